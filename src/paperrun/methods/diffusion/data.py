@@ -1,0 +1,81 @@
+"""Gaussian mixtures, whose density is known, so that a sampler's error can be measured exactly."""
+
+from typing import Annotated, Any
+
+import torch
+from pydantic import Field
+
+from paperrun.data.base import DataFacts, Stage, tensor_digest
+from paperrun.data.examples import Coding, ExampleData
+from paperrun.data.splits import Limits, SplitOptions
+from paperrun.data.tables import ReadOptions
+from paperrun.errors import InputError
+from paperrun.methods.diffusion.mixture import Mixture
+from paperrun.options import Count, Natural, Positive, checked
+from paperrun.seeding import generator
+
+Finite = Annotated[float, Field(allow_inf_nan=False)]
+
+
+class MixtureData(ExampleData):
+    """Kind `mixture`. The rows are draws from `target`, in its own units."""
+
+    target: Mixture
+
+    @checked
+    def __init__(self, *, rows: Count, held_out_rows: Count, seed: Natural, **shared: Any) -> None:
+        unused = {"path": None, "read": ReadOptions(), "split": SplitOptions(), "limit": Limits(), "normalise": "unit"}
+        super().__init__(**unused, **shared)
+        self.sizes, self.seed = {"train": rows, "val": held_out_rows, "test": held_out_rows}, seed
+
+    def load(self, stage: Stage) -> None:
+        count, size, target = sum(self.sizes.values()), self.target.dimensions, self.target
+        self.x, self.y = target.sample(count, generator=generator(self.seed, "rows")).float(), None
+        self.splits = dict(zip(self.sizes, torch.arange(count).split(list(self.sizes.values())), strict=True))
+        names = [f"x{number + 1}" for number in range(size)]
+        self.coding, self.has_only_items = (
+            Coding(shape=[size], shift=[0] * size, scale=[1] * size, numeric=names),
+            False,
+        )
+        fingerprint = tensor_digest([target.weights, target.means, target.covariances])[:16]
+        self.facts = DataFacts(f"a mixture of {len(target.weights)} Gaussians", fingerprint, self.sizes, synthetic=True)
+
+    def adopt(self, stored: Coding) -> bool:
+        if (stored.shape, stored.shift, stored.scale) != (self.coding.shape, self.coding.shift, self.coding.scale):
+            raise InputError(f"The model was not trained on a mixture in {self.target.dimensions} dimensions.")
+        return False
+
+
+class StatedMixture(MixtureData):
+    @checked
+    def __init__(
+        self,
+        *,
+        weights: Annotated[list[Positive], Field(min_length=1)],
+        means: list[Finite] | list[Annotated[list[Finite], Field(min_length=1)]],
+        deviations: list[Positive],
+        **shared: Any,
+    ) -> None:
+        super().__init__(**shared)
+        if not len(weights) == len(means) == len(deviations):
+            raise InputError("data.weights, data.means and data.deviations need one entry each for every component.")
+        if len({len(mean) for mean in means if isinstance(mean, list)}) > 1:
+            raise InputError("The entries of data.means must be of one length.")
+        shares, centres, widths = (torch.tensor(part, dtype=torch.float64) for part in (weights, means, deviations))
+        centres = centres.view(len(weights), -1)
+        self.target = Mixture(shares, centres, torch.diag_embed(widths[:, None].square().expand_as(centres)))
+
+
+class RandomMixture(MixtureData):
+    """Weights in a ratio of up to 3, means in [-2.5, 2.5], and deviations in [0.25, 0.5] along random axes."""
+
+    @checked
+    def __init__(self, *, components: Count, dimensions: Count, **shared: Any) -> None:
+        super().__init__(**shared)
+        random = generator(self.seed, "mixture")
+
+        def uniform(low: float, high: float, *shape: int) -> torch.Tensor:
+            return torch.empty(components, *shape, dtype=torch.float64).uniform_(low, high, generator=random)
+
+        axes = torch.linalg.qr(uniform(-1, 1, dimensions, dimensions)).Q * uniform(0.25, 0.5, 1, dimensions)
+        self.target = Mixture(uniform(1, 3), uniform(-2.5, 2.5, dimensions), axes @ axes.mT)

@@ -1,0 +1,265 @@
+"""The samplers on an exact or a learned score. The items are samples, and on a mixture the points of the rate study."""
+
+import logging
+import math
+from functools import partial
+from typing import Annotated, Any, Literal
+
+import torch
+from pydantic import Field
+from torch import Tensor
+from torch.optim.lr_scheduler import LambdaLR
+
+from paperrun.data.base import Batch, Evaluation, ItemSet
+from paperrun.data.examples import Coding, ExampleData
+from paperrun.errors import InputError
+from paperrun.methods.diffusion import figures, quality, rates
+from paperrun.methods.diffusion.data import MixtureData
+from paperrun.methods.diffusion.learned import Denoiser, LearnedScore, RegressedScore
+from paperrun.methods.diffusion.mixture import Mixture, fit_mixture
+from paperrun.methods.diffusion.networks import Mlp, UNet
+from paperrun.methods.diffusion.outputs import write_samples
+from paperrun.methods.diffusion.samplers import Sampler, is_stochastic, sample
+from paperrun.methods.diffusion.schedule import schedule
+from paperrun.methods.diffusion.scores import Perturbed, Score
+from paperrun.methods.diffusion.total_variation import NotInvertible, path_bound, score_errors, total_variation
+from paperrun.options import Count, NonNegative, Options, Positive, Share, checked
+from paperrun.parts.schedules import warmup_cosine
+from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.seeding import generator
+from paperrun.spreadsheets import write_csv
+
+log = logging.getLogger(__name__)
+
+_DRAWS_FOR_ERRORS = 128
+_MOST_FITTED_FEATURES = 4096
+
+
+class ScoreError(Options):
+    size: NonNegative
+    frequency: Positive
+
+
+class Sampling(Method):
+    """Subclasses say where the score comes from."""
+
+    @checked
+    def __init__(
+        self,
+        *,
+        samplers: Annotated[list[Sampler], Field(min_length=1)],
+        steps: Count,
+        c0: Positive,
+        c1: Positive,
+        samples: Count,
+        error: ScoreError,
+        rate_steps: list[Count],
+        fit_from: Count,
+    ) -> None:
+        super().__init__()
+        self.samplers, self.steps, self.samples = list(dict.fromkeys(samplers)), steps, samples
+        self.c1, self.error, self.fit_from = c1, error, fit_from
+        self.schedules = {count: schedule(count, c0, c1) for count in sorted({steps, *rate_steps})}
+
+    def source(self) -> Score:
+        raise NotImplementedError
+
+    def build(self, data: ExampleData) -> None:
+        self.data, self.coding = data, data.coding
+        self.target = data.target if isinstance(data, MixtureData) else None
+        data.own_items = self.item_sets
+
+    def _rows(self, split: str) -> Tensor:
+        return self.data.x[self.data.splits[split]].flatten(1)
+
+    def _held_out(self) -> Tensor:
+        rows = self._rows("test")
+        return rows[torch.randperm(len(rows), generator=generator(0, "held out"))[: self.data.eval_limit]]
+
+    def _measurements(self) -> list[tuple[str, int]]:
+        """(sampler or path bound, T). The stochastic samplers' densities are within reach in one dimension only."""
+        if self.target is None:
+            return []
+        names: list[str] = [name for name in self.samplers if self.target.dimensions == 1 or not is_stochastic(name)]
+        names += [rates.PATH_BOUND] * ("ddpm" in names)
+        return [(name, steps) for name in names for steps in self.schedules]
+
+    def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
+        if evaluation == "val":
+            return {}
+        sets = {name: ItemSet(self.samples, self.data.eval_batch_size, lambda _: {}) for name in self.samplers}
+        if evaluation == "test" and self.target is not None:
+            sets["errors"] = ItemSet(1, 1, lambda _: {})
+            if measurements := self._measurements():
+                sets["rates"] = ItemSet(len(measurements), 1, lambda _: {})
+        return sets
+
+    def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        # Inference mode would silence the derivatives that samplers and densities need.
+        with torch.inference_mode(False), torch.no_grad(), torch.autocast(self.device.type, enabled=False):
+            source, levels = self.source(), self.schedules[self.steps]
+            if self.error.size:
+                source = Perturbed(source, self.error.size, self.error.frequency)
+            if batch["set"] in self.samplers:
+                shape = (len(batch["index"]), math.prod(self.coding.shape))
+                start = torch.randn(shape, dtype=torch.float64, device=self.device)
+                return {"sample": sample(batch["set"], source, levels, start).float()}
+            assert self.target is not None
+            if batch["set"] == "errors":
+                errors = score_errors(source, levels, self.target.to(self.device), _DRAWS_FOR_ERRORS)
+                return {"score_error": [errors[0]], "jacobian_error": [errors[1]]}
+            return {"tv": [self._measured(*self._measurements()[batch["index"][0]], source)]}
+
+    def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return self.test_step(batch, batch_idx)
+
+    def _measured(self, name: Any, steps: int, source: Score) -> float:
+        assert self.target is not None
+        levels, target = self.schedules[steps], self.target.to(self.device)
+        try:
+            if name == rates.PATH_BOUND:
+                return path_bound("ddpm", source, levels, target)
+            return total_variation(name, source, levels, target)
+        except NotInvertible as error:
+            log.warning("No total variation is given where %s. More steps make each one smaller.", error)
+            return math.nan
+
+    def _curves(self, items: Items) -> dict[str, dict[int, float]]:
+        curves: dict[str, dict[int, float]] = {}
+        if "rates" in items:
+            for (name, steps), value in zip(self._measurements(), items["rates"]["tv"], strict=True):
+                curves.setdefault(name, {})[steps] = value
+        return curves
+
+    def score(self, evaluation: Evaluation, items: Items) -> Scores:
+        train, random = self._rows("train"), generator(self.seed, "yardsticks")
+        drawn = {name: items[name]["sample"] for name in self.samplers}
+        drawn["gaussian"] = quality.gaussian_like(train, self.samples, random)
+        drawn["training_rows"] = train[torch.randperm(len(train), generator=random)[: self.samples]]
+        metrics, held_out = {}, self._held_out()
+        for name, rows in drawn.items():
+            metrics |= {f"{kind}_{name}": value for kind, value in quality.distances(rows, held_out).items()}
+        if self.target is not None:
+            metrics |= {name: items["errors"][name][0] for name in ("score_error", "jacobian_error")}
+            for name, curve in self._curves(items).items():
+                metrics[f"tv_{name}"] = curve[self.steps]
+                fitted = {steps: value for steps, value in curve.items() if steps >= self.fit_from and value > 0}
+                if len(fitted) > 1:
+                    metrics |= rates.slopes(name, fitted, self.c1, self.target.dimensions)
+        return Scores(metrics, notes={"steps": self.steps, "samples": self.samples})
+
+    def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
+        drawn: dict[str, Tensor] = {name: items[name]["sample"] for name in self.samplers}
+        for name, rows in drawn.items():
+            write_samples(outputs.artifacts, name, rows, self.coding)
+        held_out = self._held_out() if evaluation == "test" else None
+        figures.samples(outputs.figures / "samples.png", drawn, held_out, self.coding)
+        if curves := self._curves(items):
+            points = [(name, *point) for name, curve in curves.items() for point in curve.items()]
+            write_csv(outputs.artifacts / "rates.csv", ["sampler", "steps", "total_variation"], points)
+            figures.rates(outputs.figures / "rates.png", curves, self.fit_from, self.coding.shape[0])
+
+
+class ExactSampling(Sampling):
+    """The score of the data's own mixture, or of one fitted to the training rows."""
+
+    @checked
+    def __init__(self, *, components: Count, ridge: Positive, **shared: Any) -> None:
+        super().__init__(**shared)
+        self.components, self.ridge = components, ridge
+
+    def build(self, data: ExampleData) -> None:
+        if data.has_only_items:
+            # Nothing is stored, and sampling takes no items: the path is what the mixture is fitted to.
+            data.load("test")
+        super().build(data)
+        self.mixture = self.target or self._fitted(self._rows("train"))
+
+    def _fitted(self, rows: Tensor) -> Mixture:
+        if rows.shape[1] > _MOST_FITTED_FEATURES:
+            raise InputError(f"{rows.shape[1]:,} features are too many for full covariances. Use method=diffusion.")
+        if len(rows) < max(self.components, 2):
+            raise InputError(f"method.components={self.components} needs more than {len(rows)} training rows.")
+        return fit_mixture(rows, self.components, self.ridge, self.seed)
+
+    def source(self) -> Score:
+        return self.mixture.to(self.device)
+
+
+class LearnedSampling(Sampling):
+    @checked
+    def __init__(
+        self,
+        *,
+        network: Literal["mlp", "unet"],
+        width: Count,
+        depth: Count,
+        derivatives: Literal["autodiff", "regressed"],
+        dequantise: Share,
+        lr: Positive,
+        warmup: Share,
+        **shared: Any,
+    ) -> None:
+        super().__init__(**shared)
+        self.network, self.width, self.depth, self.derivatives = network, width, depth, derivatives
+        self.dequantise, self.lr, self.warmup, self.is_trained = dequantise, lr, warmup, False
+
+    def build(self, data: ExampleData) -> None:
+        super().build(data)
+        if not data.has_only_items:
+            self._make_denoiser()
+
+    def _make_denoiser(self) -> None:
+        if self.network == "unet" and len(self.coding.shape) == 1:
+            raise InputError("method.network=unet takes images. Use method.network=mlp for a table.")
+        make = partial(UNet if self.network == "unet" else Mlp, tuple(self.coding.shape), self.width, self.depth)
+        self.denoiser = Denoiser(make, regresses=self.derivatives == "regressed").to(self.dtype)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["coding"] = self.coding.model_dump()
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.coding, self.is_trained = Coding.model_validate(checkpoint["coding"]), True
+        if self.data.has_only_items or self.data.adopt(self.coding):
+            self._make_denoiser()
+
+    def configure_optimizers(self) -> Any:
+        optimizer = torch.optim.Adam(self.parameters(), self.lr, fused="mixed" not in str(self.trainer.precision))
+        decay = LambdaLR(optimizer, lambda step: warmup_cosine(step, self.total_steps, self.warmup, 0.0))
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": decay, "interval": "step"}}
+
+    def _losses(self, x: Tensor) -> dict[str, Tensor]:
+        if self.dequantise and x.ndim == 4:
+            # The theory asks for a density, which pixels on a lattice do not have.
+            x = x + self.dequantise * (torch.rand_like(x) - 0.5) / x.new_tensor(self.coding.scale)[:, None, None]
+        return self.denoiser.losses(x.flatten(1))
+
+    def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
+        means = {name: losses.mean() for name, losses in self._losses(batch["x"]).items()}
+        return {"loss": torch.stack(list(means.values())).sum()} | {name: own.detach() for name, own in means.items()}
+
+    def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
+        sets, data = super().item_sets(evaluation), self.data
+        if evaluation != "predict":
+            rows = data.splits[evaluation]
+            sets["rows"] = ItemSet(len(rows), data.eval_batch_size, lambda own: data.batch(rows[own]), data.eval_limit)
+        return sets
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return self._losses(batch["x"])
+
+    def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return self._losses(batch["x"]) if batch["set"] == "rows" else super().test_step(batch, batch_idx)
+
+    def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        if not self.is_trained:
+            raise InputError("stage=predict needs a trained model. Add from_run=DIR.")
+        return super().predict_step(batch, batch_idx)
+
+    def source(self) -> Score:
+        return (RegressedScore if self.denoiser.regresses else LearnedScore)(self.denoiser)
+
+    def score(self, evaluation: Evaluation, items: Items) -> Scores:
+        scores = super().score(evaluation, items) if evaluation == "test" else Scores()
+        scores.per_item = {"denoising_loss": items["rows"]["denoising_loss"].tolist()}
+        return scores
