@@ -1,17 +1,15 @@
 """Games from a user's files."""
 
-import io
-import zipfile
 from pathlib import Path
 
-import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from paperrun.data.arrays import read_arrays
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.data.tables.encodings import detect_encoding, read_lines
-from paperrun.data.tables.files import FORMATS, check_size
-from paperrun.errors import InputError, first_line
+from paperrun.data.tables.files import FORMATS
+from paperrun.errors import InputError
 from paperrun.methods.nfg_transformer.gambit import parse_nfg
 from paperrun.methods.nfg_transformer.game import MOST_PLAYERS, Game
 from paperrun.methods.nfg_transformer.win_rates import read_table_game, table_game
@@ -22,19 +20,7 @@ _LARGEST_PAYOFF = 1e150
 
 
 def _arrays(file: InputFile) -> dict[str, NDArray]:
-    with file.open() as stream:
-        content = io.BytesIO(stream.read())
-        try:
-            loaded = np.load(content, allow_pickle=False)
-            if isinstance(loaded, np.ndarray):
-                return {"": loaded}
-            expanded = sum(entry.file_size for entry in zipfile.ZipFile(content).infolist())
-            check_size(file.name, expanded, file.stored_bytes, file.options)
-            return {f"#{key}": np.asarray(loaded[key]) for key in loaded}
-        except InputError:
-            raise
-        except (ValueError, MemoryError) as error:
-            raise InputError(f"{file.name} does not hold arrays of numbers: {first_line(error)}") from error
+    return {f"#{key}" if key else "": array for key, array in read_arrays(file).items()}
 
 
 def _games_in(array: NDArray, name: str, stacked: bool | None) -> list[Game]:

@@ -1,0 +1,10 @@
+defaults:
+  - _transitions
+  - _self_
+
+_target_: paperrun.methods.cde.data.D4rl
+about:
+  credit: D4RL, by Fu, Kumar, Nachum, Tucker and Levine (2020).
+  extras: {rl: gymnasium_robotics}
+layout: null
+env: null

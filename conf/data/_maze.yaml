@@ -1,0 +1,11 @@
+defaults:
+  - _transitions
+  - _self_
+
+_target_: paperrun.methods.cde.data.GeneratedMaze
+about:
+  extras: {rl: gymnasium_robotics}
+domain: maze
+steps: ${by_scale:2000,100000,1000000}
+seed: 0
+reference_episodes: ${by_scale:10,1000,1000}

@@ -1,0 +1,16 @@
+defaults:
+  - _d4rl
+  - _self_
+
+name: halfcheetah_medium
+about:
+  summary: D4RL's halfcheetah-medium-v2, with the paper's sparse rewards.
+domain: mujoco
+env: HalfCheetah-v4
+references: [-280.18, 12135.0]
+sparse: {above: 4909.09}
+source:
+  folder: d4rl
+  cached_as: halfcheetah_medium
+  parts:
+    stream: {url: "https://rail.eecs.berkeley.edu/datasets/offline_rl/gym_mujoco_v2/halfcheetah_medium-v2.hdf5"}

@@ -1,0 +1,15 @@
+defaults:
+  - _d4rl
+  - _self_
+
+name: pen_human
+about:
+  summary: D4RL's pen-human-v1.
+domain: adroit_human
+env: AdroitHandPen-v1
+references: [96.26, 3076.83]
+source:
+  folder: d4rl
+  cached_as: pen_human
+  parts:
+    stream: {url: "https://rail.eecs.berkeley.edu/datasets/offline_rl/hand_dapg_v1/pen-human-v1.hdf5"}

@@ -1,0 +1,16 @@
+defaults:
+  - _d4rl
+  - _self_
+
+name: walker2d_medium
+about:
+  summary: D4RL's walker2d-medium-v2, with the paper's sparse rewards.
+domain: mujoco
+env: Walker2d-v4
+references: [1.63, 4592.3]
+sparse: {above: 3697.81}
+source:
+  folder: d4rl
+  cached_as: walker2d_medium
+  parts:
+    stream: {url: "https://rail.eecs.berkeley.edu/datasets/offline_rl/gym_mujoco_v2/walker2d_medium-v2.hdf5"}

@@ -1,0 +1,23 @@
+# @package _global_
+# CDE against its baselines on 10,000 rows of the U-shaped maze (about 20 minutes of one core).
+# Each seed draws its own rows. All arms share the width, rate, batch and steps, and none is tuned.
+study:
+  seeds: [0, 1, 2, 3, 4]
+  overrides:
+    - data=maze_umaze
+    - data.max_rows=10000
+    - data.subset_seed=${seed}
+    - trainer.max_steps=${by_scale:4,5000,100000}
+    - trainer.val_check_interval=${by_scale:2,5000,1000}
+  arms:
+    cde: {}
+    optidice: {}
+    iql: {}
+    bc: {}
+    bc_successful: {}
+  statements:
+    - {text: "With scarce data, CDE's return is above OptiDICE's.", metric: test/return, arm: cde, against: optidice, above: 0, unit: seeds}
+    - {text: It is above IQL's., metric: test/return, arm: cde, against: iql, above: 0, unit: seeds}
+    - {text: It is at least 140., metric: test/return, arm: cde, above: 140, unit: seeds}
+    - {text: It is 80 above behaviour cloning's., metric: test/return, arm: cde, against: bc, above: 80, unit: seeds}
+    - {text: It is above that of cloning the successful episodes., metric: test/return, arm: cde, against: bc_successful, above: 0, unit: seeds}

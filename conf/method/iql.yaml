@@ -1,0 +1,17 @@
+# @package _global_
+defaults:
+  - _offline_rl
+  - _self_
+
+method:
+  name: iql
+  _target_: paperrun.methods.cde.baselines.Iql
+  about:
+    summary: Implicit Q-learning.
+    baseline_of: cde
+  squash: false  # the policy's Gaussian, by a tanh
+  discount: 0.99
+  expectile: 0.7
+  beta: 3.0  # cloning is weighted by exp(beta * advantage)
+  max_weight: 100.0
+  polyak: 0.005  # how far the target critics move in a step

@@ -1,0 +1,131 @@
+"""What CDE and its baselines share: a policy in the data's units, its evaluation and its export."""
+
+import logging
+import statistics
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import save_file
+from torch import Tensor
+
+from paperrun.data.base import Batch, Evaluation
+from paperrun.errors import InputError
+from paperrun.methods.cde import figures
+from paperrun.methods.cde.data import Experience
+from paperrun.methods.cde.mazes import Maze
+from paperrun.methods.cde.networks import Policy
+from paperrun.options import Count, Positive, checked
+from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.spreadsheets import write_csv
+
+log = logging.getLogger(__name__)
+
+_RECENT_EVALUATIONS = 5
+
+
+class Agent(Method):
+    @checked
+    def __init__(self, *, width: Count, lr: Positive) -> None:
+        super().__init__()
+        self.width, self.lr, self.is_trained = width, lr, False
+        self.recent_returns: list[float] = []
+
+    def make_networks(self, states: int, actions: int) -> None:
+        raise NotImplementedError
+
+    @property
+    def actor(self) -> Policy:
+        raise NotImplementedError
+
+    def prepare_training(self, data: Experience) -> None:
+        """Check and measure the transitions."""
+
+    def build(self, data: Experience) -> None:
+        self.data = data
+        if data.has_only_items:
+            return
+        self.make_networks(data.observations.shape[1], data.actions.shape[1])
+        deviation, mean = torch.std_mean(data.observations.double(), 0, correction=0)
+        # What never varies in the data is only shifted, or the least change in it would swamp the policy.
+        self.actor.shift, self.actor.scale = mean.float(), torch.where(deviation > 0, deviation + 1e-7, 1.0).float()
+        self.actor.low, self.actor.high = data.low.clone(), data.high.clone()
+        self.prepare_training(data)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["sizes"] = [len(self.actor.shift), len(self.actor.low)]
+        checkpoint["recent_returns"] = self.recent_returns
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        states, actions = checkpoint["sizes"]
+        if states != (given := self.data.observations.shape[1]):
+            raise InputError(f"The policy takes observations of {states} numbers, and these have {given}.")
+        if self.data.has_only_items:
+            self.make_networks(states, actions)
+        self.recent_returns, self.is_trained = checkpoint["recent_returns"], True
+
+    def adam(self, parameters: Any) -> torch.optim.Adam:
+        return torch.optim.Adam(parameters, self.lr, fused="mixed" not in str(self.trainer.precision))
+
+    def configure_optimizers(self) -> Any:
+        return self.adam([weight for weight in self.parameters() if weight.requires_grad])
+
+    def summed(self, losses: dict[str, Tensor]) -> dict[str, Tensor]:
+        parts = {f"{name}_loss": loss.detach() for name, loss in losses.items()}
+        return {"loss": torch.stack(list(losses.values())).sum()} | parts
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        # The exported policy acts in float32, so it is judged in float32.
+        with torch.autocast(self.device.type, enabled=False):
+            if batch["set"] == "rows":
+                return {"action": torch.from_numpy(self.actor.act(self.data.observations[batch["index"]].numpy()))}
+            assert self.data.simulator is not None
+            returns, paths = self.data.simulator.play(self.actor.act, batch["seeds"])
+        return {"return": returns.tolist()} | ({} if paths is None else {"path": torch.from_numpy(paths).float()})
+
+    def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return self.validation_step(batch, batch_idx)
+
+    def on_predict_start(self) -> None:
+        if not self.is_trained:
+            raise InputError("stage=predict needs a trained policy. Add from_run=DIR.")
+
+    def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return self.validation_step(batch, batch_idx)
+
+    def score(self, evaluation: Evaluation, items: Items) -> Scores:
+        if "rows" in items:
+            log.warning("There is no simulator, so there is no return to report. data.env names one.")
+            error = (items["rows"]["action"] - self.data.actions[items["rows"]["index"]]).square().mean()
+            note = "None: there is no simulator. logged_action_mse is on the training data, and does not rank policies."
+            return Scores({"logged_action_mse": float(error)}, notes={"return": note})
+        returns = np.array(items["episodes"]["return"])
+        scores = Scores(per_item={"return": returns.tolist()})
+        if self.data.references:
+            low, high, whose = self.data.references
+            scores.per_item["score"] = (100 * (returns - low) / (high - low)).tolist()
+            scores.notes["references"] = {"0": low, "100": high, "source": whose}
+        if self.data.threshold is not None:
+            scores.per_item["success"] = (returns > self.data.threshold).tolist()
+            scores.notes["success_above"] = self.data.threshold
+        if evaluation == "val":
+            self.recent_returns = [*self.recent_returns, float(returns.mean())][-_RECENT_EVALUATIONS:]
+            scores.metrics["recent_return"] = statistics.fmean(self.recent_returns)
+        return scores
+
+    def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
+        weights = {name: own.cpu().contiguous() for name, own in self.actor.state_dict().items()}
+        save_file(weights, outputs.artifacts / "policy.safetensors")
+        if evaluation == "predict":
+            actions = items["rows"]["action"]
+            rows = ([row, *action] for row, action in zip(items["rows"]["index"], actions.tolist(), strict=True))
+            write_csv(
+                outputs.artifacts / "actions.csv", ["row", *(f"action_{n}" for n in range(actions.shape[1]))], rows
+            )
+        elif episodes := items.get("episodes"):
+            write_csv(outputs.artifacts / "episodes.csv", ["episode", "return"], enumerate(episodes["return"]))
+            if isinstance(maze := self.data.simulator, Maze):
+                shown = (self.data.observations, self.data.columns["is_success"], episodes["path"])
+                figures.trajectories(outputs.figures / "trajectories.png", maze, *(own.numpy() for own in shown))
+            else:
+                figures.returns(outputs.figures / "returns.png", np.array(episodes["return"]))

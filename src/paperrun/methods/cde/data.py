@@ -1,0 +1,232 @@
+"""Logged experience to train on, and the simulator, if there is one, in which a policy is judged."""
+
+import json
+import logging
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from pydantic import Field
+
+from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
+from paperrun.data.cache import processed
+from paperrun.data.sources import Source
+from paperrun.data.tables import ReadOptions
+from paperrun.errors import InputError
+from paperrun.files import write_json
+from paperrun.methods.cde import files
+from paperrun.methods.cde.mazes import Layout, Maze, reference_returns, wander
+from paperrun.methods.cde.simulators import GymSimulator, Simulator, import_environments
+from paperrun.methods.cde.transitions import Stream
+from paperrun.options import Count, Natural, Options, Share, checked
+from paperrun.seeding import derive_seed
+
+log = logging.getLogger(__name__)
+
+Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
+_EPISODES_AT_ONCE, _ROWS_AT_ONCE = 50, 8192
+
+
+class Sparse(Options):
+    """Where rewards become 0 or 1: at a return, or else at a quantile of the data's returns."""
+
+    above: float | None
+    quantile: Share | None
+
+
+class Experience(DataModule):
+    """Kind `transitions`. A subclass reads a stream, and may set `simulator` and `references`."""
+
+    simulator: Simulator | None = None
+    # The returns that score 0 and 100, and whose they are.
+    references: tuple[float, float, str] | None = None
+    is_synthetic = False
+
+    @checked
+    def __init__(
+        self,
+        *,
+        domain: Literal["maze", "mujoco", "adroit_expert", "adroit_human", "other"],
+        batch_size: Count,
+        num_workers: Natural,
+        eval_limit: Count | None,
+        path: str | None,
+        read: ReadOptions,
+        share: Annotated[Share, Field(gt=0)],
+        max_rows: Count | None,
+        subset_seed: Natural,
+        sparse: Sparse,
+        val_episodes: Count,
+        test_episodes: Count,
+        episode_steps: Count | None,
+        action_range: Pair | None,
+    ) -> None:
+        super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
+        if action_range and action_range[0] >= action_range[1]:
+            raise InputError("data.action_range is [low,high], with low below high.")
+        self.domain, self.path, self.read, self.sparse, self.action_range = domain, path, read, sparse, action_range
+        self.share, self.max_rows, self.subset_seed, self.episode_steps = share, max_rows, subset_seed, episode_steps
+        self.episodes = {"val": val_episodes, "test": test_episodes}
+
+    def read_stream(self) -> tuple[Stream, str]:
+        """The experience, and where it is from."""
+        raise NotImplementedError
+
+    def load(self, stage: Stage) -> None:
+        self.has_only_items = stage == "predict" and bool(self.path)
+        if self.has_only_items:
+            self.observations = torch.from_numpy(files.read_observations(str(self.path), self.read))
+            sizes = {"observations": len(self.observations)}
+            self.facts = DataFacts(str(self.path), tensor_digest([self.observations])[:16], sizes)
+            return
+        stream, source = self.read_stream()
+        self.threshold = self.sparse.above
+        if self.threshold is None and self.sparse.quantile is not None:
+            self.threshold = float(np.quantile(stream.returns(), self.sparse.quantile))
+        if self.threshold is not None:
+            stream = stream.sparse(self.threshold)
+        if (rows := min(int(self.share * len(stream.rewards)), self.max_rows or np.inf)) < len(stream.rewards):
+            stream = stream.subset(int(rows), self.subset_seed)
+        self._take(stream, source)
+
+    def _action_box(self, stream: Stream, source: str) -> tuple[NDArray, NDArray]:
+        sizes = stream.observations.shape[1], stream.actions.shape[1]
+        if self.simulator is not None:
+            if sizes != (own := (self.simulator.observation_size, len(self.simulator.low))):
+                raise InputError(
+                    f"{source} has observations and actions of the sizes {sizes}, and its simulator {own}."
+                )
+            return self.simulator.low, self.simulator.high
+        low, high = self.action_range or (-1, 1)
+        if stream.actions.min() < low - 1e-4 or stream.actions.max() > high + 1e-4:
+            raise InputError(
+                f"{source} has actions from {stream.actions.min():g} to {stream.actions.max():g}, outside "
+                f"[{low:g}, {high:g}]. Set data.action_range=[low,high], or data.env."
+            )
+        return np.full(sizes[1], low), np.full(sizes[1], high)
+
+    def _take(self, stream: Stream, source: str) -> None:
+        self.low, self.high = (torch.tensor(corner).float() for corner in self._action_box(stream, source))
+        columns = {name: torch.from_numpy(own) for name, own in stream.transitions()._asdict().items()}
+        if len(columns["rewards"]) < 2:
+            raise InputError(
+                f"{source} has fewer than two transitions. A row before a timeout needs next_observations."
+            )
+        self.observations, self.actions = columns["observations"], columns["actions"]
+        self.initial_observations = self.observations[columns.pop("is_initial")]
+        unit_actions = (2 * (self.actions - self.low) / (self.high - self.low) - 1).clamp(-1, 1)
+        self.columns = columns | {"actions": unit_actions, "terminals": columns["terminals"].float()}
+        self.training_rows = torch.arange(len(self.actions))
+        sizes = {"transitions": len(self.actions), "episodes": len(self.initial_observations)}
+        sizes["successful episodes"] = int((stream.rewards[sum(stream.episodes()) - 1] > 0).sum())
+        fingerprint = tensor_digest([*self.columns.values(), self.initial_observations])[:16]
+        self.facts = DataFacts(source, fingerprint, sizes, synthetic=self.is_synthetic)
+
+    def train_size(self) -> int:
+        return len(self.training_rows)
+
+    def train_batch(self, step: int, part: int, num_parts: int) -> Batch:
+        """Drawn with replacement. The first `successes` rows are those of successful episodes."""
+        size = self.batch_size // num_parts
+        rows = self.training_rows[torch.randint(len(self.training_rows), (size,))]
+        is_success = self.columns["is_success"][rows]
+        rows = torch.cat([rows[is_success], rows[~is_success]])
+        batch: Batch = {name: column.index_select(0, rows) for name, column in self.columns.items()}
+        initial = self.initial_observations[torch.randint(len(self.initial_observations), (size,))]
+        return batch | {"initial_observations": initial, "successes": int(is_success.sum())}
+
+    def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
+        if evaluation == "predict" or self.simulator is None:
+            rows = ItemSet(len(self.observations), _ROWS_AT_ONCE, lambda own: {}, self.eval_limit)
+            return {} if evaluation == "val" else {"rows": rows}
+
+        def seeds(numbers: list[int]) -> Batch:
+            return {"seeds": [derive_seed(self.plan.seed, evaluation, "episode", number) for number in numbers]}
+
+        return {"episodes": ItemSet(self.episodes[evaluation], _EPISODES_AT_ONCE, seeds, self.eval_limit)}
+
+
+class GeneratedMaze(Experience):
+    is_synthetic = True
+
+    @checked
+    def __init__(
+        self, *, layout: Layout, steps: Count, seed: Natural, reference_episodes: Count, **shared: Any
+    ) -> None:
+        super().__init__(**shared)
+        self.layout, self.steps, self.seed, self.reference_episodes = layout, steps, seed, reference_episodes
+
+    def read_stream(self) -> tuple[Stream, str]:
+        self.simulator = maze = Maze(self.layout, self.episode_steps)
+
+        def walk(folder: Path) -> None:
+            log.info("Generating %s steps in the maze, once", f"{self.steps:,}")
+            np.savez(folder / "stream.npz", allow_pickle=False, **wander(maze, self.steps, self.seed).arrays())
+
+        def measure(folder: Path) -> None:
+            write_json(folder / "returns.json", reference_returns(maze, self.reference_episodes))
+
+        task = [self.layout, maze.episode_steps]
+        measured = processed("maze-references", [*task, self.reference_episodes], measure) / "returns.json"
+        low, high = json.loads(measured.read_text())
+        self.references = (low, high, f"random actions and the controller, {self.reference_episodes} episodes each")
+        with np.load(processed("maze", [*task, self.steps, self.seed], walk) / "stream.npz") as stored:
+            return Stream(**stored), f"a noisy controller in the maze {self.layout}"
+
+
+class ExperienceFile(Experience):
+    @checked
+    def __init__(self, *, env: str | None, references: Pair | None, **shared: Any) -> None:
+        super().__init__(**shared)
+        if references and references[0] >= references[1]:
+            raise InputError("data.references are the returns that score 0 and 100, so the first must be lower.")
+        self.env, self.references = env, (references[0], references[1], "data.references") if references else None
+
+    def stream_path(self) -> str | Path:
+        if not self.path:
+            raise InputError("data.path needs a value: an HDF5 or .npz file, a glob or a folder.")
+        return self.path
+
+    def read_stream(self) -> tuple[Stream, str]:
+        if self.env:
+            make = partial(import_environments().make, self.env, max_episode_steps=self.episode_steps)
+            self.simulator = GymSimulator(make, self.env, self.episode_steps)
+        return files.read_stream(path := self.stream_path(), self.read), str(path)
+
+
+class D4rl(ExperienceFile):
+    @checked
+    def __init__(self, *, source: Source, layout: Layout | None, **shared: Any) -> None:
+        super().__init__(**shared)
+        self.source, self.layout = source, layout
+
+    def stream_path(self) -> Path:
+        return self.source.locate(Path(self.path) if self.path else None).files["stream"][0]
+
+    def read_stream(self) -> tuple[Stream, str]:
+        stream, source = super().read_stream()
+        if self.layout:
+            self.simulator = maze = Maze(self.layout, self.episode_steps)
+            stream = maze.from_d4rl(stream)
+        return stream, source
+
+
+class Minari(Experience):
+    @checked
+    def __init__(self, *, id: str, **shared: Any) -> None:
+        super().__init__(**shared)
+        self.id = id
+
+    def read_stream(self) -> tuple[Stream, str]:
+        import_environments()
+        dataset = files.open_minari(self.id)
+        if dataset.env_spec is not None:
+            make = partial(dataset.recover_environment, eval_env=True, max_episode_steps=self.episode_steps)
+            self.simulator = GymSimulator(make, dataset.env_spec.id, self.episode_steps)
+        low, high = (dataset.storage.metadata.get(f"ref_{end}_score") for end in ("min", "max"))
+        if low is not None and high is not None and low < high:
+            self.references = (float(low), float(high), "the data set's own")
+        return files.minari_stream(dataset), f"Minari's {self.id}"

@@ -1,0 +1,99 @@
+"""Experience from HDF5 and .npz files in D4RL's layout, and from Minari."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paperrun.data.arrays import read_arrays
+from paperrun.data.tables import InputFile, ReadOptions, find_files
+from paperrun.errors import InputError, first_line
+from paperrun.methods.cde.simulators import flat_observation
+from paperrun.methods.cde.transitions import Stream, joined
+
+_SUFFIXES = (".hdf5", ".h5", ".npz", ".npy")
+_REQUIRED = ("observations", "actions", "rewards", "terminals", "timeouts")
+_KNOWN = (*_REQUIRED, "next_observations")
+_OTHER_NAMES = {"terminations": "terminals", "truncations": "timeouts", "": "observations"}
+
+
+def _standard(name: str) -> str:
+    return _OTHER_NAMES.get(name.lower(), name.lower())
+
+
+def _checked(where: str, name: str, array: NDArray) -> NDArray:
+    if array.dtype.kind not in "biuf" or not array.ndim or not array.size:
+        raise InputError(
+            f"{where}: {name} is not rows of numbers. It has the shape {array.shape} and type {array.dtype}."
+        )
+    if name == "actions" and array.dtype.kind != "f":
+        raise InputError(f"{where}: actions are of type {array.dtype}. These methods take continuous actions only.")
+    is_column = name in ("rewards", "terminals", "timeouts")
+    if array.ndim > 2 or (is_column and array.size != len(array)):
+        raise InputError(
+            f"{where}: {name} has the shape {array.shape}. It needs one {'number' if is_column else 'vector'} a row."
+        )
+    with np.errstate(over="ignore"):
+        rows = array.reshape(len(array), -1).astype(np.float32)
+    is_flag = name in ("terminals", "timeouts")
+    if not (is_good := (np.isin(rows, (0, 1)) if is_flag else np.isfinite(rows)).all(1)).all():
+        raise InputError(f"{where}: {name}[{is_good.argmin()}] is not {'0 or 1' if is_flag else 'finite'}.")
+    return rows[:, 0] > 0 if is_flag else rows[:, 0] if is_column else rows
+
+
+def _arrays(file: InputFile, required: tuple[str, ...], known: tuple[str, ...]) -> dict[str, NDArray]:
+    found = {_standard(name): own for name, own in read_arrays(file, lambda name: _standard(name) in known).items()}
+    if missing := [name for name in required if name not in found]:
+        flags = (
+            " A single array of dones will not do: terminals end the return, and timeouts only its record. "
+            "If one of them never happens, save zeros for it."
+        )
+        raise InputError(f"{file.name} has no {' or '.join(missing)}.{flags * (missing[-1] in _REQUIRED[3:])}")
+    return {name: _checked(file.name, name, array) for name, array in found.items()}
+
+
+def _stream(where: str, arrays: dict[str, NDArray]) -> Stream:
+    if len({len(array) for array in arrays.values()}) > 1:
+        lengths = ", ".join(f"{len(array):,} {name}" for name, array in arrays.items())
+        raise InputError(f"{where} has {lengths}. Each needs one row for every step.")
+    if arrays.get("next_observations", arrays["observations"]).shape != arrays["observations"].shape:
+        raise InputError(f"{where}: next_observations and observations differ in shape.")
+    return Stream(**arrays)
+
+
+def read_stream(path: str | Path, options: ReadOptions) -> Stream:
+    return joined(
+        [_stream(file.name, _arrays(file, _REQUIRED, _KNOWN)) for file in find_files(path, options, _SUFFIXES)]
+    )
+
+
+def read_observations(path: str | Path, options: ReadOptions) -> NDArray:
+    only = ("observations",)
+    parts = [_arrays(file, only, only)["observations"] for file in find_files(path, options, _SUFFIXES)]
+    if len({part.shape[1] for part in parts}) > 1:
+        raise InputError(f"The files in {path} differ in their observations' size.")
+    return np.concatenate(parts)
+
+
+def open_minari(dataset_id: str) -> Any:
+    import minari
+
+    try:
+        return minari.load_dataset(dataset_id, download=True)
+    except Exception as error:
+        raise InputError(
+            f"The Minari data set {dataset_id} cannot be opened or downloaded: {first_line(error)}\n"
+            f"Run `minari download {dataset_id}` where there is internet, and set MINARI_DATASETS_PATH to its folder. "
+            "data=maze_umaze needs no download."
+        ) from error
+
+
+def minari_stream(dataset: Any) -> Stream:
+    streams = []
+    for episode in dataset.iterate_episodes():
+        where, observations = f"{dataset.id}, episode {episode.id}", flat_observation(episode.observations)
+        arrays = {"observations": observations[:-1], "next_observations": observations[1:], "actions": episode.actions}
+        arrays |= {"rewards": episode.rewards, "terminals": episode.terminations, "timeouts": episode.truncations}
+        streams.append(_stream(where, {name: _checked(where, name, np.asarray(own)) for name, own in arrays.items()}))
+    return joined(streams)

@@ -1,0 +1,178 @@
+"""The critics, the behaviour model and the policy: two hidden ReLU layers each."""
+
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import ArrayLike, NDArray
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+_MARGIN = 1e-6
+_LARGEST_MEAN = 7.24
+
+
+def _small(layer: nn.Linear, reach: float) -> nn.Linear:
+    for weight in layer.parameters():
+        nn.init.uniform_(weight, -reach, reach)
+    return layer
+
+
+def unsquashed(actions: Tensor) -> Tensor:
+    # A third of a maze's actions are exactly 1 or -1.
+    return actions.clamp(-1 + _MARGIN, 1 - _MARGIN).atanh()
+
+
+def log_squash(actions: Tensor) -> Tensor:
+    """ln |da / du| for a = tanh u, (B,)."""
+    return (1 - actions.square() + _MARGIN).log().sum(-1)
+
+
+class Gaussian(NamedTuple):
+    mean: Tensor
+    log_std: Tensor
+
+    def log_density(self, u: Tensor) -> Tensor:
+        return self.log_density_of_noise((u - self.mean) * (-self.log_std).exp())
+
+    def log_density_of_noise(self, noise: Tensor) -> Tensor:
+        return -(noise.square() / 2 + self.log_std).sum(-1) - noise.shape[-1] * math.log(2 * math.pi) / 2
+
+
+class GaussianMixture(NamedTuple):
+    """Log weights (B, C), and components of (B, C, k)."""
+
+    log_weights: Tensor
+    components: Gaussian
+
+    def log_density(self, u: Tensor) -> Tensor:
+        """Of (..., B, k)."""
+        return (self.log_weights + self.components.log_density(u[..., None, :])).logsumexp(-1)
+
+    def fixed(self, rows: int) -> "GaussianMixture":
+        """The first `rows`, without gradients."""
+        return GaussianMixture(
+            self.log_weights[:rows].detach(), Gaussian(*(p[:rows].detach() for p in self.components))
+        )
+
+
+class _Trunk(nn.Module):
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.hidden1, self.hidden2 = nn.Linear(inputs, width), nn.Linear(width, width)
+
+    def features(self, x: Tensor) -> Tensor:
+        return self.hidden2(self.hidden1(x).relu_()).relu_()
+
+
+def _head(layer: nn.Linear, features: Tensor) -> Tensor:
+    """Under autocast the losses stay in the weights' precision: they divide by alpha, which can be 0.001."""
+    return layer(features).to(layer.weight.dtype)
+
+
+class _SquaredExcess(torch.autograd.Function):
+    """The backward pass takes only the rows above the cap. The others, which are most of a step's rows, add zero."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, cap: Tensor, *weights: Tensor) -> Tensor:
+        first, first_bias, second, second_bias, last, last_bias = weights
+        hidden1 = F.linear(x, first, first_bias).relu_()
+        hidden2 = F.linear(hidden1, second, second_bias).relu_()
+        excess = (hidden2 @ last[0] + last_bias - cap).relu_()
+        rows = excess.nonzero()[:, 0]
+        ctx.save_for_backward(*(own.index_select(0, rows) for own in (x, hidden1, hidden2, excess)), second, last)
+        return excess.square().sum()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        x, hidden1, hidden2, excess, second, last = ctx.saved_tensors
+        at_output = 2 * gradient * excess[:, None]
+        at_second = (at_output * last).mul_(hidden2.sign())
+        at_first = (at_second @ second).mul_(hidden1.sign())
+        layers = ((at_first, x), (at_second, hidden1), (at_output, hidden2))
+        return None, None, *(own for outer, inner in layers for own in (outer.T @ inner, outer.sum(0)))
+
+
+class Critic(_Trunk):
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__(inputs, width)
+        self.out = _small(nn.Linear(width, 1), 3e-3)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return _head(self.out, self.features(x))[..., 0]
+
+    def squared_excess(self, x: Tensor, cap: Tensor) -> Tensor:
+        """sum relu(critic(x) - cap)^2, for x (N, inputs) and cap (N,)."""
+        if x.is_cpu and not torch.is_autocast_enabled("cpu"):
+            return _SquaredExcess.apply(x, cap, *self.parameters())
+        # Picking out rows would make the host wait for the device.
+        return (self(x) - cap).relu().square().sum()
+
+    def frozen(self, x: Tensor) -> Tensor:
+        """The same values, with a gradient for `x` alone."""
+        return torch.func.functional_call(self, {name: own.detach() for name, own in self.named_parameters()}, x)
+
+
+class Behaviour(_Trunk):
+    """The density of the data's actions, before the tanh."""
+
+    def __init__(self, states: int, actions: int, width: int, components: int) -> None:
+        super().__init__(states, width)
+        self.mean, self.logits = nn.Linear(width, components * actions), nn.Linear(width, components)
+        self.log_std = _small(nn.Linear(width, components * actions), 1e-3)
+
+    def forward(self, states: Tensor) -> GaussianMixture:
+        features = self.features(states)
+        logits = _head(self.logits, features)
+        mean, log_std = (_head(layer, features).view(*logits.shape, -1) for layer in (self.mean, self.log_std))
+        return GaussianMixture(logits.log_softmax(1), Gaussian(mean, log_std.clamp(-5, 2)))
+
+
+class Policy(_Trunk):
+    """A Gaussian, squashed by a tanh unless told otherwise. It keeps the data's units, so that it can act alone."""
+
+    shift: Tensor
+    scale: Tensor
+    low: Tensor
+    high: Tensor
+    is_squashed: Tensor
+
+    def __init__(self, states: int, actions: int, width: int, *, squash: bool = True) -> None:
+        super().__init__(states, width)
+        self.mean, self.log_std = nn.Linear(width, actions), _small(nn.Linear(width, actions), 1e-3)
+        self.squash = squash
+        units = {"shift": torch.zeros(states), "scale": torch.ones(states), "is_squashed": torch.tensor(squash)}
+        for name, value in (units | {"low": -torch.ones(actions), "high": torch.ones(actions)}).items():
+            self.register_buffer(name, value)
+
+    def standardised(self, observations: Tensor) -> Tensor:
+        return (observations - self.shift) / self.scale
+
+    def forward(self, states: Tensor) -> Gaussian:
+        features = self.features(states)
+        mean, log_std = _head(self.mean, features), _head(self.log_std, features)
+        return Gaussian(mean.clamp(-_LARGEST_MEAN, _LARGEST_MEAN), log_std.clamp(-5, 2))
+
+    def log_likelihood(self, gaussian: Gaussian, actions: Tensor) -> Tensor:
+        if self.squash:
+            return gaussian.log_density(unsquashed(actions)) - log_squash(actions)
+        return gaussian.log_density(actions)
+
+    @torch.no_grad()
+    def act(self, observations: ArrayLike) -> NDArray:
+        """The actions at the mean, (..., k), for observations (..., d). Both are in the environment's own units."""
+        mean = self(self.standardised(self.shift.new_tensor(np.asarray(observations)))).mean
+        unit = mean.tanh() if self.squash else mean.clamp(-1, 1)
+        return (self.low + (unit + 1) / 2 * (self.high - self.low)).cpu().numpy()
+
+
+def load_policy(path: str | Path) -> Policy:
+    """From a run's `artifacts/policy.safetensors`."""
+    weights = load_file(path)
+    width, states = weights["hidden1.weight"].shape
+    policy = Policy(states, len(weights["low"]), width, squash=bool(weights["is_squashed"]))
+    policy.load_state_dict(weights)
+    return policy.eval()
