@@ -1,12 +1,11 @@
 # @package _global_
 # CDE against its baselines on 10,000 rows of the U-shaped maze (about 20 minutes of one core).
-# Each seed draws its own rows. All arms share the width, rate, batch and steps, and none is tuned.
+# All arms and seeds share the rows, width, rate, batch and steps, and none is tuned.
 study:
   seeds: [0, 1, 2, 3, 4]
   overrides:
     - data=maze_umaze
     - data.max_rows=10000
-    - data.subset_seed=${seed}
     - trainer.max_steps=${by_scale:4,5000,100000}
     - trainer.val_check_interval=${by_scale:2,5000,1000}
   arms:

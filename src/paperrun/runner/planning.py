@@ -18,6 +18,7 @@ from paperrun.store.study import Study
 from paperrun.store.sweep import PlannedJob
 
 # What a study file may depend on. Everything else on the command line goes to its arms.
+_SEED = "${seed}"
 _STUDY_KEYS = ("experiment", "study", "scale")
 
 
@@ -82,7 +83,10 @@ class Planner:
         for override in grammar.without(overrides, "seed"):
             if grammar.parse(override).is_sweep_override():
                 raise InputError(f"{override}: a study runs over seeds only. Run it once for each value.")
-        fields = select(self.composer.hydra_config(grammar.only(overrides, *_STUDY_KEYS)), "study")
+        composed = self.composer.hydra_config(grammar.only(overrides, *_STUDY_KEYS))
+        # Escaped, so that ${seed} in an override is left for each job to fill in.
+        composed.seed = rf"\{_SEED}"
+        fields = select(composed, "study")
         if seeds := grammar.value_of(overrides, "seed"):
             fields["seeds"] = seeds.split(",")
         try:
@@ -115,13 +119,15 @@ class Planner:
         return list(jobs.values())
 
     def _arm_config(self, study: Study, name: str, seed: int, typed: list[str], source: PlannedJob | None) -> Config:
-        own = [grammar.normalize(override, sweeping=False) for override in study.arms[name].overrides]
+        own, shared = (
+            [grammar.normalize(override.replace(_SEED, str(seed)), sweeping=False) for override in overrides]
+            for overrides in (study.arms[name].overrides, study.overrides)
+        )
         if source is not None:
             # The command line chooses the data that arms are trained on, not that which others are moved to.
             typed = grammar.without(typed, "data") if grammar.value_of(own, "data") else typed
             config = derive.started_from(source.config, Path(source.name), [*own, *typed], self.composer)
         else:
-            shared = [grammar.normalize(override, sweeping=False) for override in study.overrides]
             method = [] if grammar.value_of([*shared, *own], "method") else [f"method={name}"]
             config = self.composer.config([*method, *shared, *own, *typed])
         return self.checked(config | {"seed": seed, "arm": name})
