@@ -9,7 +9,7 @@ from paperrun.runner.planning import Planner
 
 CATALOG = Catalog()
 # A value for each key that a user must give.
-REQUIRED = {"path": "somewhere", "unit": "degrees", "tu_name": "NCI1"}
+REQUIRED = {"path": "somewhere", "unit": "degrees", "tu_name": "NCI1", "question": "why"}
 
 
 def methods_for(data):
@@ -69,3 +69,9 @@ def test_placement_never_changes_the_experiment(planner, group):
         placed = planner.run_config(["method=emo", f"{group}={name}"])
         assert placed[group]["name"] == name
         assert differences(plain, placed) == {}
+
+
+def test_a_study_gives_each_job_its_own_seed_in_overrides(planner):
+    overrides = ["experiment=diffusion/claim", "seed=3,4"]
+    configs = [job.config for job in planner.arms(planner.study(overrides), overrides)]
+    assert [config["data"]["seed"] for config in configs if config["arm"] == "rough_error"] == [3, 4]

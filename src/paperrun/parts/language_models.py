@@ -10,12 +10,14 @@ from transformers import (
     AutoConfig,
     AutoModel,
     AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
     AutoModelForSequenceClassification,
     AutoTokenizer,
     BertConfig,
     GPT2Config,
     LlamaConfig,
     PreTrainedTokenizerFast,
+    T5Config,
 )
 from transformers.utils import logging as transformers_logging
 
@@ -31,6 +33,17 @@ TINY_MODELS: dict[str, Callable[[], Any]] = {
         hidden_size=16, intermediate_size=32, num_hidden_layers=2, num_attention_heads=2, **_TINY_TOKENS
     ),
     "tiny-random-gpt2": lambda: GPT2Config(n_embd=16, n_layer=2, n_head=2, n_positions=512, **_TINY_TOKENS),
+    "tiny-random-long-llama": lambda: LlamaConfig(
+        hidden_size=8,
+        intermediate_size=16,
+        num_hidden_layers=1,
+        num_attention_heads=1,
+        max_position_embeddings=8192,
+        **_TINY_TOKENS,
+    ),
+    "tiny-random-t5": lambda: T5Config(
+        d_model=16, d_kv=8, d_ff=32, num_layers=2, num_heads=2, decoder_start_token_id=0, **_TINY_TOKENS
+    ),
     "tiny-random-llama": lambda: LlamaConfig(
         hidden_size=16,
         intermediate_size=32,
@@ -66,9 +79,20 @@ def _load(loader: Any, name: str, what: str, **tiny_settings: Any) -> Any:
         return loader.from_config(config).eval()
 
 
+def _config(name: str) -> Any:
+    return TINY_MODELS[name]() if name in TINY_MODELS else _from_folder(AutoConfig, name, "a model")
+
+
+def load_generator(name: str) -> Any:
+    """A causal or an encoder-decoder model, in float32 and evaluation mode."""
+    if _config(name).is_encoder_decoder:
+        return _load(AutoModelForSeq2SeqLM, name, "an encoder-decoder model")
+    return load_causal_lm(name)
+
+
 def load_causal_lm(name: str) -> Any:
     """In float32 and evaluation mode."""
-    config = TINY_MODELS[name]() if name in TINY_MODELS else _from_folder(AutoConfig, name, "a model")
+    config = _config(name)
     architectures = config.architectures or [type(config).__name__.removesuffix("Config")]
     # transformers would put a fresh head on an encoder, which then reads the tokens it should predict.
     if any("MaskedLM" in kind or kind.startswith(("Bert", "Roberta")) for kind in architectures):

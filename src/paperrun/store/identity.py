@@ -23,6 +23,11 @@ _PLACEMENT = (
     "trainer.threads",
     "trainer.accumulate_grad_batches",
     "data.num_workers",
+    "method.endpoint.key_variable",
+    "method.endpoint.concurrency",
+    "method.endpoint.timeout_seconds",
+    "method.endpoint.attempts",
+    "method.endpoint.backoff_seconds",
 )
 # Descriptions, and ways of reaching data. The data's fingerprint stands in for the latter.
 _DESCRIPTIVE = ("method.about", "data.about", "data.source", "data.read")

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from paperrun.errors import InputError
 
-# `text` is kept exactly; `label` is trimmed and may not be empty; `json` is a nested value.
-Kind = Literal["text", "label", "number", "integer", "boolean", "date", "json"]
+# `text` is kept exactly; `label` is trimmed and may not be empty; `json` is a nested value; `any` is as stored.
+Kind = Literal["text", "label", "number", "integer", "boolean", "date", "json", "any"]
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,24 @@ def canonical(name: object) -> str:
     return re.sub(r"[\s_\-\ufeff]+", " ", unicodedata.normalize("NFKC", str(name))).strip().casefold()
 
 
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """On one line each, with blank names made up and repeated ones numbered."""
+    distinct: dict[str, str] = {}
+    for position, name in enumerate(names, 1):
+        plain = " ".join(name.split()) or f"column {position}"
+        candidates = (plain if number == 1 else f"{plain} ({number})" for number in range(1, len(names) + 2))
+        chosen = next(own for own in candidates if own.casefold() not in distinct)
+        distinct[chosen.casefold()] = chosen
+    return list(distinct.values())
+
+
 @dataclass(frozen=True)
 class Request:
     columns: Sequence[Column]
     # The kind of every other named column, or None to leave those out.
     rest: Kind | None = None
+    # For a table that is shown as it is: columns with blank or repeated names are kept, and so is a row of totals.
+    verbatim: bool = False
 
     @property
     def sole_text_column(self) -> Column | None:
@@ -48,6 +61,10 @@ class Request:
     def match(self, names: Sequence[object], where: str) -> dict[Column, int]:
         """Each column's position among `names`."""
         texts = ["" if name is None else str(name).strip() for name in names]
+        if self.verbatim:
+            while texts and not texts[-1]:
+                texts.pop()
+            texts = distinct_names(texts)
         positions = {}
         for column in self.columns:
             alike = [i for i, text in enumerate(texts) if canonical(text) == canonical(column.name)]

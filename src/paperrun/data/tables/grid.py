@@ -29,7 +29,7 @@ def width(cells: Sequence[Any]) -> int:
 
 def uncommented(cells: Sequence[Any]) -> list[Any]:
     """NumPy writes its header as a comment."""
-    return [cells[0].removeprefix("# ") if isinstance(cells[0], str) else cells[0], *cells[1:]] if cells else []
+    return [re.sub("^# (?!of )", "", cells[0]) if isinstance(cells[0], str) else cells[0], *cells[1:]] if cells else []
 
 
 def named_header(top: Sequence[NumberedRow], request: Request) -> NumberedRow | None:
@@ -40,10 +40,15 @@ def named_header(top: Sequence[NumberedRow], request: Request) -> NumberedRow | 
     return fitting[0] if fitting else None
 
 
+def _is_comment(cells: Sequence[Any]) -> bool:
+    """`#` and `# of wins` are common names of a first column."""
+    return str(cells[0]).startswith("#") and not (width(cells) > 1 and re.fullmatch(r"#|# ?of .*", str(cells[0])))
+
+
 def likely_header(top: Sequence[NumberedRow]) -> NumberedRow | None:
     """The first row as wide as most, for when no names are known."""
     rows = [row for row in top if filled(row[1])]
-    rows = [row for row in rows if not str(row[1][0]).startswith("#")] or rows
+    rows = [row for row in rows if not _is_comment(row[1])] or rows
     if not rows:
         return None
     widths = Counter(width(cells) for _, cells in rows)
@@ -98,7 +103,7 @@ def cells_under(
         lines.append(line)
         kept.append(cells)
     if kept:
-        if size > 1 and _TOTALS.fullmatch(str(kept[-1][0]).strip()):
+        if size > 1 and not request.verbatim and _TOTALS.fullmatch(str(kept[-1][0]).strip()):
             raise InputError(
                 f"{where}, {unit} {lines[-1]} looks like a row of totals. Delete it, or move it up if it is data."
             )

@@ -67,6 +67,7 @@ def _converted(file: InputFile, cells: Cells, understood: Understood) -> Rows:
         "text": lambda column: values.texts(rows, column),
         "label": lambda column: values.labels(rows, column),
         "json": lambda column: values.nested(rows, column, file.options),
+        "any": lambda column: raw[column.name],
         "boolean": lambda column: values.booleans(rows, column),
         "date": lambda column: dates(rows, column, file.options.date_order, understood),
         "number": numbers.read,
@@ -92,13 +93,14 @@ def stream_rows(
     columns: Sequence[Column],
     *,
     rest: Kind | None = None,
+    verbatim: bool = False,
     note: Callable[[str], None] = log.info,
 ) -> Iterator[Rows]:
     """The rows, some thousands at a time; a file at a time if numbers, dates or yes/no are asked for.
 
     `note` is told what was understood of each file.
     """
-    request = Request(columns, rest)
+    request = Request(columns, rest, verbatim)
     needs_whole = any(kind in _WHOLE_COLUMN_KINDS for kind in (rest, *(column.kind for column in columns)))
     total, others = 0, Understood()
     for number, file in enumerate(files):

@@ -1,0 +1,11 @@
+defaults:
+  - _table_questions
+  - _self_
+
+name: generated_tables
+_target_: paperrun.methods.chain_of_table.data.GeneratedTables
+about:
+  summary: Look-ups, counts and superlatives on generated tables (synthetic).
+questions: ${by_scale:4,16,1000}
+rows: ${by_scale:4,8,30}
+seed: 0

@@ -1,0 +1,11 @@
+defaults:
+  - _table_questions
+  - _self_
+
+name: table_question
+_target_: paperrun.methods.chain_of_table.data.OneQuestion
+about:
+  summary: One question about your own table.
+path: ???  # the table
+question: ???
+caption: ""

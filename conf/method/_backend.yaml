@@ -1,0 +1,15 @@
+# @package _global_
+# How a language model is reached. docs/backends.md explains each key.
+method:
+  backend:
+    chat: true  # a prompt is a user's message; false continues it as plain text
+    cache: true  # keep replies, so that none is paid for twice
+    sequences: ${by_scale:8,16,32}  # that a local model decodes at once
+  endpoint:
+    url: null  # an OpenAI-compatible server, such as http://localhost:8000/v1, in place of a local model
+    key_variable: PAPERRUN_API_KEY  # the environment variable that holds its key
+    concurrency: 8
+    timeout_seconds: 120
+    attempts: 6
+    backoff_seconds: 1
+    max_prompt_characters: null

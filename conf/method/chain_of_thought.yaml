@@ -1,0 +1,11 @@
+# @package _global_
+defaults:
+  - _table_answering
+  - _self_
+
+method:
+  name: chain_of_thought
+  about:
+    summary: The same, after examples with written reasoning.
+    baseline_of: chain_of_table
+  reasons: true

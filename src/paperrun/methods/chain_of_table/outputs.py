@@ -1,0 +1,63 @@
+"""Answers as a spreadsheet, and traces as JSON Lines and as a page."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from matplotlib.ticker import MaxNLocator
+
+from paperrun.files import write_text
+from paperrun.methods.chain_of_table.operations import OPERATIONS
+from paperrun.methods.chain_of_table.scoring import is_right
+from paperrun.methods.chain_of_table.solving import Question
+from paperrun.plotting import panels
+from paperrun.runner.base import Outputs
+from paperrun.spreadsheets import write_csv
+
+_ROWS_ON_PAGE = 100
+
+
+def _chains(path: Path, traces: Sequence[dict[str, Any]]) -> None:
+    lengths = Counter(sum(bool(step["table"]) for step in trace["steps"]) for trace in traces)
+    used = Counter((step["operation"], bool(step["table"])) for trace in traces for step in trace["steps"])
+    with panels(path, 2) as (left, right):
+        left.bar(list(lengths), list(lengths.values()))
+        left.set(xlabel="operations in the chain", ylabel="questions", xticks=range(max(5, *lengths) + 1))
+        applied = [used[name, True] for name in OPERATIONS]
+        right.barh(OPERATIONS, applied, label="applied")
+        right.barh(OPERATIONS, [used[name, False] for name in OPERATIONS], left=applied, label="refused")
+        right.invert_yaxis()
+        right.set(xlabel="steps")
+        right.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+        for side in (left.yaxis, right.xaxis):
+            side.set_major_locator(MaxNLocator(5, integer=True))
+
+
+def write_traces(questions: Sequence[Question], traces: Sequence[dict[str, Any]], outputs: Outputs) -> None:
+    items = [
+        {
+            "id": own.id,
+            "question": own.text,
+            "expected": own.answers,
+            "is_right": is_right(own, trace["answer"]),
+            "table": asdict(own.table),
+        }
+        | trace
+        for own, trace in zip(questions, traces, strict=True)
+    ]
+    rows = (
+        [own["id"], own["question"], own["answer"], " | ".join(own["expected"]), own["is_right"], own["error"]]
+        for own in items
+    )
+    write_csv(outputs.artifacts / "answers.csv", ["id", "question", "answer", "expected", "is_right", "error"], rows)
+    write_text(outputs.artifacts / "traces.jsonl", "".join(json.dumps(item) + "\n" for item in items))
+    template = resources.files(__package__).joinpath("traces.html.j2").read_text(encoding="utf-8")
+    page = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(template)
+    write_text(outputs.artifacts / "traces.html", page.render(items=items, most=_ROWS_ON_PAGE))
+    if any(trace["steps"] for trace in traces):
+        _chains(outputs.figures / "chains.png", traces)

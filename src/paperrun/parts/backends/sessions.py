@@ -1,0 +1,106 @@
+"""Sequences that a local model is in the middle of, with their keys and values."""
+
+from collections import deque
+from itertools import takewhile
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from transformers import DynamicCache
+
+from paperrun.parts.language_models import padded
+
+# Each layer's keys and values, (B, heads, length, size).
+Past = list[tuple[Tensor, Tensor]]
+_REMEMBERED_PROMPTS = 8
+
+
+class Session:
+    """`logits` (B, V) are those of each sequence's next token."""
+
+    logits: Tensor
+
+    def advance(self, tokens: Tensor) -> Tensor:
+        """Append (B, L), and return the logits after each, (B, L, V)."""
+        raise NotImplementedError
+
+    def keep(self, rows: Tensor) -> None:
+        """Go on with these sequences. One that is named twice forks."""
+        raise NotImplementedError
+
+
+def _as_cache(past: Past) -> Any:
+    cache = DynamicCache()
+    for number, (keys, values) in enumerate(past):
+        cache.update(keys, values, number)
+    return cache
+
+
+class Prefixes:
+    """Reads prompts, and computes only what none of the last few began with, such as demonstrations."""
+
+    def __init__(self, model: Any) -> None:
+        self.model, self.recent = model, deque[tuple[list[int], Past]](maxlen=_REMEMBERED_PROMPTS)
+
+    def read(self, tokens: list[int]) -> tuple[Tensor, Past]:
+        def shared_length(other: list[int]) -> int:
+            return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(tokens[:-1], other, strict=False))))
+
+        lengths = [shared_length(other) for other, _ in self.recent]
+        known, past = max(lengths, default=0), Past()
+        if known:
+            other, past = self.recent[lengths.index(known)]
+            if 4 * known >= len(other):
+                del self.recent[lengths.index(known)]
+        cache = _as_cache([(keys[:, :, :known], values[:, :, :known]) for keys, values in past])
+        rest = torch.tensor([tokens[known:]], device=self.model.device)
+        logits = self.model(rest, past_key_values=cache, use_cache=True, logits_to_keep=1).logits[:, -1]
+        self.recent.append((tokens, [(layer.keys, layer.values) for layer in cache.layers]))
+        return logits, self.recent[-1][1]
+
+
+class CausalSession(Session):
+    """Each prompt is read alone, so no padding is computed. They are then aligned at their ends."""
+
+    def __init__(self, prefixes: Prefixes, prompts: list[list[int]]) -> None:
+        self.model = prefixes.model
+        logits, pasts = zip(*map(prefixes.read, prompts), strict=True)
+        self.logits, self.mask = torch.cat(logits), padded(prompts, self.model.device, left=True)[1]
+
+        def aligned(parts: tuple[Tensor, ...]) -> Tensor:
+            return torch.cat([F.pad(part, (0, 0, self.mask.shape[1] - part.shape[2], 0)) for part in parts])
+
+        layers = (zip(*layer, strict=True) for layer in zip(*pasts, strict=True))
+        self.cache = _as_cache([(aligned(keys), aligned(values)) for keys, values in layers])
+
+    def advance(self, tokens: Tensor) -> Tensor:
+        self.mask = torch.cat([self.mask, torch.ones_like(tokens)], 1)
+        positions = self.mask.cumsum(1)[:, -tokens.shape[1] :] - 1
+        arguments = {"attention_mask": self.mask, "position_ids": positions, "past_key_values": self.cache}
+        logits = self.model(tokens, use_cache=True, **arguments).logits
+        self.logits = logits[:, -1]
+        return logits
+
+    def keep(self, rows: Tensor) -> None:
+        self.logits, self.mask = self.logits[rows], self.mask[rows]
+        self.cache.batch_select_indices(rows)
+
+
+class EncoderDecoderSession(Session):
+    def __init__(self, model: Any, prompts: list[list[int]]) -> None:
+        tokens, self.mask = padded(prompts, model.device)
+        self.model, self.cache = model, None
+        self.encoded = model.get_encoder()(input_ids=tokens, attention_mask=self.mask).last_hidden_state
+        self.advance(torch.full_like(tokens[:, :1], model.config.decoder_start_token_id))
+
+    def advance(self, tokens: Tensor) -> Tensor:
+        arguments = {"encoder_outputs": (self.encoded,), "attention_mask": self.mask, "past_key_values": self.cache}
+        output = self.model(decoder_input_ids=tokens, use_cache=True, **arguments)
+        self.cache, self.logits = output.past_key_values, output.logits[:, -1]
+        return output.logits
+
+    def keep(self, rows: Tensor) -> None:
+        assert self.cache is not None
+        self.logits, self.mask, self.encoded = self.logits[rows], self.mask[rows], self.encoded[rows]
+        self.cache.batch_select_indices(rows)

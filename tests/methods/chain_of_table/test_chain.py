@@ -1,0 +1,186 @@
+import json
+import random
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from paperrun.methods.chain_of_table import Chain, ChainOptions, Decoding, Direct, Question, Table, solve
+from paperrun.methods.chain_of_table.generated import generated
+from paperrun.methods.chain_of_table.operations import OPERATIONS
+from paperrun.methods.chain_of_table.scoring import is_right
+from paperrun.parts.backends import Backend, Reply
+from tests.running import result_of
+from tests.stub_endpoint import completion, prompt_of, serving
+
+SMOKE = ("method=chain_of_table", "scale=smoke", "hydra.run.dir=run")
+
+
+class Scripted(Backend):
+    def __init__(self, reply, characters=10**9):
+        super().__init__(None)
+        self.reply, self.characters, self.prompts = reply, characters, []
+
+    def fits(self, prompt, max_tokens):
+        return len(prompt) <= self.characters
+
+    def answer(self, requests):
+        self.prompts += [own.prompt for own in requests]
+        return enumerate(map(self.reply, requests))
+
+
+def knowing(chain):
+    """Writes the given chain, and answers from the groups or the first rows alone, as a model with a short sight."""
+    pending = list(chain)
+
+    def text(prompt):
+        body = prompt.rpartition("\n\n")[2]
+        if body.endswith("Next:"):
+            return pending[0].operation if pending else "done"
+        if body.endswith("Reason:"):
+            call = pending.pop(0)
+            return f"Because.\nCall: {call}" + (
+                f"\nValues: {' | '.join(call.arguments[1][:3])}" if call.operation == "add_column" else ""
+            )
+        if body.endswith("region:"):
+            return re.search(r"\((\w+)\)", body)[1]
+        rows, subject = re.findall(r"row \d+ : (.*)", body)[:3], re.search(r"(\w+)\?", body)[1]
+        if "how many" in body:
+            counted = re.search(rf"group \d+ : {subject} \| (\d+)", body)
+            return counted[1] if counted else str(sum(subject in row for row in rows))
+        if "highest" in body:
+            return max(rows, key=lambda row: int(row.split(" | ")[2])).split(" | ")[0]
+        return next((row.split(" | ")[2] for row in rows if row.startswith(f"shop {subject} ")), "")
+
+    return Scripted(lambda request: Reply([text(request.prompt)] * request.n))
+
+
+def test_the_pipeline_turns_long_tables_into_ones_that_a_short_sight_can_read():
+    cases = [generated(0, number, 30) for number in range(24)]
+
+    def right(solver):
+        return sum(is_right(own, solve([own], solver, knowing(chain))[0].answer) for own, chain in cases)
+
+    assert right(Chain()) == 24
+    assert right(Direct()) < 6
+
+
+def test_each_prompt_holds_the_table_of_the_step_before():
+    question, chain = generated(0, 3, 8)
+    backend = knowing(chain)
+    (trace,) = solve([question], Chain(), backend)
+    plans = [prompt for prompt in backend.prompts if prompt.endswith("Next:")]
+    for prompt, table in zip(plans, [question.table, *(step.table for step in trace.steps)], strict=True):
+        assert table.as_text() in prompt
+    assert "Allowed next: sort_by, done\nSo far: add_column(region) -> group_by(region)" in plans[-1]
+    assert trace.steps[-1].table.as_text() in backend.prompts[-1]
+
+
+@pytest.mark.parametrize("is_constrained", [False, True])
+@pytest.mark.parametrize(
+    "options", [{}, {"order": "free", "guards": "minimal", "selection": "vote", "plan_samples": 3}]
+)
+def test_any_replies_end_within_five_operations(is_constrained, options):
+    draws = random.Random(0)
+    pieces = [
+        *(f"{name}(" for name in OPERATIONS),
+        "goods",
+        "sales",
+        ", ascending",
+        "2",
+        ")",
+        ")",
+        "*",
+        "\nValues: a|b|c",
+        "\\",
+    ]
+
+    def reply(request):
+        texts = [
+            draws.choice(request.options) if request.options else "".join(draws.choices(pieces, k=12))
+            for _ in range(request.n)
+        ]
+        return Reply(texts, [draws.gauss(0, 1) for _ in request.options])
+
+    questions = [generated(0, number, 1 + number % 7)[0] for number in range(100)]
+    questions.append(Question(Table.of([["", ""], ["", "?"]]), "what?"))
+    traces = solve(questions, Chain(Decoding(is_constrained=is_constrained), ChainOptions(**options)), Scripted(reply))
+    chains = [[OPERATIONS.index(step.operation) for step in own.steps if step.table] for own in traces]
+    assert 2 <= max(map(len, chains)) <= 5
+    assert all(chain == sorted(set(chain)) for chain in chains) == (not options)
+    assert all(own.counts["valid"] == own.counts["decisions"] for own in traces) == is_constrained
+    assert not any(own.error for own in traces)
+
+
+def test_overflow_drops_demonstrations_then_rows_and_never_the_question():
+    question, outcomes = generated(0, 0, 30)[0], []
+    for characters in (9999, 1500, 400, 100):
+        backend = Scripted(lambda request: Reply(["1"]), characters)
+        (trace,) = solve([question], Direct(), backend)
+        assert all(question.text in own and len(own) <= characters for own in backend.prompts)
+        outcomes.append((trace.counts["cut_demonstrations"], trace.counts["cut_rows"], bool(trace.error)))
+    assert outcomes == [(0, 0, False), (1, 0, False), (1, 1, False), (0, 0, True)]
+
+
+@pytest.mark.parametrize("data", ["wikitq", "tabfact", "tabfact_official", "fetaqa"])
+def test_constrained_operations_are_all_valid_on_the_benchmarks(paperrun, shared, data):
+    paperrun(*SMOKE, f"data={data}", "data.max_cells=50", *["method.model=tiny-random-t5"] * (data == "tabfact"))
+    result = result_of("run")
+    assert (result["metrics"]["test/valid_operations"], result["metrics"]["test/failed"]) == (1.0, 0.0)
+    assert ("test/bleu" if data == "fetaqa" else "test/accuracy") in result["metrics"]
+    assert "Local copy" in result["provenance"]["data"]["subset"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_a_users_table_reaches_the_model_whole_and_the_page_as_text(paperrun, suffix):
+    frame = pd.DataFrame([["007", "<script>a\nb", "x", 1], ["Total", "y", "z", 2]], columns=["#", "name", "", "name"])
+    (frame.to_csv if suffix == "csv" else frame.to_excel)(f"own.{suffix}", index=False)
+    with serving(lambda body: completion("=1+1 <b>__import__('os')")) as server:
+        own = ("data=table_question", f"data.path=own.{suffix}", 'data.question="Who, then?"', "stage=predict")
+        assert "=1+1" in paperrun(*SMOKE, *own, f"method.endpoint.url={server.url}").output
+    shown = "col : # | name | column 3 | name (2)\nrow 1 : 007 | <script>a b | x | 1\nrow 2 : Total | y | z | 2"
+    assert f"{shown}\nQuestion: Who, then?" in prompt_of(server.seen[-1][2])
+    page = Path("run/artifacts/traces.html").read_text()
+    assert "&lt;script&gt;" in page
+    assert "<script" not in page
+    assert pd.read_csv("run/artifacts/answers.csv")["answer"][0].startswith("'=1+1")
+
+
+def write_questions(*records):
+    Path("own").mkdir()
+    Path("own/t.csv").write_text("a;b\n1;2\n")
+    Path("own/q.jsonl").write_text("\n".join(map(json.dumps, records)))
+    return "data=questions_file", "data.path=own/q.jsonl"
+
+
+def test_a_failed_item_is_wrong_a_second_run_is_free_and_the_key_is_not_stored(paperrun, monkeypatch):
+    monkeypatch.setenv("PAPERRUN_API_KEY", "a-key-for-the-stub-alone")
+    own = write_questions(
+        {"table": "t.csv", "question": "good", "answer": [2, 1]},
+        {"table": [["a"], [3]], "question": "poison", "answer": "1 | 2", "caption": "inline"},
+        {"table": "t.csv", "question": "unknown"},
+    )
+    with serving(lambda body: (400, b"no", {}) if "poison" in prompt_of(body) else completion("1.0 | 2")) as server:
+        for directory in ("run", "again"):
+            server.seen.clear()
+            paperrun(*SMOKE, *own, f"method.endpoint.url={server.url}", f"hydra.run.dir={directory}")
+    assert all("poison" in prompt_of(body) or prompt_of(body) == "Hello" for *_, body in server.seen)
+    metrics = result_of("run")["metrics"]
+    assert (metrics["test/accuracy"], metrics["test/failed"]) == (0.5, 1 / 3)
+    assert metrics == result_of("again")["metrics"]
+    assert not any(b"a-key-for" in path.read_bytes() for path in Path("run").rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(
+    ("record", "words"),
+    [
+        ({"table": "../t.csv"}, "is outside"),
+        ({"table": "u.csv"}, "not a file"),
+        ({"table": [["a"]]}, "list of rows"),
+        ({"table": "t.csv", "answer": "perhaps"}, "yes or no"),
+        ({}, "no column 'table'"),
+    ],
+)
+def test_bad_questions_are_explained(paperrun, record, words):
+    assert words in paperrun(*SMOKE, *write_questions({"question": "q"} | record), "data.task=verify", status=2).output

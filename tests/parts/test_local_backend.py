@@ -1,0 +1,95 @@
+import pytest
+import torch
+
+from paperrun.parts.backends import Local, Request
+from paperrun.parts.backends.local import nucleus_sample
+from paperrun.parts.language_models import load_generator, load_tokenizer
+
+PROMPTS = ["A shared beginning, and then one end", "A shared beginning, and another", "Other", "A shared beginning"]
+
+
+@pytest.fixture(params=["tiny-random-gpt2", "tiny-random-llama", "tiny-random-t5"])
+def backend(request):
+    model = load_generator(request.param).double()
+    torch.manual_seed(0)
+    # Large weights make the text depend on the whole prompt.
+    for weight in model.parameters():
+        if weight.ndim > 1:
+            torch.nn.init.normal_(weight, std=0.4)
+    return Local(model, load_tokenizer(request.param), chat=False, sequences=3)
+
+
+@torch.no_grad()
+def mean_log_probability(backend, prompt, tokens):
+    ids = backend.tokenizer.encode(prompt)
+    if backend.is_causal:
+        return -backend.model(
+            torch.tensor([ids + tokens]), labels=torch.tensor([[-100] * len(ids) + tokens])
+        ).loss.item()
+    return -backend.model(torch.tensor([ids]), labels=torch.tensor([tokens])).loss.item()
+
+
+def test_greedy_batches_with_shared_prefixes_equal_transformers(backend):
+    replies = backend.run([Request(prompt, max_tokens=4 + 3 * at) for at, prompt in enumerate(PROMPTS)])
+    for at, (prompt, reply) in enumerate(zip(PROMPTS, replies, strict=True)):
+        ids = torch.tensor([backend.tokenizer.encode(prompt)])
+        made = backend.model.generate(
+            ids, attention_mask=torch.ones_like(ids), max_new_tokens=4 + 3 * at, pad_token_id=256
+        )
+        new = made[0, ids.shape[1] if backend.is_causal else 1 :]
+        assert (reply.texts, reply.completion_tokens) == (
+            [backend.tokenizer.decode(new, skip_special_tokens=True)],
+            len(new),
+        )
+
+
+def test_option_scores_equal_one_pass_each(backend):
+    options = ("a", "longer", "mid", "the longest of all", "b")
+    for prompt, reply in zip(PROMPTS, backend.run([Request(own, "score", options) for own in PROMPTS]), strict=True):
+        encoded = (backend.tokenizer.encode(" " * backend.is_causal + option) for option in options)
+        assert reply.scores == pytest.approx([mean_log_probability(backend, prompt, own) for own in encoded], abs=1e-4)
+
+
+def test_samples_depend_on_their_seed_and_not_on_their_company(backend):
+    def sampled(prompts, seed):
+        return backend.run([Request(own, n=4, temperature=2, max_tokens=8, seed=seed) for own in prompts])[-1].texts
+
+    assert sampled(PROMPTS, 1) == sampled(PROMPTS[-1:], 1) != sampled(PROMPTS, 2)
+    assert len(set(sampled(PROMPTS, 1))) == 4
+
+
+def test_a_stop_ends_the_text_before_it(backend):
+    whole = backend.run([Request("Other", max_tokens=60, temperature=9)])[0].texts[0]
+    mark = next(own for own in whole[5:] if own.isascii() and own.isalnum())
+    (reply,) = backend.run([Request("Other", max_tokens=60, temperature=9, stop=(mark,))])
+    assert reply.texts == [whole.partition(mark)[0]]
+    assert reply.completion_tokens < 60
+
+
+def test_choosing_stays_within_the_options(backend):
+    options = ("ab", "ab cd", "abc", "é", "x")
+    assert all(reply.texts[0] in options for reply in backend.run([Request(own, "choose", options) for own in PROMPTS]))
+
+
+def test_beam_search_finds_the_best_pairs_of_tokens(backend):
+    (reply,) = backend.run([Request("Other", "beams", n=257, max_tokens=2)])
+    session = backend._session([backend.tokenizer.encode("Other")])
+    with torch.no_grad():
+        first = session.logits.log_softmax(1)[0, :256]
+        session.keep(torch.zeros(256, dtype=torch.long))
+        pairs = first[:, None] + session.advance(torch.arange(256)[:, None])[:, 0].log_softmax(1)
+    assert reply.scores[1:] == pytest.approx((pairs.flatten().topk(256).values / 2).tolist(), abs=1e-4)
+
+
+def test_a_prompt_that_fills_the_context_fails_alone(backend):
+    long, short = backend.run([Request("x" * 3000, max_tokens=2), Request("x", max_tokens=2)])
+    assert "context" in long.error
+    assert short.error is None
+    assert not backend.fits("x" * 3000, 1)
+
+
+def test_nucleus_sampling_has_the_renormalised_law():
+    logits = torch.tensor([0.1, 0.5, 0.05, 0.35]).log().expand(1000, 4)
+    uniform = (torch.arange(1000) + 0.5) / 1000
+    assert nucleus_sample(logits, uniform, 1, 1).bincount().tolist() == [100, 500, 50, 350]
+    assert nucleus_sample(logits, uniform, 1, 0.8).bincount().tolist() == [0, 588, 0, 412]
