@@ -1,10 +1,11 @@
 PYTHON ?= python3
+CONDA ?= micromamba
 BIN := .venv/bin
 READY := .venv/.ready
 CLAIMS := $(patsubst conf/experiment/%/claim.yaml,%,$(wildcard conf/experiment/*/claim.yaml))
 BENCHMARKS := $(basename $(notdir $(filter-out %/__init__.py %/measure.py %/gpu_check.py,$(wildcard benchmarks/*.py))))
 
-.PHONY: run setup test test-slow lint format bench claims gpu-check
+.PHONY: run setup test test-slow lint format bench claims gpu-check lean
 
 run: $(READY)  ## Fine-tune distilgpt2 with EMO; ARGS adds settings
 	$(BIN)/python run.py method=emo data=pydoc $(ARGS)
@@ -15,6 +16,9 @@ $(READY): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+lean: $(READY)  ## Lean 4 without Mathlib (3.7 GB), for proof search; needs micromamba, or CONDA=conda
+	test -x .venv/lean/bin/lean || $(CONDA) create --yes --quiet --prefix $(CURDIR)/.venv/lean --channel conda-forge lean4=4.33.0
 
 test: $(READY)
 	$(BIN)/pytest -n 2 -m 'not slow'

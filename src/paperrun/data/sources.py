@@ -24,13 +24,15 @@ class Part(Options):
     # What a local copy may be called (globs), besides what the download is called.
     names: list[str] = Field(default_factory=list)
     url: str | None = None
+    # Where the URLs of several parts end alike.
+    saved_as: str | None = None
     sha256: str | None = None
     hub_split: str | None = None
     # The size of the official release, against which a local copy is measured.
     rows: Count | None = None
 
     def download_name(self, role: str) -> str:
-        return Path(urlparse(self.url).path).name if self.url else f"{role}.parquet"
+        return self.saved_as or (Path(urlparse(self.url).path).name if self.url else f"{role}.parquet")
 
 
 @dataclass(frozen=True)

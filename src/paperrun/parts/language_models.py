@@ -68,14 +68,14 @@ def _from_folder(loader: Any, name: str, what: str, **options: Any) -> Any:
         raise InputError(f"{name} cannot be loaded as {what}: {first_line(error)}") from error
 
 
-def _load(loader: Any, name: str, what: str, **tiny_settings: Any) -> Any:
+def _load(loader: Any, name: str, what: str, **settings: Any) -> Any:
     if name not in TINY_MODELS:
-        return _from_folder(loader, name, what, dtype=torch.float32).eval()
+        return _from_folder(loader, name, what, dtype=torch.float32, **settings).eval()
     # Always the same weights, as a pretrained model would have.
     with torch.random.fork_rng(devices=[]), torch.device("cpu"):
         torch.default_generator.manual_seed(0)
         config = TINY_MODELS[name]()
-        config.update(tiny_settings)
+        config.update(settings)
         return loader.from_config(config).eval()
 
 
@@ -90,14 +90,19 @@ def load_generator(name: str) -> Any:
     return load_causal_lm(name)
 
 
-def load_causal_lm(name: str) -> Any:
-    """In float32 and evaluation mode."""
+def load_causal_lm(name: str, rope_base: float | None = None) -> Any:
+    """In float32 and evaluation mode. `rope_base` replaces that of its rotary positions."""
     config = _config(name)
     architectures = config.architectures or [type(config).__name__.removesuffix("Config")]
     # transformers would put a fresh head on an encoder, which then reads the tokens it should predict.
     if any("MaskedLM" in kind or kind.startswith(("Bert", "Roberta")) for kind in architectures):
         raise InputError(f"{name} is a {architectures[0]}, not a causal language model such as distilbert/distilgpt2.")
-    return _load(AutoModelForCausalLM, name, "a causal language model")
+    settings = {}
+    if rope_base is not None:
+        if "rope_theta" not in (rope := getattr(config, "rope_parameters", None) or {}):
+            raise InputError(f"{name} has no single base of rotary positions. Set method.rope_base=null.")
+        settings["rope_parameters"] = rope | {"rope_theta": rope_base}
+    return _load(AutoModelForCausalLM, name, "a causal language model", **settings)
 
 
 def load_encoder(name: str) -> Any:
@@ -135,6 +140,16 @@ def load_tokenizer(name: str) -> Any:
     by_bytes.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     by_bytes.decoder = decoders.ByteLevel()
     return PreTrainedTokenizerFast(tokenizer_object=by_bytes, bos_token=_END, eos_token=_END)
+
+
+def switch_off_dropout(model: torch.nn.Module) -> None:
+    for module in model.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0.0
+        # Newer architectures keep a rate, and call the function.
+        for name in ("dropout", "attention_dropout"):
+            if isinstance(getattr(module, name, None), float):
+                setattr(module, name, 0.0)
 
 
 def context_length(model: Any) -> int:

@@ -19,6 +19,8 @@ def fetch(names: Sequence[str], catalog: Catalog) -> None:
         if "/" in name:
             print(f"{name}: {pretrained.locate(name)}")
         elif source := catalog.read("data", name).get("source"):
-            print(f"{name}: {Source.model_validate(source).locate().folder}")
+            # A config that draws on several data sets has them by name.
+            for own in [source] if "parts" in source else source.values():
+                print(f"{name}: {Source.model_validate(own).locate().folder}")
         else:
             print(f"{name}: nothing to download")

@@ -13,10 +13,10 @@ from paperrun.methods.emo import EMO, MLE, TokenCost
 from paperrun.methods.emo.few_shot import mean_losses
 from paperrun.methods.emo.judges import Featurizer, Oracle
 from paperrun.methods.emo.mauve import cluster_counts, mauve_from_counts
-from paperrun.methods.emo.network import LossNetwork
 from paperrun.methods.emo.sampling import Decoding, sample
 from paperrun.methods.emo.temperature import temperature_for
 from paperrun.parts.language_models import TINY_MODELS, load_causal_lm, load_encoder, load_tokenizer
+from paperrun.parts.token_losses.network import LossNetwork
 
 CPU = torch.device("cpu")
 CAUSAL_MODELS = [name for name in TINY_MODELS if name != "tiny-random-bert"]

@@ -1,6 +1,5 @@
 """Answers as a spreadsheet, and traces as JSON Lines and as a page."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -11,7 +10,7 @@ from typing import Any
 import jinja2
 from matplotlib.ticker import MaxNLocator
 
-from paperrun.files import write_text
+from paperrun.files import write_json_lines, write_text
 from paperrun.methods.chain_of_table.operations import OPERATIONS
 from paperrun.methods.chain_of_table.scoring import is_right
 from paperrun.methods.chain_of_table.solving import Question
@@ -55,7 +54,7 @@ def write_traces(questions: Sequence[Question], traces: Sequence[dict[str, Any]]
         for own in items
     )
     write_csv(outputs.artifacts / "answers.csv", ["id", "question", "answer", "expected", "is_right", "error"], rows)
-    write_text(outputs.artifacts / "traces.jsonl", "".join(json.dumps(item) + "\n" for item in items))
+    write_json_lines(outputs.artifacts / "traces.jsonl", items)
     template = resources.files(__package__).joinpath("traces.html.j2").read_text(encoding="utf-8")
     page = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(template)
     write_text(outputs.artifacts / "traces.html", page.render(items=items, most=_ROWS_ON_PAGE))

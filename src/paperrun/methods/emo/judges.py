@@ -6,13 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from paperrun.methods.emo.chunks import IGNORED
-from paperrun.methods.emo.cost import TokenCost
-from paperrun.methods.emo.loss import TokenScores
-from paperrun.methods.emo.network import LossNetwork
-from paperrun.methods.emo.objectives import MLE
 from paperrun.parts import language_models
 from paperrun.parts.language_models import context_length, padded
+from paperrun.parts.token_losses.chunks import IGNORED
+from paperrun.parts.token_losses.cost import TokenCost
+from paperrun.parts.token_losses.loss import TokenScores
+from paperrun.parts.token_losses.network import LossNetwork
+from paperrun.parts.token_losses.objectives import MLE
 
 _FEATURE_TOKENS = 256
 _TOKENS_PER_BATCH = 4096

@@ -17,18 +17,18 @@ from paperrun.data.text.instructions import InstructionData
 from paperrun.data.text.labelled import LabelledTextData
 from paperrun.data.text.tokens import Tokenization
 from paperrun.errors import InputError
-from paperrun.methods.emo.chunks import IGNORED
-from paperrun.methods.emo.cost import TokenCost
 from paperrun.methods.emo.few_shot import FewShotTest
 from paperrun.methods.emo.generation import GenerationOptions, GenerationTest
 from paperrun.methods.emo.judges import Featurizer, Oracle
-from paperrun.methods.emo.network import LossNetwork
-from paperrun.methods.emo.objectives import EMO, MLE, MixCE, Objective, TaiLr, Weighting
 from paperrun.methods.emo.outputs import write_results
 from paperrun.methods.emo.temperature import temperature_for
 from paperrun.options import NonNegative, Positive, Share, checked, require_extra
 from paperrun.parts import language_models
 from paperrun.parts import lora as adapters
+from paperrun.parts.token_losses.chunks import IGNORED
+from paperrun.parts.token_losses.cost import TokenCost
+from paperrun.parts.token_losses.network import LossNetwork
+from paperrun.parts.token_losses.objectives import EMO, MLE, MixCE, Objective, TaiLr, Weighting
 from paperrun.runner.base import Items, Method, Outputs, Scores
 
 log = logging.getLogger(__name__)
@@ -102,7 +102,7 @@ class LanguageModelTuning(Method):
         if self.lora.rank:
             self._aside["adapters"] = adapters.add_adapters(model, self.lora)
         if not self.dropout:
-            _switch_off_dropout(model)
+            language_models.switch_off_dropout(model)
 
         if isinstance(data, LabelledTextData):
             self.few_shot = FewShotTest(data, self.retriever_model)
@@ -245,13 +245,3 @@ class LanguageModelTuning(Method):
                 model = adapters.export(self._aside["adapters"], self.model_name, outputs.artifacts / "adapter")
             model.save_pretrained(outputs.artifacts / "model")
             self.tokenizer.save_pretrained(outputs.artifacts / "model")
-
-
-def _switch_off_dropout(model: nn.Module) -> None:
-    for module in model.modules():
-        if isinstance(module, nn.Dropout):
-            module.p = 0.0
-        # Newer architectures keep a rate, and call the function.
-        for name in ("dropout", "attention_dropout"):
-            if isinstance(getattr(module, name, None), float):
-                setattr(module, name, 0.0)

@@ -1,9 +1,8 @@
 """What a run leaves besides the model: texts, predictions and figures."""
 
-import json
-from pathlib import Path
 from typing import Any
 
+from paperrun.files import write_json_lines
 from paperrun.methods.emo import figures
 from paperrun.runner.base import Items, Outputs
 from paperrun.spreadsheets import write_csv
@@ -17,19 +16,15 @@ def _rows(columns: dict[str, Any], *names: str) -> list[dict[str, Any]]:
     return [dict(zip(present, row, strict=True)) for row in zip(*(columns[name] for name in present), strict=True)]
 
 
-def _write_json_lines(path: Path, rows: list[dict[str, Any]]) -> None:
-    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
-
-
 def write_results(items: Items, label_words: dict[str, str], outputs: Outputs) -> None:
     if "blocks" in items:
         figures.save_token_scores(items["blocks"], outputs.figures / "token_scores.png")
     texts = items.get("prompts") or items.get("questions") or {}
     if "continuation" in texts:
-        _write_json_lines(outputs.artifacts / "continuations.jsonl", _rows(texts, "prompt", "continuation"))
+        write_json_lines(outputs.artifacts / "continuations.jsonl", _rows(texts, "prompt", "continuation"))
     if "samples" in texts:
         rows = _rows(texts, "prompt", "reference", "samples")
-        _write_json_lines(outputs.artifacts / "samples.jsonl", rows)
+        write_json_lines(outputs.artifacts / "samples.jsonl", rows)
         outputs.tables["samples"] = [
             {"prompt": row["prompt"], "reference": row["reference"], "sample": row["samples"][0]}
             for row in rows[:_TRACKED_ROWS]

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from paperrun.methods.emo.chunks import Block, ChunkedHead
-from paperrun.methods.emo.cost import TokenCost
-from paperrun.methods.emo.objectives import EMO, Objective, Weighting
+from paperrun.parts.token_losses.chunks import Block, ChunkedHead
+from paperrun.parts.token_losses.cost import TokenCost
+from paperrun.parts.token_losses.objectives import EMO, Objective, Weighting
 
 # Hidden states are scaled down by this inside a float16 product, whose sum over a chunk could overflow.
 _FLOAT16_HEADROOM = 256.0

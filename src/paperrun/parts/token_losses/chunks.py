@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from paperrun.methods.emo.cost import TokenCost, inner_products
+from paperrun.parts.token_losses.cost import TokenCost, inner_products
 
 IGNORED = -100
 # Elements of one chunk's logits: enough for efficient products, and far less than the head's gradient on a GPU.

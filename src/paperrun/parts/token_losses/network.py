@@ -6,9 +6,9 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
-from paperrun.methods.emo.cost import TokenCost
-from paperrun.methods.emo.loss import Loss, TokenScores, fused_loss, logit_loss, token_scores
-from paperrun.methods.emo.objectives import Objective
+from paperrun.parts.token_losses.cost import TokenCost
+from paperrun.parts.token_losses.loss import Loss, TokenScores, fused_loss, logit_loss, token_scores
+from paperrun.parts.token_losses.objectives import Objective
 
 log = logging.getLogger(__name__)
 

@@ -1,0 +1,19 @@
+defaults:
+  - _files
+  - _self_
+
+_target_: paperrun.methods.llemma.data.Mathematics
+kind: mathematics
+corpora: {}  # name: {weight, path, val_path, columns}
+length: ${by_scale:32,256,4096}  # of a packed sequence, unless the model's context is shorter
+builtin_documents: ${by_scale:40,4000,100000}  # in a built-in corpus; a twentieth as many files of SymPy
+val_sequences: ${by_scale:2,4,256}  # of each corpus
+problems: null  # the named set that data.path would replace
+style: competition  # answers are expressions, as in MATH; or word, for numbers, as in GSM8K
+fewshot_path: null  # solved problems to open the prompt with
+theorems: null
+theorems_path: null
+theorem_split: test
+batch_size: ${by_scale:4,2,1024}
+eval_batch_size: ${by_scale:2,16,32}
+eval_limit: ${by_scale:4,50,null}

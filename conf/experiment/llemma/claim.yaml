@@ -1,0 +1,21 @@
+# @package _global_
+# distilgpt2 after 15,000 tokens of the small mixture, of WikiText, or of nothing (about 20 minutes of one core).
+# Both trained arms have the paper's rate, and neither is tuned.
+study:
+  seeds: [0, 1, 2]
+  overrides:
+    - data=small_maths
+    - data.val_sequences=${by_scale:2,2,256}
+    - data.eval_limit=${by_scale:4,40,null}
+    - method.answers.limit=${by_scale:4,8,null}
+    - trainer.max_steps=${by_scale:4,30,48000}
+    - trainer.validate_first=false
+  arms:
+    llemma: {}
+    llemma_base: {}
+    wikitext:
+      overrides: [method=llemma, data.corpora.papers.weight=0, data.corpora.word_problems.weight=0, data.corpora.code.weight=0]
+  statements:
+    - {text: "At the paper's scale, continued pretraining raises accuracy on MATH.", metric: test/accuracy, arm: llemma, against: llemma_base, above: 0, unit: items, requires: {scale: paper}}
+    - {text: It lowers the perplexity of MATH-500's solutions., metric: test/solution_perplexity, arm: llemma, against: llemma_base, below: 0, unit: seeds}
+    - {text: It does so more than equal training on WikiText., metric: test/solution_perplexity, arm: llemma, against: wikitext, below: 0, unit: seeds}

@@ -1,0 +1,24 @@
+# @package _global_
+defaults:
+  - _maths_evaluation
+  - _self_
+
+method:
+  name: llemma
+  _target_: paperrun.methods.llemma.module.ContinuedPretraining
+  about:
+    summary: Continues a language model's pretraining on a mixture of mathematics, and tests it.
+    parallel: gradients
+  lr: 1.0e-4
+  warmup_steps: ${by_scale:1,3,500}
+  schedule_steps: ${by_scale:null,null,48000}  # where the cosine ends; null is the budget
+  final_lr_share: 0.033
+  weight_decay: 0.1  # not on biases or gains
+  rope_base: ${by_scale:null,null,10000}  # null keeps the model's
+  activation_checkpointing: ${by_scale:false,false,true}
+
+trainer:
+  max_steps: ${by_scale:4,60,48000}
+  val_check_interval: ${by_scale:2,30,1000}
+  validate_first: true
+  gradient_clip_val: 1.0

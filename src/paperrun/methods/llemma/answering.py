@@ -1,0 +1,113 @@
+"""Few-shot answers to problems, in words or by a program, with voting."""
+
+import statistics
+from collections.abc import Sequence
+from typing import Any
+
+from paperrun.methods.llemma import grading
+from paperrun.methods.llemma.exemplars import EXEMPLARS, Problem, Style
+from paperrun.methods.llemma.programs import ProgramLimits, is_close, program_in, run_program
+from paperrun.options import Count, Natural, Options, Positive, Share
+from paperrun.parts.backends import Backend, Request
+from paperrun.runner.base import Scores
+from paperrun.seeding import derive_seed
+
+_SIGN_OFF = "I hope it is correct."
+# The paper's, in words and with Python.
+_SHOTS = {"competition": (4, 5), "word": (8, 8)}
+
+
+class AnswerOptions(Options):
+    shots: Natural | None
+    max_tokens: Count
+    # Samples to vote on, besides the greedy answer.
+    votes: Natural
+    program_votes: Natural
+    temperature: Positive
+    top_p: Share
+    limit: Count | None
+
+
+def asked(style: Style, problem: Problem) -> str:
+    return f"Q: {problem.text}\nA:" if style == "word" else f"Problem:\n{problem.text}\n\nSolution:"
+
+
+def continuation(style: Style, problem: Problem) -> str:
+    return f" {problem.solution}" if style == "word" else f"\n{problem.solution}"
+
+
+class Answerer:
+    """With `limits`, the model writes programs, which are run."""
+
+    def __init__(
+        self, style: Style, exemplars: Sequence[Problem], options: AnswerOptions, limits: ProgramLimits | None
+    ) -> None:
+        self.style, self.options, self.limits = style, options, limits
+        shots = _SHOTS[style][limits is not None] if options.shots is None else options.shots
+        self.shown = [self._solved(own) for own in (EXEMPLARS[style] if limits else exemplars)[:shots]]
+        self.same = is_close if limits else grading.are_equivalent
+        self.votes = options.program_votes if limits else options.votes
+
+    def _solved(self, problem: Problem) -> str:
+        if self.limits:
+            return f"{asked(self.style, problem)}\n{problem.program}"
+        ending = f"\nFinal Answer: The final answer is ${problem.answer}$. {_SIGN_OFF}" * (self.style == "competition")
+        return asked(self.style, problem) + continuation(self.style, problem) + ending
+
+    def prompt(self, problem: Problem, backend: Backend) -> tuple[str, int]:
+        """With as many exemplars as leave room for the answer, and their number."""
+        for shots in range(len(self.shown), -1, -1):
+            if backend.fits(
+                text := "\n\n".join([*self.shown[:shots], asked(self.style, problem)]), self.options.max_tokens
+            ):
+                break
+        return text, shots
+
+    def write(self, problems: Sequence[Problem], backend: Backend, seed: int) -> list[dict[str, Any]]:
+        """For each problem, `texts`: the greedy one, and then the samples."""
+        stop = (
+            (_SIGN_OFF, "\nProblem:") if self.style == "competition" else ("\nQ:",) if self.limits else ("\n\n", "\nQ:")
+        )
+        prompts, requests, options = [self.prompt(own, backend) for own in problems], [], self.options
+        for text, _ in prompts:
+            requests.append(Request(text, max_tokens=options.max_tokens, stop=stop))
+            if self.votes:
+                sampling = (
+                    self.votes,
+                    options.temperature,
+                    options.top_p,
+                    options.max_tokens,
+                    stop,
+                    derive_seed(seed, text),
+                )
+                requests.append(Request(text, "generate", (), *sampling))
+        pairs = zip(requests, backend.run(requests), strict=True)
+        texts = iter([reply.texts or [""] * request.n for request, reply in pairs])
+        return [{"shots": shots, "texts": next(texts) + (next(texts) if self.votes else [])} for _, shots in prompts]
+
+    def _answer_in(self, text: str) -> str | None:
+        if self.limits:
+            return run_program(program_in(text), self.limits)
+        return grading.stated_number(text) if self.style == "word" else grading.stated_expression(text)
+
+    def graded(self, problem: Problem, written: dict[str, Any]) -> dict[str, Any]:
+        by_text = {text: self._answer_in(text) for text in set(written["texts"])}
+        greedy, *sampled = (by_text[text] for text in written["texts"])
+        votes = grading.majority(sampled, self.same)
+        row = {"id": problem.id, "problem": problem.text, "gold": problem.answer, "answer": greedy}
+        row |= {"majority": votes[0][0] if votes else None, "shots": written["shots"], "texts": written["texts"]}
+        if problem.answer is None:
+            return row
+        scores: dict[str, float] = {"accuracy": greedy is not None and self.same(greedy, problem.answer)}
+        if sampled:
+            right = [count * self.same(answer, problem.answer) for answer, count in votes]
+            scores |= {"majority_accuracy": bool(right and right[0]), "pass_rate": sum(right) / len(sampled)}
+        return row | {"scores": {name: float(value) for name, value in scores.items()}}
+
+
+def answer_scores(rows: Sequence[dict[str, Any]], prefix: str) -> Scores:
+    graded = [row["scores"] for row in rows if "scores" in row]
+    metrics = {f"{prefix}unparsable": statistics.fmean(row["answer"] is None for row in rows)}
+    metrics[f"{prefix}shots"] = statistics.fmean(row["shots"] for row in rows)
+    names = [name for name in (graded[0] if graded else ()) if all(name in own for own in graded)]
+    return Scores(metrics, {f"{prefix}{name}": [own[name] for own in graded] for name in names})

@@ -1,0 +1,81 @@
+"""Problems and theorems, from files in the layouts of MATH, GSM8K and miniF2F, or generated."""
+
+import random
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from paperrun.data.tables import Column, ReadOptions, Rows, find_files, stream_rows
+from paperrun.errors import InputError
+from paperrun.methods.llemma.exemplars import Problem
+from paperrun.methods.llemma.grading import last_boxed, stated_number
+from paperrun.methods.llemma.lean import has_name
+from paperrun.seeding import derive_seed
+
+_PROBLEM_COLUMNS = ("problem", "question", "solution", "answer", "id", "unique_id", "subject", "type", "level")
+
+
+class Theorem(NamedTuple):
+    name: str
+    statement: str
+
+
+def _records(
+    paths: Sequence[Path], options: ReadOptions, columns: list[Column]
+) -> Iterator[tuple[Rows, int, dict[str, str]]]:
+    for rows in stream_rows([file for path in paths for file in find_files(path, options)], columns):
+        for at in range(len(rows)):
+            yield rows, at, {name: (cells[at] or "").strip() for name, cells in rows.columns.items()}
+
+
+def read_problems(paths: Sequence[Path], options: ReadOptions) -> list[Problem]:
+    """A worked `answer` that ends in `#### n`, as in GSM8K, is the solution. Without an answer, it is the last box."""
+    problems: dict[str, Problem] = {}
+    for rows, at, row in _records(
+        paths, options, [Column(name, required=False, nullable=True) for name in _PROBLEM_COLUMNS]
+    ):
+        if not (text := row.get("problem") or row.get("question")):
+            raise rows.error(at, "problem", "there is no problem. The column may also be called question.")
+        solution, answer = row.get("solution", ""), row.get("answer") or None
+        if answer and not solution and (number := stated_number(answer)):
+            solution, answer = re.sub(r"\s*####.*", f" The answer is {number}.", re.sub("<<.*?>>", "", answer)), number
+        if (name := row.get("id") or row.get("unique_id") or str(len(problems))) in problems:
+            raise rows.error(at, "id", f"{name!r} is there twice.")
+        subject = row.get("subject") or row.get("type", "")
+        problems[name] = Problem(text, solution, answer or last_boxed(solution), name, subject, row.get("level", ""))
+    return list(problems.values())
+
+
+def read_theorems(paths: Sequence[Path], options: ReadOptions, split: str) -> list[Theorem]:
+    """If the rows say which split they are in, only those of `split`."""
+    theorems: list[Theorem] = []
+    columns = [Column("statement"), *(Column(name, required=False, nullable=True) for name in ("full_name", "split"))]
+    for rows, at, row in _records(paths, options, columns):
+        if not has_name(row["statement"]):
+            raise rows.bad_value(at, "statement", "does not start with theorem, lemma or example.")
+        if (row.get("split") or split) == split:
+            statement = re.sub(r"\s*:=\s*(?:by\s*)?(?:sorry)?$", "", row["statement"])
+            theorems.append(Theorem(row.get("full_name") or str(len(theorems)), statement))
+    if not theorems:
+        raise InputError(f"{paths[0]} has no theorem in data.theorem_split={split}.")
+    return theorems
+
+
+def word_problems(split: str, count: int) -> list[Problem]:
+    """Two steps of arithmetic. The splits differ in their first number, so none shares a problem with another."""
+    problems = []
+    for number in range(count):
+        draws = random.Random(derive_seed("word problem", split, number))
+        boxes, each, things = (
+            draws.randrange(2 + (split == "test"), 20, 2),
+            draws.randint(2, 9),
+            draws.choice(("pens", "eggs", "nails")),
+        )
+        change, total = draws.randint(1, boxes * each - 1), boxes * each
+        verb, sign, result = draws.choice((("added", "+", total + change), ("taken out", "-", total - change)))
+        text = f"There are {boxes} boxes of {each} {things}. Then {change} are {verb}. How many {things} are there now?"
+        working = f"There were {boxes} * {each} = {total}. Now there are {total} {sign} {change} = {result}."
+        solution = f"{working} The answer is {result}."
+        problems.append(Problem(text, solution, str(result), str(number)))
+    return problems

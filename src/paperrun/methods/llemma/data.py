@@ -1,0 +1,139 @@
+"""Corpora to train on, and the problems and theorems to test on. Each of the three is optional."""
+
+from collections.abc import Callable
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
+from paperrun.data.sources import Source
+from paperrun.data.tables import ReadOptions
+from paperrun.data.text.tokens import Tokenization
+from paperrun.errors import InputError, suggest
+from paperrun.files import value_digest
+from paperrun.methods.llemma.benchmarks import read_problems, read_theorems, word_problems
+from paperrun.methods.llemma.corpora import CorpusOptions, open_corpus
+from paperrun.methods.llemma.exemplars import EXEMPLARS, Problem, Style
+from paperrun.methods.llemma.mixture import PackedSource, place, tokens_of
+from paperrun.options import Count, Natural, checked
+
+_GENERATED, _GENERATED_PROBLEMS = "generated", 200
+
+
+class Mathematics(DataModule):
+    """Kind `mathematics`. `problems` and `theorems` are keys of `source`; a path takes the place of either."""
+
+    own_items: Callable[[Evaluation], dict[str, ItemSet]]
+
+    @checked
+    def __init__(
+        self,
+        *,
+        corpora: dict[str, CorpusOptions],
+        length: Count,
+        builtin_documents: Count,
+        val_sequences: Count,
+        problems: str | None,
+        style: Style,
+        path: str | None,
+        fewshot_path: str | None,
+        theorems: str | None,
+        theorems_path: str | None,
+        theorem_split: str,
+        read: ReadOptions,
+        batch_size: Count,
+        eval_batch_size: Count,
+        eval_limit: Count | None,
+        num_workers: Natural,
+        source: dict[str, Source] | None = None,
+    ) -> None:
+        super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
+        self.corpus_options = {name: own for name, own in corpora.items() if own.weight}
+        self.length, self.builtin_documents, self.val_sequences = length, builtin_documents, val_sequences
+        self.named_problems, self.style, self.path, self.fewshot_path = problems, style, path, fewshot_path
+        self.named_theorems, self.theorems_path, self.theorem_split = theorems, theorems_path, theorem_split
+        self.read, self.eval_batch_size, self.sources = read, eval_batch_size, source or {}
+        if length < 2:
+            raise InputError("data.length must be at least 2: a token, and the next.")
+        for name in {problems, theorems} - {None, _GENERATED, *self.sources}:
+            raise InputError(f"This data config has no set {name!r}. {suggest(str(name), [_GENERATED, *self.sources])}")
+
+    def _files(self, path: str | None, name: str | None) -> list[Path]:
+        if path or name not in self.sources:
+            return [Path(path)] if path else []
+        return [
+            file
+            for role, found in self.sources[name].locate().files.items()
+            if role.startswith("test")
+            for file in found
+        ]
+
+    def _exemplars(self, problem_files: list[Path]) -> list[Problem]:
+        """A named set's are in a fewshot.jsonl beside its files, if there is one."""
+        beside = problem_files[0].with_name("fewshot.jsonl") if problem_files and not self.path else None
+        if not (path := Path(self.fewshot_path) if self.fewshot_path else beside) or (
+            path == beside and not path.exists()
+        ):
+            return list(EXEMPLARS[self.style])
+        exemplars = read_problems([path], self.read if self.fewshot_path else ReadOptions())
+        if not all(own.solution and own.answer for own in exemplars):
+            raise InputError(f"Every exemplar in {path} needs a solution and an answer.")
+        return exemplars
+
+    def load(self, stage: Stage) -> None:
+        files, theorem_files = (
+            self._files(self.path, self.named_problems),
+            self._files(self.theorems_path, self.named_theorems),
+        )
+        is_generated = self.named_problems == _GENERATED and not files
+        self.problems = (
+            read_problems(files, self.read) if files else word_problems("test", _GENERATED_PROBLEMS * is_generated)
+        )
+        self.exemplars = self._exemplars(files)
+        self.theorems = read_theorems(theorem_files, self.read, self.theorem_split) if theorem_files else []
+        wanted = {} if stage == "predict" else self.corpus_options
+        self.corpora = {
+            name: open_corpus(own, self.sources, self.read, self.builtin_documents) for name, own in wanted.items()
+        }
+        self.has_only_items = stage == "predict" and bool(self.path or self.theorems_path)
+
+        keys = {name: [shard.key for shard in (*own.shards, own.validation)] for name, own in self.corpora.items()}
+        fingerprint = value_digest([keys, list(map(astuple, self.problems + self.exemplars)), self.theorems])[:16]
+        sizes = {"corpora": len(self.corpora), "problems": len(self.problems), "theorems": len(self.theorems)}
+        origins = [*self.corpora, self.path or self.named_problems, self.theorems_path or self.named_theorems]
+        self.facts = DataFacts(
+            ", ".join(dict.fromkeys(filter(None, origins))), fingerprint, sizes, synthetic=is_generated
+        )
+        if files and not self.path and (source := self.sources[str(self.named_problems)]).parts.keys() >= {"test"}:
+            only_test = source.model_copy(update={"parts": {"test": source.parts["test"]}})
+            self.facts.subset = only_test.describe_subset({"test": len(self.problems)})
+
+    def tokenize_with(self, tokenization: Tokenization) -> None:
+        self.tokenization, self.used_length = tokenization, min(self.length, tokenization.context)
+        self.streams = [
+            PackedSource(name, own.training, tokenization, self.used_length, self.plan.seed)
+            for name, own in self.corpora.items()
+        ]
+
+    def train_size(self) -> int:
+        raise InputError("A mixture has no epochs. Set trainer.max_steps.")
+
+    def train_batch(self, step: int, part: int, num_parts: int) -> Batch:
+        size, weights = self.batch_size // num_parts, [own.weight for own in self.corpora.values()]
+        first = step * self.batch_size + part * size
+        places = (place(position, weights, self.plan.seed) for position in range(first, first + size))
+        return {
+            "input_ids": torch.from_numpy(np.stack([self.streams[at].sequence(index) for at, index in places])).long()
+        }
+
+    def held_out_sequences(self, name: str) -> list[list[int]]:
+        """Up to `val_sequences`, evenly spaced. A corpus with too little for one gives what it has."""
+        tokens = tokens_of(self.corpora[name].validation, self.tokenization)
+        count = min(self.val_sequences, max(len(tokens) // self.used_length, len(tokens) > 1))
+        return [tokens[number * len(tokens) // count :][: self.used_length].tolist() for number in range(count)]
+
+    def item_sets(self, evaluation: Evaluation) -> dict[str, Any]:
+        return self.own_items(evaluation)

@@ -1,0 +1,130 @@
+"""Checks tactic proofs with the plain Lean 4 binary, many to a process."""
+
+import bisect
+import json
+import re
+import shutil
+import sys
+import tempfile
+import textwrap
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from paperrun.errors import InputError
+from paperrun.methods.llemma.processes import run_for
+from paperrun.methods.llemma.search import Outcome
+from paperrun.options import Count, Options, Positive
+
+HEADER = """set_option autoImplicit false
+set_option maxHeartbeats 20000
+notation "\u2115" => Nat
+notation "\u2124" => Int
+notation "\u211a" => Rat"""
+_STANDARD_AXIOMS = {"propext", "Classical.choice", "Quot.sound"}
+# What would end the proof and start a command, hide the lines after it, or run a program.
+_NOT_A_TACTIC = re.compile(
+    r"#|/-|@\[|\b(?:axiom|theorem|lemma|def|instance|macro\w*|syntax|notation|elab\w*|by_elab|run_\w+|set_option"
+    r"|namespace|section|end|variable|attribute|unsafe|IO|Lean)\b"
+)
+_NAME = re.compile(r"\s*(?:(?:theorem|lemma)\s+[^\s(\[{:]+|example\b)")
+_FAILED = Outcome("failed")
+
+
+class LeanOptions(Options):
+    command: Annotated[tuple[str, ...], Field(min_length=1)] = ("lean",)
+    # Where the command runs, such as a Lake project with Mathlib.
+    project_path: str | None = None
+    header: str | None = None
+    # Of one process.
+    seconds: Positive = 120
+    memory_mb: Count = 8000
+
+
+def find_program(name: str) -> str | None:
+    """On the PATH, or where `make lean` puts it."""
+    return shutil.which(name) or shutil.which(name, path=Path(sys.prefix, "lean", "bin"))
+
+
+def has_name(statement: str) -> bool:
+    return bool(_NAME.match(statement))
+
+
+class Lean:
+    def __init__(self, options: LeanOptions | None = None) -> None:
+        self.options = options or LeanOptions()
+        if not (program := find_program(self.options.command[0])):
+            raise InputError(
+                f"Proof search needs {self.options.command[0]!r}. Run `make lean`, or set method.proofs.lean.command."
+            )
+        if self.options.project_path and not Path(self.options.project_path).is_dir():
+            raise InputError(f"method.proofs.lean.project_path={self.options.project_path} is not a folder.")
+        flags = ["--json", "--stdin", "-j1", f"-M{self.options.memory_mb}", "-DmaxErrors=1000000"]
+        self.command, self.header = [program, *self.options.command[1:], *flags], self.options.header or HEADER
+        if self.check([("theorem simple : True", ("trivial",))]) != [Outcome("proved")]:
+            messages, said = self._messages(self.header)
+            raise InputError(
+                f"Lean does not prove True under this header: {(messages[0]['data'] if messages else said)[:300]}"
+            )
+
+    def _messages(self, source: str) -> tuple[list[dict[str, Any]], str]:
+        """Those that Lean gave within its time, and all that it printed."""
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as taken:
+            given.write(source.encode(errors="replace"))
+            given.seek(0)
+            run_for(
+                self.command,
+                self.options.seconds,
+                cwd=self.options.project_path,
+                stdin=given,
+                stdout=taken,
+                stderr=taken,
+            )
+            taken.seek(0)
+            said, messages = taken.read().decode(errors="replace"), []
+        for line in said.split("\n"):
+            with suppress(ValueError):
+                messages += [json.loads(line)] if line.startswith("{") else []
+        return messages, said
+
+    def check(self, attempts: Sequence[tuple[str, Sequence[str]]]) -> list[Outcome]:
+        """Without tactics, the outcome is the theorem's first state, or a failure if Lean cannot read it."""
+        outcomes = [_FAILED] * len(attempts)
+        pending = [at for at, (_, tactics) in enumerate(attempts) if not any(map(_NOT_A_TACTIC.search, tactics))]
+        while pending:
+            found = self._check_together([attempts[at] for at in pending])
+            # An attempt that hangs, crashes or swallows the rest of the file fails, and those after it go again.
+            reached = found.index(None) if None in found else len(found)
+            for at, outcome in zip(pending[:reached], found, strict=False):
+                outcomes[at] = outcome or _FAILED
+            pending = pending[reached + 1 :]
+        return outcomes
+
+    def _check_together(self, attempts: Sequence[tuple[str, Sequence[str]]]) -> list[Outcome | None]:
+        lines, starts = self.header.split("\n"), []
+        for number, (statement, tactics) in enumerate(attempts):
+            starts.append(len(lines) + 1)
+            body = textwrap.indent("\n".join(tactics or ["skip"]), "  ")
+            named = _NAME.sub(f"theorem attempt_{number}", statement, 1)
+            lines += f"{named} := by\n{body}\n#print axioms attempt_{number}".split("\n")
+        own: list[list[dict[str, Any]]] = [[] for _ in attempts]
+        for message in self._messages("\n".join(lines) + "\n")[0]:
+            if number := bisect.bisect(starts, message["pos"]["line"]):
+                own[number - 1].append(message)
+        return [_outcome(messages, end - 1) for messages, end in zip(own, [*starts[1:], len(lines) + 1], strict=True)]
+
+
+def _outcome(messages: list[dict[str, Any]], last_line: int) -> Outcome | None:
+    """None if Lean never reached the attempt's last line. Silence is no proof: `sorry` gives only a warning."""
+    if not (closing := [own["data"] for own in messages if own["pos"]["line"] == last_line]):
+        return None
+    if errors := [own for own in messages if own["severity"] == "error"]:
+        is_open = len(errors) == 1 and errors[0].get("kind") == "Tactic.unsolvedGoals"
+        return Outcome("open", errors[0]["data"].partition("\n")[2].strip()) if is_open else _FAILED
+    said = re.fullmatch(
+        r"'attempt_\d+' (?:does not depend on any axioms|depends on axioms: \[(.*)\])\s*", closing[-1], re.DOTALL
+    )
+    return Outcome("proved") if said and set(re.findall(r"[^,\s]+", said[1] or "")) <= _STANDARD_AXIOMS else _FAILED

@@ -1,0 +1,92 @@
+"""Continued pretraining on the mixture, followed by the evaluation."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR
+
+from paperrun.data.base import Batch, Evaluation
+from paperrun.errors import InputError
+from paperrun.methods.llemma.evaluation import MathsEvaluation
+from paperrun.options import Count, Natural, NonNegative, Positive, Share, checked
+from paperrun.parts import language_models
+from paperrun.parts.backends import Backend, Local
+from paperrun.runner.base import Items, Outputs
+
+
+def rate_factor(step: int, warmup: int, total: int, final: float) -> float:
+    """A linear rise until `warmup`, and a cosine to `final` at `total`. The first update is step 1."""
+    if step <= warmup:
+        return step / max(warmup, 1)
+    return final + (1 - final) * (1 + math.cos(math.pi * min((step - warmup) / max(total - warmup, 1), 1))) / 2
+
+
+class ContinuedPretraining(MathsEvaluation):
+    @checked
+    def __init__(
+        self,
+        *,
+        lr: Positive,
+        warmup_steps: Natural,
+        schedule_steps: Count | None,
+        final_lr_share: Share,
+        weight_decay: NonNegative,
+        rope_base: Positive | None,
+        activation_checkpointing: bool,
+        **shared: Any,
+    ) -> None:
+        super().__init__(**shared)
+        if self.endpoint.url or self.generations:
+            raise InputError("An endpoint or stored generations cannot be trained. Use method=llemma_base.")
+        self.lr, self.warmup_steps, self.schedule_steps, self.final_lr_share = (
+            lr,
+            warmup_steps,
+            schedule_steps,
+            final_lr_share,
+        )
+        self.weight_decay, self.rope_base, self.activation_checkpointing = (
+            weight_decay,
+            rope_base,
+            activation_checkpointing,
+        )
+
+    def load_backend(self) -> Backend:
+        """Without a cache of replies, as the weights are not those that the model's name stands for."""
+        model, options = language_models.load_causal_lm(self.model, self.rope_base), self.backend_options
+        language_models.switch_off_dropout(model)
+        if self.activation_checkpointing:
+            model.gradient_checkpointing_enable({"use_reentrant": False})
+        self.tokenizer = language_models.load_tokenizer(self.model)
+        return Local(model, self.tokenizer, chat=options.chat, sequences=options.sequences)
+
+    def shard_units(self) -> list[nn.Module]:
+        return [*self.network.blocks(), self.network]
+
+    def configure_optimizers(self) -> Any:
+        if not self.data.corpora:
+            raise InputError("This data has no corpora to train on. Add data.corpora, or use method=llemma_base.")
+        groups = [
+            {"params": [weight for weight in self.parameters() if weight.ndim > 1], "weight_decay": self.weight_decay},
+            {"params": [weight for weight in self.parameters() if weight.ndim <= 1], "weight_decay": 0.0},
+        ]
+        # Lightning cannot clip gradients for a fused optimiser.
+        optimizer = torch.optim.AdamW(groups, self.lr, (0.9, 0.95), fused=not self.trainer.gradient_clip_val)
+        total = self.schedule_steps or self.total_steps
+        schedule = LambdaLR(
+            optimizer, lambda done: rate_factor(done + 1, self.warmup_steps, total, self.final_lr_share)
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        return self.network(batch["input_ids"], batch["input_ids"]).loss
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return self.test_step(batch, batch_idx)
+
+    def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
+        super().write_outputs(evaluation, items, outputs)
+        if self.total_steps:
+            self.network.model.save_pretrained(outputs.artifacts / "model")
+            self.tokenizer.save_pretrained(outputs.artifacts / "model")

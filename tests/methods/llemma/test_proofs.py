@@ -1,0 +1,107 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from paperrun.data.tables import ReadOptions
+from paperrun.errors import InputError
+from paperrun.methods.llemma import Lean, best_first
+from paperrun.methods.llemma.benchmarks import read_theorems
+from paperrun.methods.llemma.lean import LeanOptions, find_program
+from paperrun.methods.llemma.search import Outcome
+from tests.running import result_of
+from tests.stub_endpoint import completion, prompt_of, serving
+
+needs_lean = pytest.mark.skipif(not find_program("lean"), reason="needs Lean; run make lean")
+EDGES = {
+    ("", "a"): "A",
+    ("", "b"): "B",
+    ("", "c"): "C",
+    ("A", "a"): "",
+    ("A", "b"): "B",
+    ("B", "a"): "D",
+    ("D", "c"): "end",
+}
+
+
+class Walker:
+    def check(self, attempts):
+        return [self.outcome(path) for _, path in attempts]
+
+    def outcome(self, path):
+        state = ""
+        for tactic in path:
+            state = EDGES.get((state, tactic))
+        return Outcome("failed" if state is None else "proved" if state == "end" else "open", state)
+
+
+def search(prover, expansions=100, seconds=600):
+    expanded = []
+
+    def propose(state):
+        expanded.append(state)
+        return {"c": -2.5, "a": -1.0, "b": -2.0}
+
+    return best_first("", "", prover, propose, expansions, seconds), expanded
+
+
+def test_states_are_expanded_once_in_order_of_score_until_a_proof_is_found():
+    assert search(Walker()) == ((("b", "a", "c"), 5), ["", "A", "B", "C", "D"])
+    assert search(Walker(), expansions=4)[0] == (None, 4)
+    assert search(Walker(), seconds=-1)[0] == (None, 0)
+
+
+def test_a_proof_that_does_not_pass_alone_does_not_count():
+    class Fickle(Walker):
+        def check(self, attempts):
+            return super().check(attempts) if len(attempts) > 1 else [Outcome("failed")]
+
+    assert search(Fickle())[0].proof is None
+
+
+def test_without_lean_the_run_says_how_to_get_it(paperrun):
+    Path("t.jsonl").write_text('{"statement": "theorem t : True"}')
+    own = ("data=maths_files", "data.theorems_path=t.jsonl", "method.proofs.lean.command=[no-such-lean]")
+    assert "make lean" in paperrun("method=llemma_base", "scale=smoke", *own, status=2).output
+
+
+@needs_lean
+def test_lean_accepts_only_real_proofs_and_one_bad_candidate_spoils_no_other():
+    true, false = "theorem t : 2 + 2 = 4 ∧ True", "theorem f : 1 = 2"
+    cheats = ["sorry", "admit", "decide", "rfl /-", 'exact "', "exact (", "sorry\n#exit", "skip\naxiom a : False"]
+    attempts = [*((false, [own]) for own in cheats), (true, ["native_decide"]), ("theorem u : Real.pi = 3", [])]
+    outcomes = Lean().check([*attempts, (true, ["decide"]), (true, ["constructor", "rfl"]), (true, [])])
+    assert {own.kind for own in outcomes[:-3]} == {"failed"}
+    assert outcomes[-3:] == [("proved", ""), ("open", "case right\n⊢ True"), ("open", "⊢ 2 + 2 = 4 ∧ True")]
+    with pytest.raises(InputError, match="Mathlib"):
+        Lean(LeanOptions(header="import Mathlib"))
+
+
+@needs_lean
+def test_an_endpoint_proves_a_theorem_in_three_steps(paperrun):
+    rows = [{"full_name": "swap", "statement": "theorem swap (p q : Prop) : p ∧ q → q ∧ p ∧ q := by sorry"}]
+    Path("t.jsonl").write_text("\n".join(map(json.dumps, [*rows, {"statement": "theorem no : 1 = 2"}])))
+    steps = ["sorry", "intro h", "refine ⟨h.2, ?_⟩", "assumption"]
+    with serving(lambda body: completion(*(f"{own}\n---\nmore" for own in steps))) as server:
+        own = ("data=maths_files", "data.theorems_path=t.jsonl", f"method.endpoint.url={server.url}")
+        paperrun("method=llemma_base", *own, "method.proofs.candidates=4", "hydra.run.dir=run")
+    assert "⊢ p ∧ q → q ∧ p ∧ q" in prompt_of(server.seen[0][2])
+    assert [json.loads(line)["proof"] for line in Path("run/artifacts/proofs.jsonl").read_text().splitlines()] == [
+        steps[1:],
+        None,
+    ]
+    assert result_of("run")["metrics"]["test/proved"] == 0.5
+
+
+@needs_lean
+@pytest.mark.slow
+def test_fixed_tactics_close_the_reference_theorems(shared):
+    expected, lean = json.loads((shared / "reference/llemma.json").read_text())["minif2f_core"], Lean()
+    theorems = read_theorems([shared / "data/minif2f/minif2f.jsonl.gz"], ReadOptions(), "valid")
+    starts = lean.check([(own.statement, ()) for own in theorems])
+    supported = [own for own, start in zip(theorems, starts, strict=True) if start.kind == "open"]
+    tactics = ("omega", "decide", "simp_all")
+    outcomes = iter(lean.check([(own.statement, (tactic,)) for own in supported for tactic in tactics]))
+    assert {
+        own.name: [tactic for tactic in tactics if next(outcomes).kind == "proved"] for own in supported
+    } == expected

@@ -1,0 +1,198 @@
+import json
+from collections import Counter
+from pathlib import Path
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+import torch
+import zstandard
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paperrun.data.tables import ReadOptions
+from paperrun.data.text.tokens import Tokenization
+from paperrun.methods.llemma.corpora import CorpusOptions, Shard, open_corpus
+from paperrun.methods.llemma.mixture import PackedSource, place
+from paperrun.parts.language_models import load_causal_lm, load_tokenizer
+from paperrun.runner import preflight
+from paperrun.runner.catalog import Catalog
+from paperrun.runner.compose import Composer
+from tests.running import result_of
+from tests.stub_endpoint import completion, prompt_of, serving
+
+BYTES = Tokenization(load_tokenizer("tiny-random-llama"), "bytes", 512)
+BASE = ("method=llemma_base", "scale=smoke", "hydra.run.dir=run")
+
+
+def write(path, *rows):
+    Path(path).write_text("\n".join(map(json.dumps, rows)))
+
+
+@given(st.lists(st.floats(0.01, 10), min_size=1, max_size=5), st.integers(0, 99))
+def test_each_source_gets_its_share_and_its_sequences_in_order(weights, seed):
+    places = [place(position, weights, seed) for position in range(100)]
+    for source, weight in enumerate(weights):
+        indices = [index for own, index in places if own == source]
+        assert indices == list(range(len(indices)))
+        assert abs(len(indices) - 100 * weight / sum(weights)) <= len(weights)
+
+
+def test_token_shares_ignore_document_lengths_and_ranks_split_one_batch():
+    write("short.jsonl", *({"text": "a" * 4 + str(number)} for number in range(300)))
+    write("long.jsonl", *({"text": "b" * 600 + str(number)} for number in range(30)))
+    corpora = "+data.corpora={short:{weight:3,path:short.jsonl},long:{weight:1,path:long.jsonl}}"
+    data = preflight.construct(
+        Composer(Catalog()).config(["method=llemma", "data=maths_files", "scale=smoke", corpora])
+    )[1]
+    data.load("fit")
+    data.tokenize_with(BYTES)
+    rows = torch.cat([data.train_batch(step, 0, 1)["input_ids"] for step in range(50)])
+    assert Counter("b" in BYTES.tokenizer.decode(row) for row in rows) == {False: 150, True: 50}
+    halves = [data.train_batch(7, rank, 2)["input_ids"] for rank in range(2)]
+    assert torch.equal(torch.cat(halves), rows[28:32])
+    assert not torch.equal(*halves)
+    trained, held_out = (
+        set(own.documents()) for own in (data.corpora["short"].training[0], data.corpora["short"].validation)
+    )
+    assert held_out
+    assert len(trained) + len(held_out) == len(trained | held_out) == 300
+
+
+def test_shards_are_read_when_reached_and_an_epoch_has_every_sequence_once():
+    read = []
+
+    def shard(letter):
+        return Shard(letter, lambda: read.append(letter) or (f"{letter}{number}!" for number in range(5)))
+
+    def source():
+        return PackedSource("own", list(map(shard, "xyz")), BYTES, 4, seed=0)
+
+    stream = source()
+    stream.sequence(0)
+    assert len(read) == 1
+    epochs = [[BYTES.tokenizer.decode(stream.sequence(15 * epoch + at)[:2]) for at in range(15)] for epoch in range(3)]
+    assert all(len(set(own)) == 15 for own in epochs)
+    assert epochs[0] != epochs[1] != epochs[2]
+    assert source().sequence(37).tolist() == stream.sequence(37).tolist()
+
+
+def test_a_hub_corpus_fetches_one_shard_at_a_time_at_a_fixed_commit(monkeypatch):
+    import huggingface_hub
+
+    names, fetched = (
+        ["web/train/0.jsonl.zst", "web/train/1.jsonl.zst", "web/validation/0.jsonl.zst", "code/train/0.jsonl.zst"],
+        [],
+    )
+    listing = SimpleNamespace(sha="abc", siblings=[SimpleNamespace(rfilename=name) for name in names])
+
+    def download(repository, name, *, repo_type, revision):
+        fetched.append((repository, name, revision))
+        Path("shard.jsonl.zst").write_bytes(zstandard.compress(json.dumps({"text": name, "meta": {}}).encode()))
+        return "shard.jsonl.zst"
+
+    monkeypatch.setattr(huggingface_hub.HfApi, "dataset_info", lambda *_, **__: listing)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    corpus = open_corpus(CorpusOptions(weight=1, hub="own/pile/web"), {}, ReadOptions(), 0)
+    assert (len(corpus.training), fetched) == (2, [])
+    assert list(corpus.training[1].documents()) == [names[1]]
+    assert fetched == [("own/pile", names[1], "abc")]
+
+
+def test_training_lowers_perplexity_and_exports_the_model_that_was_scored(paperrun):
+    options = (
+        "method.lr=0.02",
+        "trainer.max_steps=60",
+        "trainer.val_check_interval=60",
+        "method.rope_base=500",
+        "method.activation_checkpointing=true",
+    )
+    paperrun("method=llemma", "scale=smoke", *options, "hydra.run.dir=trained")
+    paperrun(*BASE)
+    paperrun(*BASE, "method.model=trained/artifacts/model", "hydra.run.dir=exported")
+    base, trained, exported = (
+        result_of(own)["metrics"]["test/solution_perplexity"] for own in ("run", "trained", "exported")
+    )
+    assert exported == pytest.approx(trained, rel=1e-5)
+    assert trained < base / 4
+    assert load_causal_lm("trained/artifacts/model").config.rope_parameters["rope_theta"] == 500
+
+
+def test_solution_perplexity_is_that_of_the_solution_alone(paperrun):
+    write("p.jsonl", {"problem": "1+1?", "solution": r"\boxed{2}"})
+    paperrun(*BASE, "data=maths_files", "data.path=p.jsonl")
+    question, solution = (BYTES.tokenizer.encode(own) for own in ("Problem:\n1+1?\n\nSolution:", "\n\\boxed{2}"))
+    loss = load_causal_lm("tiny-random-llama")(
+        torch.tensor([question + solution]), labels=torch.tensor([[-100] * len(question) + solution])
+    ).loss
+    assert result_of("run")["metrics"]["test/solution_perplexity"] == pytest.approx(loss.exp().item(), rel=1e-5)
+
+
+def test_answers_and_programs_through_an_endpoint_are_voted_on_and_can_be_scored_again(paperrun):
+    write("p.jsonl", {"problem": "half", "answer": r"\frac12", "subject": "=sum"}, {"problem": "seven", "answer": 7})
+
+    def respond(body):
+        if "```" in prompt_of(body):
+            return completion(
+                "\n```\nanswer = sqrt(49)\n```\nThe imports are\n```\nfrom math import sqrt\n```\n\nProblem:\nnext"
+            )
+        answers = ["3", "0.5", "?$ no", "1/2"] if "n" in body else ["3"]
+        return completion(*(f"The final answer is ${own}$. I hope it is correct." for own in answers))
+
+    own = ("data=maths_files", "data.path=p.jsonl", "method.tasks=[perplexity,answers,programs]")
+    with serving(respond) as server:
+        paperrun(*BASE, *own, f"method.endpoint.url={server.url}", "method.answers.votes=4")
+    assert prompt_of(server.seen[0][2]).count("I hope it is correct.") == 4
+    metrics = result_of("run")["metrics"]
+    assert [metrics[f"test/{name}"] for name in ("accuracy", "majority_accuracy", "pass_rate", "program_accuracy")] == [
+        0,
+        0.5,
+        0.25,
+        0.5,
+    ]
+    assert pd.read_csv("run/artifacts/answers_by_group.csv")["group"].tolist() == ["'=sum"]
+    paperrun(*BASE, *own, "method.model=not/needed", "method.generations_path=run/artifacts", "hydra.run.dir=again")
+    assert result_of("again")["metrics"] == metrics
+
+
+def test_programs_are_not_run_unless_asked_for(paperrun):
+    with serving(lambda body: completion(f"\nopen({str(Path('ran').absolute())!r}, 'w')")) as server:
+        paperrun(*BASE, f"method.endpoint.url={server.url}")
+        assert not Path("ran").exists()
+        paperrun(*BASE, f"method.endpoint.url={server.url}", "method.tasks=[programs]", "hydra.run.dir=asked")
+    assert Path("ran").exists()
+
+
+def test_overlap_needs_no_model_and_finds_gsm8ks_one_repeat(paperrun, shared):
+    only_questions = "data.corpora.gsm8k.columns=[question]"
+    paperrun(
+        *BASE, "data=gsm8k", only_questions, "method.tasks=[overlap]", "method.window=20", "method.model=not/needed"
+    )
+    assert set(pd.read_csv("run/artifacts/overlap.csv").query("part == 'problem'")["id"]) == {632}
+    assert result_of("run")["metrics"]["test/documents"] == 7473
+
+
+def test_math500_is_too_short_for_most_windows_and_brings_its_exemplars(paperrun, shared):
+    only_papers = [f"data.corpora.{name}.weight=0" for name in ("word_problems", "code", "replay")]
+    paperrun(*BASE, "data=small_maths", *only_papers, "method.tasks=[perplexity,answers,overlap]")
+    result = result_of("run")
+    assert (result["metrics"]["test/problems_too_short"], result["metrics"]["test/documents"]) == (293, 178)
+    assert "Find the domain" in json.dumps(result["provenance"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ("data=maths_files", "None of method.tasks"),
+        ("data=maths_files data.path=p.jsonl", "no corpora"),
+        ("+data.corpora.own={weight:99,path:p.jsonl,columns:[problem]}", "fewer than data.length"),
+        ("+data.corpora.own={weight:1,path:p.jsonl}", "no column 'text'"),
+        ("+data.corpora.own={weight:1}", "give one of"),
+        ("data.fewshot_path=p.jsonl", "needs a solution"),
+        ("method.model=tiny-random-gpt2 method.rope_base=10", "rotary"),
+        ("method.endpoint.url=http://127.0.0.1:1/v1", "llemma_base"),
+    ],
+)
+def test_mistakes_are_named(paperrun, settings, words):
+    write("p.jsonl", {"problem": "1+1?"})
+    assert words in paperrun("method=llemma", "scale=smoke", *settings.split(), status=2).output
