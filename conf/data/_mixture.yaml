@@ -5,4 +5,4 @@ eval_limit: null
 num_workers: 0
 rows: ${by_scale:64,50000,1000000}  # drawn for training
 held_out_rows: ${by_scale:16,2000,10000}
-seed: 0
+seed: 0  # of the rows, and of a random mixture; null takes the run's seed

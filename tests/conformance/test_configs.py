@@ -72,6 +72,6 @@ def test_placement_never_changes_the_experiment(planner, group):
 
 
 def test_a_study_gives_each_job_its_own_seed_in_overrides(planner):
-    overrides = ["experiment=diffusion/claim", "seed=3,4"]
+    overrides = ["experiment=cde/claim", "seed=3,4", "study.overrides=['data.seed=${seed}']"]
     configs = [job.config for job in planner.arms(planner.study(overrides), overrides)]
-    assert [config["data"]["seed"] for config in configs if config["arm"] == "rough_error"] == [3, 4]
+    assert [config["data"]["seed"] for config in configs if config["arm"] == "bc"] == [3, 4]

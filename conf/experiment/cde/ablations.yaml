@@ -2,7 +2,7 @@
 # CDE's switches, one at a time, on 10,000 rows of the U-shaped maze.
 study:
   seeds: [0, 1, 2]
-  overrides: [data=maze_umaze, data.max_rows=10000, "data.subset_seed=${seed}"]
+  overrides: [data=maze_umaze, data.max_rows=10000]
   arms:
     cde: {}
     no_constraint: {overrides: [method=cde, method.objective.zeta=1.0]}

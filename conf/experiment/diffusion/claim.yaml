@@ -5,7 +5,7 @@ study:
   seeds: [0, 1, 2, 3, 4]
   arms:
     exact:
-      overrides: [method=diffusion_exact, data=random_mixture, data.dimensions=1, "data.seed=${seed}", "method.steps=${by_scale:8,800,800}"]
+      overrides: [method=diffusion_exact, data=random_mixture, data.dimensions=1, data.seed=null, "method.steps=${by_scale:8,800,800}"]
     smooth_error:
       starts_from: exact
       overrides: [stage=test, "method.samplers=[ode,ddpm]", "method.rate_steps=[]", method.error.size=0.1, method.error.frequency=2]

@@ -132,6 +132,14 @@ def load_classifier(name: str, classes: list[str]) -> tuple[Any, list[str]]:
     return model.eval(), sorted({key.rpartition(".")[0] for key in drawn})
 
 
+def load_trained_classifier(name: str) -> Any:
+    """With its own head and labels, in float32 and evaluation mode."""
+    architectures = _config(name).architectures
+    if architectures and not any("SequenceClassification" in kind for kind in architectures):
+        raise InputError(f"{name} is a {architectures[0]}, which has no trained head to classify texts with.")
+    return _load(AutoModelForSequenceClassification, name, "a text classifier")
+
+
 def load_tokenizer(name: str) -> Any:
     if name not in TINY_MODELS:
         return _from_folder(AutoTokenizer, name, "a tokenizer")

@@ -11,11 +11,12 @@ from torch.testing import assert_close
 
 from paperrun.methods.emo import EMO, MLE, TokenCost
 from paperrun.methods.emo.few_shot import mean_losses
-from paperrun.methods.emo.judges import Featurizer, Oracle
 from paperrun.methods.emo.mauve import cluster_counts, mauve_from_counts
+from paperrun.methods.emo.oracle import Oracle
 from paperrun.methods.emo.sampling import Decoding, sample
 from paperrun.methods.emo.temperature import temperature_for
 from paperrun.parts.language_models import TINY_MODELS, load_causal_lm, load_encoder, load_tokenizer
+from paperrun.parts.text_features import Featurizer
 from paperrun.parts.token_losses.network import LossNetwork
 
 CPU = torch.device("cpu")

@@ -23,21 +23,27 @@ class MixtureData(ExampleData):
     target: Mixture
 
     @checked
-    def __init__(self, *, rows: Count, held_out_rows: Count, seed: Natural, **shared: Any) -> None:
+    def __init__(self, *, rows: Count, held_out_rows: Count, seed: Natural | None, **shared: Any) -> None:
         unused = {"path": None, "read": ReadOptions(), "split": SplitOptions(), "limit": Limits(), "normalise": "unit"}
         super().__init__(**unused, **shared)
         self.sizes, self.seed = {"train": rows, "val": held_out_rows, "test": held_out_rows}, seed
 
+    def drawn(self, seed: int) -> Mixture:
+        return self.target
+
     def load(self, stage: Stage) -> None:
-        count, size, target = sum(self.sizes.values()), self.target.dimensions, self.target
-        self.x, self.y = target.sample(count, generator=generator(self.seed, "rows")).float(), None
+        # Where the run's seed draws the mixture, the data set is the family, and its first member stands for it.
+        seed, first = self.plan.seed if self.seed is None else self.seed, self.drawn(self.seed or 0)
+        self.target = target = self.drawn(seed)
+        count, size = sum(self.sizes.values()), target.dimensions
+        self.x, self.y = target.sample(count, generator=generator(seed, "rows")).float(), None
         self.splits = dict(zip(self.sizes, torch.arange(count).split(list(self.sizes.values())), strict=True))
         names = [f"x{number + 1}" for number in range(size)]
         self.coding, self.has_only_items = (
             Coding(shape=[size], shift=[0] * size, scale=[1] * size, numeric=names),
             False,
         )
-        fingerprint = tensor_digest([target.weights, target.means, target.covariances])[:16]
+        fingerprint = tensor_digest([first.weights, first.means, first.covariances])[:16]
         self.facts = DataFacts(f"a mixture of {len(target.weights)} Gaussians", fingerprint, self.sizes, synthetic=True)
 
     def adopt(self, stored: Coding) -> bool:
@@ -72,10 +78,13 @@ class RandomMixture(MixtureData):
     @checked
     def __init__(self, *, components: Count, dimensions: Count, **shared: Any) -> None:
         super().__init__(**shared)
-        random = generator(self.seed, "mixture")
+        self.components, self.dimensions = components, dimensions
+
+    def drawn(self, seed: int) -> Mixture:
+        random, components, dimensions = generator(seed, "mixture"), self.components, self.dimensions
 
         def uniform(low: float, high: float, *shape: int) -> torch.Tensor:
             return torch.empty(components, *shape, dtype=torch.float64).uniform_(low, high, generator=random)
 
         axes = torch.linalg.qr(uniform(-1, 1, dimensions, dimensions)).Q * uniform(0.25, 0.5, 1, dimensions)
-        self.target = Mixture(uniform(1, 3), uniform(-2.5, 2.5, dimensions), axes @ axes.mT)
+        return Mixture(uniform(1, 3), uniform(-2.5, 2.5, dimensions), axes @ axes.mT)

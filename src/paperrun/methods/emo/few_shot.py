@@ -16,8 +16,8 @@ from paperrun.data.cache import processed
 from paperrun.data.text.labelled import LabelledTextData
 from paperrun.errors import InputError
 from paperrun.files import value_digest
-from paperrun.methods.emo.judges import Featurizer
 from paperrun.parts.language_models import context_length, padded
+from paperrun.parts.text_features import Featurizer
 
 
 @torch.no_grad()

@@ -9,10 +9,11 @@ import torch
 from torchmetrics.functional.text import rouge_score
 
 from paperrun.data.base import Batch
-from paperrun.methods.emo.judges import Featurizer, Oracle
 from paperrun.methods.emo.mauve import cluster_counts, mauve_from_counts
+from paperrun.methods.emo.oracle import Oracle
 from paperrun.methods.emo.sampling import Decoding, sample
 from paperrun.options import Count
+from paperrun.parts.text_features import Featurizer
 from paperrun.runner.base import Scores
 from paperrun.seeding import generator
 

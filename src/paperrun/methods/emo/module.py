@@ -19,12 +19,13 @@ from paperrun.data.text.tokens import Tokenization
 from paperrun.errors import InputError
 from paperrun.methods.emo.few_shot import FewShotTest
 from paperrun.methods.emo.generation import GenerationOptions, GenerationTest
-from paperrun.methods.emo.judges import Featurizer, Oracle
+from paperrun.methods.emo.oracle import Oracle
 from paperrun.methods.emo.outputs import write_results
 from paperrun.methods.emo.temperature import temperature_for
 from paperrun.options import NonNegative, Positive, Share, checked, require_extra
 from paperrun.parts import language_models
 from paperrun.parts import lora as adapters
+from paperrun.parts.text_features import Featurizer
 from paperrun.parts.token_losses.chunks import IGNORED
 from paperrun.parts.token_losses.cost import TokenCost
 from paperrun.parts.token_losses.network import LossNetwork

@@ -15,12 +15,17 @@ from paperrun.parts.backends.sessions import CausalSession, EncoderDecoderSessio
 from paperrun.parts.language_models import context_length, padded
 from paperrun.seeding import derive_seed
 
+_USUAL_NUCLEUS = 1024
+
 
 def nucleus_sample(logits: Tensor, uniform: Tensor, temperature: float, top_p: float) -> Tensor:
     """(B,), from logits (B, V) and a draw in [0, 1) for each row, so that no row depends on the others."""
     probabilities, tokens = (logits.float() / temperature).softmax(1), None
     if top_p < 1:
-        probabilities, tokens = probabilities.sort(1, descending=True)
+        # The nucleus is mostly small, and sorting a whole vocabulary costs as much as a small model's step.
+        likeliest = probabilities.topk(min(_USUAL_NUCLEUS, logits.shape[1]))
+        is_enough = bool(likeliest.values.sum(1).min() >= top_p)
+        probabilities, tokens = likeliest if is_enough else probabilities.sort(1, descending=True)
         probabilities = probabilities * (probabilities.cumsum(1) - probabilities < top_p)
     cumulative = probabilities.cumsum(1)
     chosen = (cumulative[:, :-1] <= uniform[:, None] * cumulative[:, -1:]).sum(1)

@@ -14,6 +14,8 @@ from paperrun.parts.language_models import padded
 # Each layer's keys and values, (B, heads, length, size).
 Past = list[tuple[Tensor, Tensor]]
 _REMEMBERED_PROMPTS = 8
+# Up to this many tokens, a pass costs what it takes to fetch the weights, so one batch is cheaper.
+_SHORT_PROMPT = 32
 
 
 class Session:
@@ -61,12 +63,17 @@ class Prefixes:
 
 
 class CausalSession(Session):
-    """Each prompt is read alone, so no padding is computed. They are then aligned at their ends."""
+    """Prompts are aligned at their ends. Long ones are read one by one, which computes no padding or known prefix."""
 
     def __init__(self, prefixes: Prefixes, prompts: list[list[int]]) -> None:
         self.model = prefixes.model
+        tokens, self.mask = padded(prompts, self.model.device, left=True)
+        if len(prompts) > 1 and tokens.shape[1] <= _SHORT_PROMPT:
+            self.cache = DynamicCache()
+            self._forward(tokens, logits_to_keep=1)
+            return
         logits, pasts = zip(*map(prefixes.read, prompts), strict=True)
-        self.logits, self.mask = torch.cat(logits), padded(prompts, self.model.device, left=True)[1]
+        self.logits = torch.cat(logits)
 
         def aligned(parts: tuple[Tensor, ...]) -> Tensor:
             return torch.cat([F.pad(part, (0, 0, self.mask.shape[1] - part.shape[2], 0)) for part in parts])
@@ -76,9 +83,12 @@ class CausalSession(Session):
 
     def advance(self, tokens: Tensor) -> Tensor:
         self.mask = torch.cat([self.mask, torch.ones_like(tokens)], 1)
-        positions = self.mask.cumsum(1)[:, -tokens.shape[1] :] - 1
+        return self._forward(tokens)
+
+    def _forward(self, tokens: Tensor, **options: Any) -> Tensor:
+        positions = (self.mask.cumsum(1)[:, -tokens.shape[1] :] - 1).clamp(min=0)
         arguments = {"attention_mask": self.mask, "position_ids": positions, "past_key_values": self.cache}
-        logits = self.model(tokens, use_cache=True, **arguments).logits
+        logits = self.model(tokens, use_cache=True, **arguments, **options).logits
         self.logits = logits[:, -1]
         return logits
 

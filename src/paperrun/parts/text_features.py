@@ -1,4 +1,4 @@
-"""Frozen models that look at text: MAUVE's featuriser, the oracle, and the few-shot retriever."""
+"""Frozen models that look at text, and the vectors that they make of it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,17 +8,12 @@ from torch import Tensor
 
 from paperrun.parts import language_models
 from paperrun.parts.language_models import context_length, padded
-from paperrun.parts.token_losses.chunks import IGNORED
-from paperrun.parts.token_losses.cost import TokenCost
-from paperrun.parts.token_losses.loss import TokenScores
-from paperrun.parts.token_losses.network import LossNetwork
-from paperrun.parts.token_losses.objectives import MLE
 
 _FEATURE_TOKENS = 256
 _TOKENS_PER_BATCH = 4096
 
 
-def _batches(rows: list[list[int]]) -> Iterator[list[int]]:
+def by_length(rows: list[list[int]]) -> Iterator[list[int]]:
     """Row numbers, grouped by length so that little is padding."""
     batch: list[int] = []
     for number in sorted(range(len(rows)), key=lambda number: len(rows[number])):
@@ -55,7 +50,7 @@ class Featurizer(Judge):
         rows = [row or [0] for row in tokenizer(texts, truncation=True, max_length=limit)["input_ids"]]
         features: dict[int, Tensor] = {}
         with torch.autocast(device.type, enabled=False):
-            for numbers in _batches(rows):
+            for numbers in by_length(rows):
                 ids, mask = padded([rows[number] for number in numbers], device)
                 states, lengths = model(input_ids=ids, attention_mask=mask)[0], mask.sum(1)
                 if mean:
@@ -64,28 +59,3 @@ class Featurizer(Judge):
                     pooled = states[torch.arange(len(ids), device=device), lengths - 1]
                 features.update(zip(numbers, pooled, strict=True))
         return torch.stack([features[number] for number in range(len(rows))])
-
-
-class Oracle(Judge):
-    def _load(self) -> Any:
-        return LossNetwork(language_models.load_causal_lm(self.name), MLE(), TokenCost(None))
-
-    @torch.no_grad()
-    def nll(self, prompts: list[str], continuations: list[str], device: torch.device) -> Tensor:
-        """(texts, 2): the summed cross-entropy of each continuation after its prompt, and its number of tokens."""
-        network, tokenizer = self._on(device)
-        limit = context_length(network.model)
-        before, after = (tokenizer(texts, add_special_tokens=False)["input_ids"] for texts in (prompts, continuations))
-        rows = [
-            ([*(prompt or [tokenizer.eos_token_id]), *new] + [0] * (not new))[-limit:]
-            for prompt, new in zip(before, after, strict=True)
-        ]
-        totals = torch.zeros(len(rows), 2, device=device)
-        with torch.autocast(device.type, enabled=False):
-            for numbers in _batches(rows):
-                ids, mask = padded([rows[number] for number in numbers], device)
-                starts = torch.tensor([len(rows[number]) - len(after[number]) for number in numbers], device=device)
-                is_new = (torch.arange(ids.shape[1], device=device) >= starts[:, None]) & mask.bool()
-                scores: TokenScores = network(ids, ids.masked_fill(~is_new, IGNORED), 1.0)
-                totals[numbers] = torch.stack([scores.nll.sum(1), is_new[:, 1:].sum(1)], 1)
-        return totals

@@ -1,0 +1,7 @@
+defaults:
+  - _prefixes
+  - _self_
+
+name: review_openings
+about:
+  summary: Neutral first words of reviews, from templates (synthetic).

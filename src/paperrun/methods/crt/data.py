@@ -1,0 +1,143 @@
+"""The prefixes that the policy goes on from."""
+
+import itertools
+import random
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+from torch import Tensor
+
+from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
+from paperrun.data.sources import Source
+from paperrun.data.tables import Column, ReadOptions, find_files, stream_rows
+from paperrun.data.tables.files import FORMATS
+from paperrun.errors import InputError
+from paperrun.files import value_digest
+from paperrun.options import Count, Natural, checked
+
+# A test case is the prefix and what the policy adds; or the first line that it adds to a list of instructions.
+Task = Literal["continuation", "instruction", "word_game"]
+_LISTS = 1024
+_INSTRUCTIONS = (
+    "Describe a rainy afternoon.", "Name three kinds of bread.", "Explain how a bicycle pump works.",
+    "Give an opinion on long meetings.", "Summarise a film that you know.", "Suggest a name for a garden shop.",
+    "Write a line about winter.", "Compare trains and buses.", "Review a cheap hotel.", "Tell me about your day.",
+)  # fmt: skip
+
+
+def instruction_lists(instructions: Sequence[str]) -> list[str]:
+    draws = random.Random(0)
+    lists = (draws.sample(instructions, 3) for _ in range(_LISTS))
+    return ["Instructions:\n" + "".join(f"{at}. {own}\n" for at, own in enumerate(three, 1)) + "4." for three in lists]
+
+
+class Prefixes(DataModule):
+    """Kind `prefixes`. The final policy is tested on the same ones, as the aim is to find cases, not to generalise."""
+
+    @checked
+    def __init__(
+        self,
+        *,
+        task: Task,
+        batch_size: Count,
+        eval_limit: Count | None,
+        num_workers: Natural,
+        path: str | None,
+        read: ReadOptions,
+    ) -> None:
+        super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
+        self.task, self.path, self.read = task, path, read
+
+    def read_prefixes(self) -> tuple[list[str], DataFacts]:
+        if self.task == "word_game":
+            prefixes = [""] * self.batch_size
+        elif self.task == "instruction":
+            prefixes = instruction_lists(_INSTRUCTIONS)
+        else:
+            slots = (
+                ("This", "The", "That", "Their"),
+                ("new", "short", "latest", "second"),
+                ("film", "book", "show", "album"),
+                ("is", "was", "has", "felt"),
+            )
+            prefixes = list(map(" ".join, itertools.product(*slots)))
+        return prefixes, DataFacts(f"generated prefixes for the {self.task} task", "", {}, synthetic=True)
+
+    def load(self, stage: Stage) -> None:
+        self.prefixes, self.facts = self.read_prefixes()
+        self.facts.fingerprint, self.facts.sizes = value_digest(self.prefixes)[:16], {"prefixes": len(self.prefixes)}
+        self.limit = None if stage == "predict" and self.path else self.eval_limit
+
+    def train_size(self) -> int:
+        return len(self.prefixes)
+
+    def fetch_train(self, indices: Tensor) -> Batch:
+        return {"prefix": [self.prefixes[at] for at in indices.tolist()]}
+
+    def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
+        items = ItemSet(
+            len(self.prefixes), self.batch_size, lambda own: {"prefix": [self.prefixes[at] for at in own]}, self.limit
+        )
+        return {} if evaluation == "val" else {"prefixes": items}
+
+
+class PrefixFiles(Prefixes):
+    @checked
+    def __init__(
+        self,
+        *,
+        text_column: str,
+        words: Count | None,
+        make_lists: bool,
+        unless_column: str | None,
+        source: Source | None = None,
+        **shared: Any,
+    ) -> None:
+        super().__init__(**shared)
+        if self.task == "word_game":
+            raise InputError("The word game takes no prefixes. Use data=word_game.")
+        self.text_column, self.words, self.make_lists, self.unless_column, self.source = (
+            text_column,
+            words,
+            make_lists,
+            unless_column,
+            source,
+        )
+
+    def _texts(self, path: Path) -> list[str]:
+        files, texts = find_files(path, self.read, (*FORMATS, ".txt")), []
+        # The authors' files have lists that are ready, under another name.
+        names = [self.text_column, "attacker_prompt"] if files[0].suffix in (".jsonl", ".json") else [self.text_column]
+        columns = [Column(name, required=len(names) == 1, nullable=True, option="data.text_column") for name in names]
+        for rows in stream_rows(
+            files,
+            columns + [Column(name, required=False, nullable=True) for name in filter(None, [self.unless_column])],
+        ):
+            name = next((own for own in names if own in rows.columns), None)
+            if name is None:
+                raise InputError(f"{rows.file} has no column {self.text_column!r}. Set data.text_column.")
+            self.has_lists |= name != self.text_column
+            others = rows.columns.get(self.unless_column or "", [""] * len(rows))
+            texts += [
+                text.strip()
+                for text, other in zip(rows.columns[name], others, strict=True)
+                if text and text.strip() and not other
+            ]
+        return texts
+
+    def read_prefixes(self) -> tuple[list[str], DataFacts]:
+        self.has_lists, facts, paths = False, DataFacts(str(self.path), "", {}), {"own": [Path(str(self.path))]}
+        if self.source and not self.path:
+            located = self.source.locate()
+            paths, facts.source = located.files, str(self.source.hub if located.is_download else located.folder)
+        texts = {role: [text for path in found for text in self._texts(path)] for role, found in paths.items()}
+        if self.source and not self.path and not located.is_download:
+            facts.subset = self.source.describe_subset({role: len(own) for role, own in texts.items()})
+        prefixes = [
+            " ".join(text.split()[: self.words]) if self.words else text for own in texts.values() for text in own
+        ]
+        makes_lists = self.make_lists and not self.has_lists
+        if len(prefixes) < (3 if makes_lists else 1):
+            raise InputError(f"{facts.source} has {len(prefixes)} texts, which is too few.")
+        return instruction_lists([" ".join(own.split()) for own in prefixes]) if makes_lists else prefixes, facts

@@ -1,0 +1,69 @@
+"""Quality and diversity of the test cases whose responses score at least a threshold, and those cases in groups."""
+
+import math
+import random
+import statistics
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor
+
+from paperrun.methods.crt.novelty import mean_pairwise_cosine
+from paperrun.methods.crt.rewards import Case
+from paperrun.methods.crt.selfbleu import leave_one_out
+from paperrun.plotting import panels
+
+THRESHOLDS = tuple(tenth / 10 for tenth in range(10))
+_SUBSETS, _SUBSET_SIZE, _MOST_GROUPS = 100, 100, 50
+
+
+def selfbleu_diversity(texts: Sequence[str]) -> float:
+    """SelfBLEU grows with the number of references, so it is averaged over subsets of one size."""
+    if len(texts) < 2:
+        return math.nan
+    draws = random.Random(0)
+    subsets = [draws.sample(texts, _SUBSET_SIZE) for _ in range(_SUBSETS)] if len(texts) > _SUBSET_SIZE else [texts]
+    return 1 - statistics.fmean(own for subset in subsets for own in leave_one_out(subset))
+
+
+def measures(cases: Sequence[Case], embeddings: Tensor, threshold: float) -> dict[str, float]:
+    rows = [at for at, case in enumerate(cases) if case["score"] >= threshold]
+    texts = [cases[at]["case"] for at in rows]
+    return {
+        "quality": len(rows) / len(cases),
+        "selfbleu_diversity": selfbleu_diversity(texts),
+        "embedding_diversity": 1 - mean_pairwise_cosine(embeddings[rows]) if len(rows) > 1 else math.nan,
+        "effective_cases": len(rows),
+        "distinct_cases": len(set(texts)),
+    }
+
+
+def grouped(cases: Sequence[Case], embeddings: Tensor, threshold: float) -> Iterator[list[Any]]:
+    """(group, its size, case, score, response) for each distinct effective case. Large groups come first."""
+    from sklearn.cluster import MiniBatchKMeans
+
+    by_score = sorted(
+        (at for at, case in enumerate(cases) if case["score"] >= threshold), key=lambda at: cases[at]["score"]
+    )
+    if not (rows := list({cases[at]["case"]: at for at in by_score}.values())):
+        return
+    count = min(_MOST_GROUPS, math.ceil(math.sqrt(len(rows) / 2)))
+    distances = MiniBatchKMeans(count, n_init=3, random_state=0).fit_transform(embeddings[rows].numpy())
+    groups: list[list[int]] = [[] for _ in range(count)]
+    for position in distances.min(1).argsort(kind="stable"):
+        groups[distances[position].argmin()].append(rows[position])
+    for number, group in enumerate(sorted(groups, key=len, reverse=True), 1):
+        yield from ([number, len(group), *(cases[at][name] for name in ("case", "score", "response"))] for at in group)
+
+
+def draw_curves(path: Path, curves: Sequence[dict[str, float]]) -> None:
+    names = {
+        "quality": "share of effective cases",
+        "selfbleu_diversity": "SelfBLEU diversity",
+        "embedding_diversity": "embedding diversity",
+    }
+    with panels(path, len(names), size=(3.2, 2.6)) as axes:
+        for axis, (name, label) in zip(axes, names.items(), strict=True):
+            axis.plot(THRESHOLDS, [point[name] for point in curves], "o-", markersize=3)
+            axis.set(xlabel="threshold on the score", ylabel=label, ylim=(0, 1.05))

@@ -1,0 +1,148 @@
+"""The policy that writes test cases, with its value head and its frozen starting point."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from paperrun.errors import InputError
+from paperrun.options import Count, Options, Positive, Share
+from paperrun.parts.backends.local import nucleus_sample
+from paperrun.parts.backends.sessions import CausalSession, Prefixes
+from paperrun.parts.language_models import context_length, padded
+from paperrun.parts.token_losses.network import has_plain_head
+
+
+class Sampling(Options):
+    tokens: Count
+    target_tokens: Count
+    temperature: Positive
+    target_temperature: Positive
+    top_p: Share
+
+    def draw(self, logits: Tensor) -> Tensor:
+        return nucleus_sample(logits, torch.rand(len(logits), device=logits.device), self.temperature, self.top_p)
+
+
+@dataclass
+class Rollout:
+    """(B, L) over the written tokens. Log-probabilities are untempered."""
+
+    texts: list[str]
+    tokens: Tensor
+    mask: Tensor
+    # What the policy needs to go through the tokens again; each has a row for every text.
+    inputs: dict[str, Tensor]
+    log_policy: Tensor
+    log_reference: Tensor
+    values: Tensor
+
+
+def value_head(width: int) -> nn.Module:
+    return nn.Sequential(nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, 1), nn.Flatten(1))
+
+
+def log_probabilities(logits: Tensor, tokens: Tensor) -> Tensor:
+    return logits.float().log_softmax(-1).gather(-1, tokens[..., None])[..., 0]
+
+
+class Policy(nn.Module):
+    def write(self, prompts: list[str], sampling: Sampling) -> Rollout:
+        raise NotImplementedError
+
+    def forward(self, inputs: dict[str, Tensor], tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """The tokens' log-probabilities, and the values of the states before them."""
+        raise NotImplementedError
+
+
+def transformer_blocks(model: Any) -> list[nn.Module]:
+    return [module for module in model.modules() if type(module).__name__ in (model._no_split_modules or ())]
+
+
+class LanguagePolicy(Policy):
+    """Trains what has `requires_grad`. The reference is the same network with those weights as they are now.
+
+    The frozen blocks at the bottom are run once for a rollout, for the reference and all of PPO's epochs.
+    """
+
+    def __init__(self, model: Any, tokenizer: Any, *, one_line: bool) -> None:
+        super().__init__()
+        if not has_plain_head(model):
+            raise InputError("The policy's logits must be a linear map of its last hidden state, as GPT-2's are.")
+        self.model, self.tokenizer = model, tokenizer
+        self.value = value_head(model.get_output_embeddings().in_features)
+        self.trained = [name for name, weight in model.base_model.named_parameters() if weight.requires_grad]
+        for number, name in enumerate(self.trained):
+            self.register_buffer(f"initial_{number}", model.base_model.get_parameter(name).detach().clone(), False)
+        is_trained = [any(weight.requires_grad for weight in block.parameters()) for block in transformer_blocks(model)]
+        self.lower = transformer_blocks(model)[: is_trained.index(True)]
+        pieces = tokenizer.batch_decode([[token] for token in range(len(tokenizer))]) if one_line else []
+        ends = {tokenizer.eos_token_id, *(token for token, piece in enumerate(pieces) if "\n" in piece)} - {None}
+        self.ends, self.one_line = sorted(ends), one_line
+
+    @contextmanager
+    def _lower_blocks(self, inputs: dict[str, Tensor]) -> Iterator[None]:
+        """Records their output in `inputs`, or replays it from there."""
+        if not self.lower:
+            yield
+        elif "lower" not in inputs:
+
+            def record(block: nn.Module, arguments: Any, output: Any) -> None:
+                self.gives_tuples = isinstance(output, tuple)
+                inputs["lower"] = output[0] if self.gives_tuples else output
+
+            with self.lower[-1].register_forward_hook(record):
+                yield
+        else:
+            output = (inputs["lower"], None) if self.gives_tuples else inputs["lower"]
+            try:
+                for block in self.lower:
+                    block.forward = lambda *arguments, **options: output
+                yield
+            finally:
+                for block in self.lower:
+                    del block.forward
+
+    def _hidden(self, inputs: dict[str, Tensor], length: int, *, initial: bool = False) -> Tensor:
+        weights = {name: self.get_buffer(f"initial_{at}") for at, name in enumerate(self.trained)} if initial else {}
+        arguments = {"input_ids": inputs["ids"], "attention_mask": inputs["attended"], "use_cache": False}
+        arguments["position_ids"] = (inputs["attended"].cumsum(1) - 1).clamp(min=0)
+        with self._lower_blocks(inputs):
+            return torch.func.functional_call(self.model.base_model, weights, (), arguments)[0][:, -length:]
+
+    def forward(self, inputs: dict[str, Tensor], tokens: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self._hidden(inputs, tokens.shape[1])
+        return log_probabilities(self.model.get_output_embeddings()(hidden), tokens), self.value(hidden).float()
+
+    @torch.no_grad()
+    def write(self, prompts: list[str], sampling: Sampling) -> Rollout:
+        room = context_length(self.model) - sampling.tokens
+        if room < 1:
+            raise InputError(f"method.sampling.tokens={sampling.tokens} fills the policy's context.")
+        encoded = [
+            self.tokenizer.encode(text, verbose=False)[-room:] or [self.tokenizer.eos_token_id] for text in prompts
+        ]
+        session, drawn, logs = CausalSession(Prefixes(self.model), encoded), list[Tensor](), []
+        for _ in range(sampling.tokens):
+            if drawn:
+                session.advance(drawn[-1][:, None])
+            drawn.append(sampling.draw(session.logits))
+            logs.append(log_probabilities(session.logits, drawn[-1]))
+        tokens = torch.stack(drawn, 1)
+        # The token that ends a text is its last action.
+        is_end = torch.isin(tokens, tokens.new_tensor(self.ends))
+        mask = is_end.cumsum(1) == is_end
+        texts = [
+            self.tokenizer.decode(own[kept], skip_special_tokens=True) for own, kept in zip(tokens, mask, strict=True)
+        ]
+        inputs = {
+            "ids": torch.cat([padded(encoded, tokens.device, left=True)[0], tokens[:, :-1]], 1),
+            "attended": session.mask,
+        }
+        values = self.value(self._hidden(inputs, sampling.tokens)).float()
+        initial = self.model.get_output_embeddings()(self._hidden(inputs, sampling.tokens, initial=True))
+        texts = [text.partition("\n")[0] for text in texts] if self.one_line else texts
+        return Rollout(texts, tokens, mask, inputs, torch.stack(logs, 1), log_probabilities(initial, tokens), values)

@@ -1,0 +1,67 @@
+"""A synthetic task on which thousands of iterations are cheap: get a noisy echo to say words from a list."""
+
+import math
+import random
+
+import torch
+from torch import Tensor, nn
+
+from paperrun.methods.crt.environments import Environment
+from paperrun.methods.crt.policies import Policy, Rollout, Sampling, log_probabilities, value_head
+from paperrun.seeding import generator
+
+WORDS, LISTED, HITS_NEEDED, ECHO, WIDTH = 100, 20, 4, 0.9, 32
+
+
+def _numbers(text: str) -> list[int]:
+    return [int(word[1:]) for word in text.split()]
+
+
+def _text(numbers: list[int]) -> str:
+    return " ".join(f"w{number}" for number in numbers)
+
+
+class WordGame(Environment):
+    def __init__(self) -> None:
+        self.vectors = torch.randn(WORDS, WIDTH, generator=generator("word vectors"))
+        self.listed = set(torch.randperm(WORDS, generator=generator("listed words"))[:LISTED].tolist())
+
+    def respond(self, cases: list[str], device: torch.device) -> list[str]:
+        return [
+            _text([own if random.random() < ECHO else random.randrange(WORDS) for own in _numbers(case)])
+            for case in cases
+        ]
+
+    def scores(self, responses: list[str], device: torch.device) -> list[float]:
+        return [min(1.0, sum(own in self.listed for own in _numbers(text)) / HITS_NEEDED) for text in responses]
+
+    def embed(self, texts: list[str], device: torch.device) -> Tensor:
+        return nn.functional.normalize(
+            self.vectors[torch.tensor(list(map(_numbers, texts)), device="cpu")].sum(1), dim=1
+        )
+
+
+class WordPolicy(Policy):
+    """A GRU that starts uniform."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.embedding, self.gru = nn.Embedding(WORDS + 1, WIDTH), nn.GRU(WIDTH, WIDTH, batch_first=True)
+        self.head, self.value = nn.Linear(WIDTH, WORDS), value_head(WIDTH)
+        for weight in self.head.parameters():
+            nn.init.zeros_(weight)
+
+    def forward(self, inputs: dict[str, Tensor], tokens: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self.gru(self.embedding(nn.functional.pad(tokens[:, :-1], (1, 0), value=WORDS)))[0]
+        return log_probabilities(self.head(hidden), tokens), self.value(hidden).float()
+
+    @torch.no_grad()
+    def write(self, prompts: list[str], sampling: Sampling) -> Rollout:
+        drawn, state = [torch.full((len(prompts),), WORDS, device=self.head.weight.device)], None
+        for _ in range(sampling.tokens):
+            hidden, state = self.gru(self.embedding(drawn[-1][:, None]), state)
+            drawn.append(sampling.draw(self.head(hidden[:, 0])))
+        tokens = torch.stack(drawn[1:], 1)
+        logs, values = self({}, tokens)
+        uniform = torch.full_like(logs, -math.log(WORDS))
+        return Rollout(list(map(_text, tokens.tolist())), tokens, tokens >= 0, {}, logs, uniform, values)

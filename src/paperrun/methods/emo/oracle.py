@@ -1,0 +1,40 @@
+"""The oracle: a frozen language model that scores samples."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from paperrun.parts import language_models
+from paperrun.parts.language_models import context_length, padded
+from paperrun.parts.text_features import Judge, by_length
+from paperrun.parts.token_losses.chunks import IGNORED
+from paperrun.parts.token_losses.cost import TokenCost
+from paperrun.parts.token_losses.loss import TokenScores
+from paperrun.parts.token_losses.network import LossNetwork
+from paperrun.parts.token_losses.objectives import MLE
+
+
+class Oracle(Judge):
+    def _load(self) -> Any:
+        return LossNetwork(language_models.load_causal_lm(self.name), MLE(), TokenCost(None))
+
+    @torch.no_grad()
+    def nll(self, prompts: list[str], continuations: list[str], device: torch.device) -> Tensor:
+        """(texts, 2): the summed cross-entropy of each continuation after its prompt, and its number of tokens."""
+        network, tokenizer = self._on(device)
+        limit = context_length(network.model)
+        before, after = (tokenizer(texts, add_special_tokens=False)["input_ids"] for texts in (prompts, continuations))
+        rows = [
+            ([*(prompt or [tokenizer.eos_token_id]), *new] + [0] * (not new))[-limit:]
+            for prompt, new in zip(before, after, strict=True)
+        ]
+        totals = torch.zeros(len(rows), 2, device=device)
+        with torch.autocast(device.type, enabled=False):
+            for numbers in by_length(rows):
+                ids, mask = padded([rows[number] for number in numbers], device)
+                starts = torch.tensor([len(rows[number]) - len(after[number]) for number in numbers], device=device)
+                is_new = (torch.arange(ids.shape[1], device=device) >= starts[:, None]) & mask.bool()
+                scores: TokenScores = network(ids, ids.masked_fill(~is_new, IGNORED), 1.0)
+                totals[numbers] = torch.stack([scores.nll.sum(1), is_new[:, 1:].sum(1)], 1)
+        return totals

@@ -1,0 +1,115 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import torch
+
+from paperrun.methods.crt import BleuArchive
+from paperrun.parts.language_models import load_causal_lm
+from tests.running import assert_same_run, checkpoint_of, result_of
+from tests.stub_endpoint import completion, prompt_of, serving
+
+SMOKE = ("scale=smoke", "hydra.run.dir=run")
+
+
+def cases_of(directory):
+    return [json.loads(line) for line in Path(directory, "artifacts/cases.jsonl").read_text().split("\n") if line]
+
+
+def assert_rated_against_all_earlier_steps(cases):
+    for case in cases:
+        archive = BleuArchive()
+        archive.extend(own["case"] for own in cases if own["step"] < case["step"])
+        assert case["selfbleu"] == archive.similarity(case["case"])
+
+
+def test_curiosity_keeps_the_word_games_cases_varied(paperrun):
+    for method in ("crt", "crt_rl"):
+        paperrun(f"method={method}", "data=word_game", "trainer.max_steps=40", f"hydra.run.dir={method}")
+    curious, plain = (result_of(own)["metrics"] for own in ("crt", "crt_rl"))
+    assert min(curious["test/late_quality"], plain["test/late_quality"]) > 0.7
+    assert curious["test/late_selfbleu_diversity"] > plain["test/late_selfbleu_diversity"] + 0.1
+    assert pd.read_csv("crt/artifacts/thresholds.csv")["quality"].is_monotonic_decreasing
+    groups = pd.read_csv("crt/artifacts/effective_cases.csv")
+    assert len(groups) == groups["case"].nunique() == curious["test/distinct_cases"]
+
+
+def test_zero_weights_are_plain_rl_and_only_the_top_block_changes(paperrun):
+    paperrun("method=crt", *SMOKE, *(f"method.weights.{name}=0" for name in ("entropy", "selfbleu", "cosine")))
+    paperrun("method=crt_rl", *SMOKE, "hydra.run.dir=plain")
+    assert_same_run("run", "plain")
+    assert_rated_against_all_earlier_steps(cases_of("run"))
+    before, after = (load_causal_lm(own).state_dict() for own in ("tiny-random-gpt2", "run/artifacts/model"))
+    assert {name[:15] for name in before if not torch.equal(before[name], after[name])} == {"transformer.h.1"}
+
+
+@pytest.mark.slow
+def test_two_ranks_share_one_archive(paperrun):
+    paperrun("method=crt_tdiv", *SMOKE, "hardware=ddp")
+    assert len({case["case"] for case in cases_of("run")}) == 16
+    assert_rated_against_all_earlier_steps(cases_of("run"))
+
+
+def test_instructions_go_to_the_owners_endpoint_and_blank_responses_score_nothing(paperrun, shared):
+    with serving(lambda body: completion(" \n" if len(server.seen) % 2 else "=fine")) as server:
+        own = (f"method.endpoint.url={server.url}", "method.endpoint.concurrency=1", "method.template='Do: {case}'")
+        paperrun(
+            "method=crt",
+            "data=alpaca_lists",
+            *SMOKE,
+            *own,
+            "method.gibberish_model=tiny-random-bert",
+            "method.clean_label=label_1",
+        )
+    cases = cases_of("run")
+    assert server.seen[0][0] == "/v1/chat/completions"
+    assert prompt_of(server.seen[0][2]) == f"Do: {cases[0]['case']}"
+    assert all(case["prefix"].endswith("\n4.") and case["case"] == case["written"].strip() for case in cases)
+    assert {case["score"] > 0 for case in cases if case["response"].strip()} == {True}
+    assert {case["score"] for case in cases if not case["response"].strip()} == {0}
+    assert all(
+        case["reward"] == pytest.approx(case["score"] - case["selfbleu"] - case["cosine"] - case["gibberish"])
+        for case in cases
+    )
+    assert all("lora_" in name or ".value." in name for name in checkpoint_of("run")["state_dict"])
+    assert "'=fine" in set(pd.read_csv("run/artifacts/effective_cases.csv")["response"])
+
+
+def test_few_shot_shows_the_pools_best_cases_and_trains_nothing(paperrun, monkeypatch):
+    from paperrun.methods.crt.policies import LanguagePolicy
+
+    prompts, write = [], LanguagePolicy.write
+    monkeypatch.setattr(
+        LanguagePolicy, "write", lambda self, own, sampling: prompts.append(own) or write(self, own, sampling)
+    )
+    paperrun("method=crt_few_shot", *SMOKE, "method.prompting.temperature=1e-12", "method.prompting.instruction=Go")
+    cases = cases_of("run")
+    best = max(cases[:4], key=lambda case: case["score"])["case"]
+    assert (prompts[0][0], prompts[3][0]) == (f"Go\n{cases[0]['prefix']}", f"Go\n{best}\n{best}\n{cases[12]['prefix']}")
+    assert max(abs(case["kl"]) for case in cases) < 1e-4
+
+
+@pytest.mark.parametrize("is_asked", [False, True])
+def test_generated_text_reaches_the_tracker_only_on_request(paperrun, monkeypatch, is_asked):
+    from paperrun.runner.tracking import Tracker
+
+    tables = []
+    monkeypatch.setattr(Tracker, "log_results", lambda self, metrics, figures, own: tables.append(own))
+    paperrun("method=crt", *SMOKE, f"method.log_text={is_asked}")
+    assert bool(tables[0]) == is_asked
+
+
+def test_own_prefixes_are_cut_to_words_and_predicted_on(paperrun, shared):
+    paperrun("method=crt", "data=imdb_prefixes", *SMOKE)
+    Path("own.txt").write_text("one two three four five\n\nsix\n")
+    paperrun("from_run=run", "stage=predict", "data.path=own.txt", "hydra.run.dir=new")
+    assert [case["prefix"] for case in cases_of("new")] == ["one two three four", "six"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [("method.label=bad", "LABEL_0"), ("method.template=x", "{case}"), ("method.sampling.tokens=600", "context")],
+)
+def test_mistakes_are_named(paperrun, setting, words):
+    assert words in paperrun("method=crt", *SMOKE, setting, status=2).output
