@@ -1,0 +1,85 @@
+"""Episodes' rewards beside superposing atoms with gemmi at each step, and inference beside the tree search."""
+
+import itertools
+
+import gemmi
+import numpy as np
+import torch
+
+from benchmarks.measure import median_seconds, show
+from paperrun.methods.gapn import Agent
+from paperrun.methods.gapn.complexes import Chain, Complex
+from paperrun.methods.gapn.dimers import contact_pairs, decoy, with_made_dimers
+from paperrun.methods.gapn.episodes import TIE_BREAKING, play, poses_after, stacked
+from paperrun.methods.gapn.geometry import moved, rmsd_of_poses
+from paperrun.methods.gapn.tree_search import tree_search
+
+# The mean length of PDB-M's test chains.
+RESIDUES, EPISODES = 120, 64
+
+
+def globules(size):
+    random, chains = torch.Generator().manual_seed(size), []
+    for number in range(size):
+        points = 7 * torch.randn(RESIDUES, 3, dtype=torch.float64, generator=random)
+        if chains:
+            points = moved(decoy(torch.cat([own.points for own in chains]), points, random), points)
+        chains.append(Chain(str(number), "", points))
+    return with_made_dimers(Complex("", chains, contacts=contact_pairs(chains)), "decoy", 0, 0)
+
+
+def positions(points):
+    return list(itertools.starmap(gemmi.Position, points.tolist()))
+
+
+def rewards(whole):
+    episodes = play(torch.zeros(EPISODES, whole.size, whole.size), torch.ones(EPISODES, whole.size, dtype=torch.bool))
+    trees, native = list(map(episodes.listed, range(EPISODES))), positions(torch.cat(whole.native))
+    ready = {
+        pair: (*(own.numpy() for own in whole.dimer(*pair)), positions(whole.dimer(*pair)[0])) for pair in whole.dimers
+    }
+
+    def by_atoms(tree):
+        placed = {tree[0][0]: positions(ready[tree[0]][0]), tree[0][1]: positions(ready[tree[0]][1])}
+        for a, b in tree[1:]:
+            fit = gemmi.superpose_positions(placed[a], ready[a, b][2]).transform
+            placed[b] = positions(ready[a, b][1] @ np.array(fit.mat.tolist()).T + fit.vec.tolist())
+        return gemmi.superpose_positions(native, [own for at in range(whole.size) for own in placed[at]]).rmsd
+
+    def own():
+        relative, moments = stacked([whole.relative] * EPISODES, 2), stacked([whole.moments] * EPISODES)
+        return rmsd_of_poses(poses_after(episodes.actions, episodes.mask, relative), moments).tolist()
+
+    np.testing.assert_allclose(own(), list(map(by_atoms, trees)), atol=1e-3)
+    return median_seconds({"plain": lambda: list(map(by_atoms, trees)), "own": own}, 5)
+
+
+def inference(whole):
+    agent, features, present = (
+        Agent(torch.randn(9, 21), 64),
+        torch.randn(1, whole.size, 21),
+        torch.ones(1, whole.size, dtype=torch.bool),
+    )
+
+    def own():
+        return play(agent.policy.logits(agent.standardised(features), present), present, TIE_BREAKING).listed(0)
+
+    own()
+    return median_seconds({"plain": lambda: tree_search(whole, 1000), "own": own}, 3)
+
+
+if __name__ == "__main__":
+    rows = []
+    for whole in map(globules, (8, 16)):
+        for name, measure in ((f"the RMSD of {EPISODES} episodes", rewards), ("one tree", inference)):
+            with torch.no_grad():
+                times = measure(whole)
+            rows.append(
+                [
+                    name,
+                    str(whole.size),
+                    *(f"{1000 * own:.1f}" for own in times.values()),
+                    f"{times['plain'] / times['own']:.0f}x",
+                ]
+            )
+    show("GAPN beside gemmi, and beside tree search", ["", "chains", "peer, ms", "paperrun, ms", "speed"], rows)

@@ -1,0 +1,27 @@
+# @package _global_
+defaults:
+  - _assembly
+  - _self_
+
+method:
+  name: gapn
+  _target_: paperrun.methods.gapn.module.Gapn
+  about:
+    summary: Learns in which order to dock a protein complex together from the dimers of its chains.
+    parallel: none
+  esm_model: ${by_scale:null,null,facebook/esm2_t33_650M_UR50D}  # embeds each chain; null takes its residues' shares
+  residue_path: null  # a table with a vector for each residue, to average in their place
+  width: ${by_scale:8,64,64}
+  lr: ${by_scale:1.0e-3,1.0e-3,3.0e-4}
+  adversarial_weight: 1.0  # lambda; 0 trains no discriminator
+  reward_scale: 0.1
+  discriminator_steps: 2  # in a round
+  epochs: 4  # of PPO, in a round
+  clip: 0.2
+  trace: 0.95  # GAE's lambda
+  entropy_weight: 0.01
+  max_gradient_norm: 0.5
+
+trainer:
+  max_steps: ${by_scale:4,400,5000}
+  val_check_interval: ${by_scale:2,100,250}

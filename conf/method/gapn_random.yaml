@@ -1,0 +1,11 @@
+# @package _global_
+defaults:
+  - _assembly
+  - _self_
+
+method:
+  name: gapn_random
+  about:
+    summary: Docks random pairs.
+    baseline_of: gapn
+  rule: random

@@ -1,0 +1,99 @@
+"""What GAPN and its baselines share: choosing among trees, scoring the assembly, and writing it out."""
+
+import statistics
+import time
+from collections import defaultdict
+from typing import Any
+
+import torch
+
+from paperrun.data.base import Batch, Evaluation
+from paperrun.files import write_json
+from paperrun.methods.gapn import figures, geometry
+from paperrun.methods.gapn.complexes import Action, Complex, assemble
+from paperrun.methods.gapn.data import Complexes
+from paperrun.methods.gapn.structures import write_structure
+from paperrun.options import Count, checked
+from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.spreadsheets import write_csv
+
+_BANDS = {"small": range(3, 11), "large": range(11, 31)}
+_STRUCTURES_IN_A_TEST = 3
+
+
+class Assembler(Method):
+    @checked
+    def __init__(self, *, best_of: Count) -> None:
+        super().__init__()
+        self.best_of = best_of
+
+    def build(self, data: Complexes) -> None:
+        self.data = data
+
+    def trees(self, row: int, count: int) -> list[list[Action]]:
+        """Up to `count` for one complex, the preferred one first."""
+        raise NotImplementedError
+
+    def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        whole, began = self.data.complexes[batch["row"]], time.perf_counter()
+        trees = self.trees(batch["row"], self.best_of)
+        actions = trees[0] if len(trees) == 1 else min(trees, key=lambda own: (-len(own), _clashes(whole, own)))
+        found: dict[str, Any] = {"row": batch["row"], "actions": actions, "seconds": time.perf_counter() - began}
+        found |= {"clashes": _clashes(whole, actions), "complete": float(len(actions) == whole.size - 1)}
+        if whole.contacts is not None:
+            placed = assemble(whole, actions)
+            pairs = [(own, true) for own, true in zip(placed, whole.native, strict=True) if own is not None]
+            found["tm_score"] = geometry.tm_score(placed, whole.native)
+            found["rmsd"] = geometry.rmsd(*(torch.cat(side) for side in zip(*pairs, strict=True)))
+        return {name: [value] for name, value in found.items()}
+
+    predict_step = test_step
+
+    def _by_size(self, found: dict[str, Any], name: str) -> dict[int, list[float]]:
+        groups = defaultdict(list)
+        for row, value in zip(found["row"], found[name], strict=True):
+            groups[self.data.complexes[row].size].append(value)
+        return dict(sorted(groups.items()))
+
+    def score(self, evaluation: Evaluation, items: Items) -> Scores:
+        found = items["complexes"]
+        scores = Scores(per_item={name: found[name] for name in ("tm_score", "rmsd", "clashes", "complete")})
+        for name in ("tm_score", "rmsd"):
+            scores.metrics[f"median_{name}"] = statistics.median(found[name])
+            bands = {
+                band: [own for size, some in self._by_size(found, name).items() if size in sizes for own in some]
+                for band, sizes in _BANDS.items()
+            }
+            if all(bands.values()):
+                scores.metrics |= {f"{name}_{band}": statistics.fmean(own) for band, own in bands.items()}
+                scores.metrics |= {f"median_{name}_{band}": statistics.median(own) for band, own in bands.items()}
+        # A note and no metric, as it differs between two runs of one seed.
+        scores.notes["seconds_per_complex"] = statistics.fmean(found["seconds"])
+        return scores
+
+    def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
+        found = items["complexes"]
+        complexes = [self.data.complexes[row] for row in found["row"]]
+        names = [name for name in ("tm_score", "rmsd", "clashes", "complete", "seconds") if name in found]
+        rows = ([whole.name, whole.size, *(found[name][at] for name in names)] for at, whole in enumerate(complexes))
+        write_csv(outputs.artifacts / "complexes.csv", ["complex", "chains", *names], rows)
+        if "tm_score" in found:
+            groups = {name: self._by_size(found, name) for name in names}
+            means = (
+                [size, len(own), *(statistics.fmean(groups[name][size]) for name in names)]
+                for size, own in groups["rmsd"].items()
+            )
+            write_csv(outputs.artifacts / "by_chain_count.csv", ["chains", "complexes", *names], means)
+            figures.by_chain_count(outputs.figures / "by_chain_count.png", groups["tm_score"], groups["rmsd"])
+        for at, whole in enumerate(complexes[: None if evaluation == "predict" else _STRUCTURES_IN_A_TEST]):
+            actions = found["actions"][at]
+            placed = assemble(whole, actions)
+            write_structure(outputs.artifacts / f"{whole.name}.cif", whole, actions, placed)
+            tree = [{"onto": whole.chains[a].name, "chain": whole.chains[b].name} for a, b in actions]
+            write_json(outputs.artifacts / f"{whole.name}.json", {"tree": tree, "clashes": found["clashes"][at]})
+            if not at:
+                figures.assembly(outputs.figures / "assembly.png", whole, actions, placed, found["clashes"][at])
+
+
+def _clashes(whole: Complex, actions: list[Action]) -> int:
+    return geometry.clashes([own for own in assemble(whole, actions) if own is not None])

@@ -1,0 +1,158 @@
+"""GAPN. One step is a round: play episodes, reward them, train the discriminator, and then the policy by PPO."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from paperrun.data.base import Batch
+from paperrun.errors import InputError
+from paperrun.methods.gapn.assembler import Assembler
+from paperrun.methods.gapn.complexes import Action
+from paperrun.methods.gapn.data import Complexes
+from paperrun.methods.gapn.episodes import TIE_BREAKING, Episodes, native_trees, play, poses_after, stacked
+from paperrun.methods.gapn.features import ChainFeatures
+from paperrun.methods.gapn.geometry import rmsd_of_poses
+from paperrun.methods.gapn.networks import Agent
+from paperrun.options import Count, NonNegative, Positive, Share, checked
+from paperrun.parts import ppo
+
+_LARGEST_BONUS = 5.0
+
+
+class Gapn(Assembler):
+    @checked
+    def __init__(
+        self,
+        *,
+        esm_model: str | None,
+        residue_path: str | None,
+        width: Count,
+        lr: Positive,
+        adversarial_weight: NonNegative,
+        reward_scale: Positive,
+        discriminator_steps: Count,
+        epochs: Count,
+        clip: Positive,
+        trace: Share,
+        entropy_weight: NonNegative,
+        max_gradient_norm: Positive,
+        **shared: Any,
+    ) -> None:
+        super().__init__(**shared)
+        self.esm_model, self.residue_path, self.width, self.lr = esm_model, residue_path, width, lr
+        self.adversarial_weight, self.reward_scale, self.discriminator_steps = (
+            adversarial_weight,
+            reward_scale,
+            discriminator_steps,
+        )
+        self.epochs, self.clip, self.trace, self.entropy_weight = epochs, clip, trace, entropy_weight
+        self.max_gradient_norm, self.automatic_optimization = max_gradient_norm, False
+
+    def build(self, data: Complexes) -> None:
+        super().build(data)
+        describe = ChainFeatures(self.esm_model, self.residue_path)
+        self.features = [describe(whole.chains, whole.name) for whole in data.complexes]
+        # One for each fold. `seen` names the complexes that each is trained on.
+        self.agents: Any = nn.ModuleList(
+            Agent(torch.cat([self.features[row] for row in rows]), self.width) for rows in data.training
+        )
+        self.seen = [{data.complexes[row].name for row in rows} for rows in data.training]
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["seen"] = list(map(sorted, self.seen))
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        stored, given = len(checkpoint["state_dict"]["agents.0.shift"]), self.features[0].shape[1]
+        if stored != given:
+            raise InputError(
+                f"The policy takes {stored} features of a chain, and these chains have {given}. If it was trained on "
+                "a table of chain features, give the table of residues behind them as method.residue_path."
+            )
+        self.seen = list(map(set, checkpoint["seen"]))
+        self.agents = nn.ModuleList(Agent(self.features[0], self.width) for _ in self.seen).to(self.dtype)
+
+    def configure_optimizers(self) -> Any:
+        if not self.data.training:
+            raise InputError("With data.all_test, nothing is left to train on. Add from_run=DIR and stage=test.")
+        if len(self.agents) != len(self.data.training):
+            raise InputError(f"The stored run has {len(self.agents)} policies. Keep its data.folds to train on.")
+        for seen, rows in zip(self.seen, self.data.training, strict=True):
+            seen.update(self.data.complexes[row].name for row in rows)
+        groups = (
+            [own for agent in self.agents for own in getattr(agent, name).parameters()]
+            for name in ("policy", "discriminator")
+        )
+        return [torch.optim.Adam(group, self.lr) for group in groups]
+
+    def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
+        # Here, mixed precision has unscaled the gradients. Only one fold's network has any.
+        nn.utils.clip_grad_norm_(optimizer.param_groups[0]["params"], self.max_gradient_norm)
+
+    def _descend(self, number: int, loss: Tensor) -> Tensor:
+        optimizer: Any = self.optimizers()[number]  # type: ignore[index]
+        optimizer.zero_grad()
+        self.manual_backward(loss)
+        optimizer.step()
+        return loss.detach()
+
+    def _bonus(self, agent: Agent, embeddings: Tensor, episodes: Episodes, real: Episodes) -> tuple[Tensor, Tensor]:
+        """Each step's -ln(1 - D) over N - 1, from before the discriminator's own steps, and its last loss."""
+        with torch.no_grad():
+            bonus = F.softplus(agent.discriminator(embeddings, episodes)).clamp(max=_LARGEST_BONUS)
+        # As many generated trees as real ones, and of the same sizes.
+        fake = episodes._replace(mask=real.mask)
+        for _ in range(self.discriminator_steps):
+            errors = F.softplus(-agent.discriminator(embeddings, real)) + F.softplus(
+                agent.discriminator(embeddings, fake)
+            )
+            loss = self._descend(1, (errors * real.mask).sum() / real.mask.sum().clamp(min=1))
+        return bonus / episodes.mask.sum(1, keepdim=True), loss
+
+    def _round(self, agent: Agent, rows: list[int]) -> dict[str, Tensor]:
+        complexes: list[Any] = [self.data.complexes[row] for row in rows]
+        embeddings = agent.standardised(stacked([self.features[row] for row in rows]))
+        moments = stacked([own.moments for own in complexes]).to(self.device)
+        present = moments[:, :, 3, 3] > 0
+        with torch.no_grad():
+            episodes = play(agent.policy.logits(embeddings, present), present)
+            old_logs, _, old_values = agent.policy(embeddings, present, episodes)
+        mask, relative = episodes.mask, stacked([own.relative for own in complexes], 2).to(self.device)
+        rmsd = rmsd_of_poses(poses_after(episodes.actions, mask, relative), moments).float()
+        rewards, curves = -rmsd[:, None] * (mask & (mask.cumsum(1) == mask.sum(1, keepdim=True))), {"rmsd": rmsd.mean()}
+        if self.adversarial_weight:
+            real = native_trees(stacked([own.contacts for own in complexes], 2).to(self.device), present)
+            bonus, curves["discriminator_loss"] = self._bonus(agent, embeddings, episodes, real)
+            rewards = rewards + self.adversarial_weight * bonus
+        advantages = ppo.advantages(self.reward_scale * rewards, old_values, mask, 1.0, self.trace)
+        whitened = ppo.whitened(advantages, mask)
+        for _ in range(self.epochs):
+            logs, entropy, values = agent.policy(embeddings, present, episodes)
+            loss = ppo.policy_loss(logs, old_logs, whitened, mask, self.clip) - self.entropy_weight * ppo.masked_mean(
+                entropy, mask
+            )
+            loss = loss + ppo.value_loss(values, old_values, old_values + advantages, mask, None)
+            curves["loss"] = self._descend(0, loss)
+        return curves
+
+    def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
+        rounds = list(map(self._round, self.agents, batch["rows"]))
+        return {name: torch.stack([own[name] for own in rounds]).mean() for name in rounds[0]}
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return self.test_step(batch, batch_idx)
+
+    def trees(self, row: int, count: int) -> list[list[Action]]:
+        """By the first policy that was not trained on the complex: its likeliest tree, and then samples."""
+        if not self.agents:
+            raise InputError("This needs a trained policy. Add from_run=DIR, or use method=mcts or gapn_greedy.")
+        name = self.data.complexes[row].name
+        agent = self.agents[next((at for at, seen in enumerate(self.seen) if name not in seen), 0)]
+        embeddings = agent.standardised(self.features[row][None])
+        present = torch.ones_like(embeddings[..., 0], dtype=torch.bool)
+        logits = agent.policy.logits(embeddings, present)
+        trees = [play(logits, present, TIE_BREAKING).listed(0)]
+        if count > 1:
+            trees += map(play(logits.expand(count - 1, -1, -1), present.expand(count - 1, -1)).listed, range(count - 1))
+        return trees

@@ -1,0 +1,141 @@
+import json
+import shutil
+from pathlib import Path
+
+import gemmi
+import pandas as pd
+import pytest
+import torch
+
+from paperrun.data.tables import ReadOptions, find_files
+from paperrun.methods.gapn import assemble, dimers, geometry
+from paperrun.methods.gapn.generated import generated_complex
+from paperrun.methods.gapn.structures import read_chains, write_structure
+from tests.running import checkpoint_of, result_of
+
+SMOKE = ("scale=smoke", "hydra.run.dir=run")
+
+
+def chains_in(path, least=3, **options):
+    return read_chains(find_files(path, ReadOptions())[0], least, **options)
+
+
+def test_the_policy_learns_the_rule_and_carries_it_to_larger_complexes(paperrun):
+    small = ("data.complexes={train:100,val:1,test:15}", "data.test_chains=[8,9]")
+    paperrun("method=gapn", *small, "trainer.max_steps=100", "method.lr=3e-3", "hydra.run.dir=run")
+    paperrun("method=gapn_random", *small, "hydra.run.dir=random")
+    assert result_of("run")["metrics"]["test/tm_score"] > result_of("random")["metrics"]["test/tm_score"] + 0.25
+    assert pd.read_csv("run/metrics.csv")["train/discriminator_loss"].min() < 1.3
+
+
+def test_the_policys_gradient_never_reaches_the_discriminator(paperrun):
+    for steps in (1, 3):
+        paperrun(
+            "method=gapn", *SMOKE, "method.adversarial_weight=0", f"trainer.max_steps={steps}", f"hydra.run.dir={steps}"
+        )
+    before, after = (checkpoint_of(own)["state_dict"] for own in "13")
+    assert {name.split(".")[2] for name in before if not torch.equal(before[name], after[name])} == {"policy"}
+
+
+def test_cross_validation_holds_every_complex_out_of_exactly_one_policy(paperrun, shared):
+    paperrun("method=gapn", "data=pdb_m", *SMOKE, "trainer.max_steps=1", "data.dimers=shift")
+    table, seen = pd.read_csv("run/artifacts/complexes.csv"), checkpoint_of("run")["seen"]
+    assert table["chains"].value_counts().to_dict() == dict.fromkeys(range(3, 11), 10)
+    assert {sum(name not in own for own in seen) for name in table["complex"]} == {1}
+    own = ("from_run=run", "stage=predict", "data=dimers_folder", f"data.path={shared}/data/afm-dimers/five-chain")
+    assert "method.residue_path" in paperrun(*own, status=2).output
+    paperrun(*own, f"method.residue_path={shared}/data/pdb-m/residue_features.csv")
+
+
+def test_complete_files_give_the_chains_of_their_reduced_copies(shared):
+    for name in ("1a0r.pdb.gz", "5eil.cif.gz"):
+        whole, reduced = (
+            chains_in(shared / "data/protein-complexes" / own / name, 30) for own in ("full-atom", "structures")
+        )
+        for first, second in zip(whole, reduced, strict=True):
+            # 5eil has an unnatural amino acid, which the reduced copy lacks.
+            assert (first.name, first.sequence.replace("X", "")) == (second.name, second.sequence)
+            assert torch.equal(first.points[[letter != "X" for letter in first.sequence]], second.points)
+    assert len(chains_in(shared / "data/protein-complexes/full-atom/1a0r.pdb.gz", 30, expand=True)) == 3
+
+
+def test_calcium_is_no_residue_and_selenomethionine_is_one():
+    atoms = [
+        ("ATOM  ", " CA ", "A", "ALA", "1 "),
+        ("ATOM  ", " CA ", "B", "ALA", "1 "),
+        ("ATOM  ", " CA ", " ", "GLY", "1A"),
+        ("HETATM", " CA ", " ", "MSE", "2 "),
+        ("HETATM", "CA  ", " ", " CA", "3 "),
+    ]
+    lines = (
+        f"{kind}{at:5} {name}{place}{residue} A   {number}   {at:8.3f}{0:8.3f}{0:8.3f}  1.00  0.00"
+        for at, (kind, name, place, residue, number) in enumerate(atoms)
+    )
+    Path("own.pdb").write_text("\r\n".join(lines))
+    (chain,) = chains_in("own.pdb")
+    assert (chain.sequence, chain.points[:, 0].tolist()) == ("AGM", [0, 2, 3])
+
+
+@pytest.mark.parametrize(("name", "size"), [("five-chain", 5), ("twelve-chain", 12)])
+def test_predicted_dimers_become_one_structure_with_all_their_atoms(paperrun, shared, name, size):
+    paperrun(
+        "method=gapn",
+        *SMOKE,
+        "data=complexes_folder",
+        f"data.path={shared}/data/protein-complexes/structures",
+        "trainer.max_steps=1",
+    )
+    found = []
+    for count in (1, 8):
+        own = ("data=dimers_folder", f"data.path={shared}/data/afm-dimers/{name}", f"method.best_of={count}")
+        paperrun("from_run=run", "stage=predict", *own, f"hydra.run.dir={count}")
+        found.append(json.loads(Path(f"{count}/artifacts/assembly.json").read_text()))
+    assert found[1]["clashes"] <= found[0]["clashes"]
+    assert len(found[1]["tree"]) == size - 1
+    chains, subunits = (
+        chains_in("8/artifacts/assembly.cif"),
+        json.loads((shared / "data/afm-dimers" / name / "subunits.json").read_text()),
+    )
+    assert {own.name: own.sequence for own in chains} == {
+        chain: own["sequence"] for own in subunits.values() for chain in own["chain_names"]
+    }
+    assert geometry.clashes([own.points for own in chains]) == pytest.approx(found[1]["clashes"], abs=3)
+    assert {atom.atom.name for atom in gemmi.read_structure("8/artifacts/assembly.cif")[0].all()} == {"CA", "CB"}
+
+
+@pytest.fixture
+def files():
+    """A native complex, and the true dimers of its pairs as predictions."""
+    whole = generated_complex("own", 4, 4, 0)
+    perfect = dimers.with_made_dimers(
+        type(whole)("own", whole.chains, contacts=torch.ones(4, 4, dtype=torch.bool)), "decoy", 0, 0
+    )
+    trees = {"natives/own": [(0, 1), (1, 2), (2, 3)]} | {
+        f"dimers/own/{a}{b}": [(b, a)] for a, b in perfect.dimers if a < b
+    }
+    for name, tree in trees.items():
+        write_structure(Path(f"{name}.cif"), perfect, tree, assemble(perfect, tree))
+    return "data=complexes_folder", "data.path=natives", "data.min_residues=3", "data.all_test=true"
+
+
+def test_dimers_from_files_replace_the_made_up_ones(paperrun, files):
+    own = ("method=gapn_random", *SMOKE, *files, "data.dimers=all_files", "data.dimers_path=dimers")
+    paperrun(*own)
+    assert result_of("run")["metrics"]["test/rmsd"] < 1e-2
+    Path("dimers/own/12.cif").unlink()
+    assert "Every pair needs one" in paperrun(*own, "hydra.run.dir=other", status=2).output
+    shutil.copy("natives/own.cif", "dimers/own")
+    assert "a dimer has two" in paperrun(*own, "hydra.run.dir=other", status=2).output
+
+
+def test_a_protein_language_model_embeds_the_chains(paperrun):
+    paperrun("method=gapn", *SMOKE, "method.esm_model=tiny-random-bert")
+    assert len(checkpoint_of("run")["state_dict"]["agents.0.shift"]) == 17
+
+
+@pytest.mark.parametrize(
+    ("content", "words"), [("hello", "no atoms"), ("", "own.cif"), ("data_x\nloop_\n_atom_site.id\n'", "not a PDB")]
+)
+def test_bad_structures_are_named(paperrun, files, content, words):
+    Path("natives/own.cif").write_text(content)
+    assert words in paperrun("method=gapn_random", *SMOKE, *files, status=2).output
