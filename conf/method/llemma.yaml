@@ -9,7 +9,7 @@ method:
   about:
     summary: Continues a language model's pretraining on a mixture of mathematics, and tests it.
     parallel: gradients
-  lr: 1.0e-4
+  lr: ${by_scale:1.0e-4,2.0e-5,1.0e-4}
   warmup_steps: ${by_scale:1,3,500}
   schedule_steps: ${by_scale:null,null,48000}  # where the cosine ends; null is the budget
   final_lr_share: 0.033

@@ -1,0 +1,10 @@
+"""Unveiling the Unseen: Identifiable Clusters in Trained Depthwise Convolutional Kernels (Babaiee et al., 2024).
+
+Kernels are (N, k, k), and their directions (N, k^2 - 1).
+"""
+
+from paperrun.methods.dog_kernels.collecting import read_layers
+from paperrun.methods.dog_kernels.directions import as_kernels, directions, nearest
+from paperrun.methods.dog_kernels.templates import templates
+
+__all__ = ["as_kernels", "directions", "nearest", "read_layers", "templates"]
