@@ -9,7 +9,7 @@ from paperrun.runner.planning import Planner
 
 CATALOG = Catalog()
 # A value for each key that a user must give.
-REQUIRED = {"path": "somewhere", "unit": "degrees", "tu_name": "NCI1", "question": "why"}
+REQUIRED = {"path": "somewhere", "unit": "degrees", "tu_name": "NCI1", "question": "why", "query": "rain"}
 
 
 def methods_for(data):

@@ -1,6 +1,6 @@
 # @package _global_
-# distilgpt2 after 15,000 tokens of the small mixture, of WikiText, or of nothing (about 20 minutes of one core).
-# Both trained arms have the paper's rate, and neither is tuned.
+# distilgpt2 after 15,000 tokens of the small mixture, of WikiText, or of nothing (about 25 minutes of one core).
+# For each trained arm, 2e-5 was the better of 2e-5 and 1e-4 on 20 other MATH-500 problems at seed 100.
 study:
   seeds: [0, 1, 2]
   overrides:

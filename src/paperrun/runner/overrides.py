@@ -12,10 +12,10 @@ from paperrun.errors import InputError, first_line
 
 # Keys whose value is text whatever it looks like: `2024`, `a,b.csv`, `{text} is {label}`.
 _TEXT_KEY = re.compile(
-    r"(^|[._])(path|dir|model|column|template|prompt|question|sheet|separator|decimal|thousands|date_format)$"
+    r"(^|[._])(path|dir|model|column|template|prompt|question|query|sheet|separator|decimal|thousands|date_format)$"
     r"|^(resume|from_run)$"
 )
-_NEVER_SWEPT = re.compile(r"(^|[._])(dir|template|prompt|question|separator|decimal|thousands|resume)$")
+_NEVER_SWEPT = re.compile(r"(^|[._])(dir|template|prompt|question|query|separator|decimal|thousands|resume)$")
 
 
 def key_of(override: str) -> str:

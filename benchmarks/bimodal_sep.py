@@ -1,0 +1,62 @@
+"""BSS-Eval beside mir_eval, and a spectrogram's six queries beside a pass for each."""
+
+import warnings
+
+import numpy as np
+import torch
+from mir_eval.separation import bss_eval_sources
+
+from benchmarks.measure import DEVICE, median_seconds, show
+from paperrun.methods.bimodal_sep import ConditionalUNet, Text
+from paperrun.methods.bimodal_sep.evaluation import bss_eval
+
+PAIRS, QUERIES = 4, 6
+
+
+def evaluation(samples):
+    sources = torch.randn(PAIRS, 2, samples).double()
+    estimates = sources + 0.3 * sources.flip(1) + 0.1 * torch.randn_like(sources)
+
+    def peer():
+        return np.array(
+            [bss_eval_sources(*pair, False)[:3] for pair in zip(sources.numpy(), estimates.numpy(), strict=True)]
+        )
+
+    np.testing.assert_allclose(torch.stack(list(bss_eval(sources, estimates).values()), 1), peer(), atol=0.01)
+    return f"BSS-Eval, {PAIRS} pairs of {samples:,} samples", median_seconds(
+        {"peer": peer, "own": lambda: bss_eval(sources, estimates)}, 3
+    )
+
+
+def queries(name, widths, side):
+    network, magnitudes = (
+        ConditionalUNet(widths, 3, 8, 768, 512).to(DEVICE).eval(),
+        torch.rand(1, side, side, device=DEVICE),
+    )
+    text = Text(
+        *(
+            own.to(DEVICE)
+            for own in (torch.randn(QUERIES, 8, 768), torch.ones(QUERIES, 8) > 0, torch.randn(QUERIES, 512))
+        )
+    )
+    rivals = {
+        "peer": lambda: [network(magnitudes, Text(*(own[at, None] for own in text))) for at in range(QUERIES)],
+        "own": lambda: network(magnitudes, text),
+    }
+    rivals["own"]()
+    return f"{QUERIES} queries, {name} network, {side} x {side}", median_seconds(rivals, 3)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", FutureWarning)
+    with torch.no_grad():
+        measured = [
+            *map(evaluation, (8128, 131070)),
+            queries("quick", [4, 8, 16, 32, 32], 64),
+            queries("paper", [64, 128, 256, 512, 512, 512, 512], 128),
+        ]
+    rows = [
+        [name, f"{1000 * own['peer']:.0f}", f"{1000 * own['own']:.0f}", f"{own['peer'] / own['own']:.2f}x"]
+        for name, own in measured
+    ]
+    show("Separation", ["", "peer, ms", "paperrun, ms", "speed"], rows)

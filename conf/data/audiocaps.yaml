@@ -1,0 +1,11 @@
+defaults:
+  - _sounds
+  - _self_
+
+name: audiocaps
+about:
+  summary: Your copy of AudioCaps, in the authors' layout.
+  credit: Kim et al. (2019).
+layout: audiocaps
+path: ???
+sources: 3

@@ -1,0 +1,10 @@
+defaults:
+  - _sounds
+  - _self_
+
+name: captions_file
+about:
+  summary: Your own natural mixtures, as a table of paths and captions.
+layout: captions
+path: ???
+sources: 3

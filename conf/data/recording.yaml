@@ -1,0 +1,10 @@
+defaults:
+  - _sounds
+  - _self_
+
+name: recording
+about:
+  summary: Your own recordings and a query, for stage=predict.
+layout: captions
+path: ???
+query: ???

@@ -1,0 +1,9 @@
+defaults:
+  - _sounds
+  - _self_
+
+name: sound_folder
+about:
+  summary: Your own audio, in a folder for each class.
+layout: class_folders
+path: ???

@@ -1,0 +1,10 @@
+defaults:
+  - _sounds
+  - _self_
+
+name: vggsound
+about:
+  summary: Your copy of VGGSound, in the authors' layout.
+  credit: Chen et al. (2020).
+layout: music
+path: ???

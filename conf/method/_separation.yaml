@@ -1,0 +1,18 @@
+# @package _global_
+# What the separators and their yardsticks share.
+defaults:
+  - override /data: synthetic_sounds
+
+method:
+  about:
+    paper: >-
+      Weakly-supervised Audio Separation via Bi-modal Semantic Similarity. Mahmud, Amizadeh, Koishida and Marculescu,
+      ICLR 2024, arXiv:2404.01740.
+    kinds: [sounds]
+    extras: {audio: fast_bss_eval}
+    parallel: items
+    better: {sdr: max, sir: max, sar: max}
+    unsupported: {fsdp: it fits on one device. Use hardware=ddp.}
+  stft:
+    size: ${by_scale:30,126,1022}
+    hop: ${by_scale:16,64,256}

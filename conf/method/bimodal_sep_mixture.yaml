@@ -1,0 +1,13 @@
+# @package _global_
+defaults:
+  - _separation
+  - _self_
+
+method:
+  name: bimodal_sep_mixture
+  _target_: paperrun.methods.bimodal_sep.evaluation.Yardstick
+  about:
+    summary: The untouched mixture.
+    baseline_of: bimodal_sep
+    unsupported: {predict: it is only a yardstick for tests. Use method=bimodal_sep.}
+  mask: ones

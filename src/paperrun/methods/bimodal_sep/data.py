@@ -1,0 +1,186 @@
+"""Mixtures made of clips, and recordings to separate."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
+from paperrun.data.sources import Source
+from paperrun.data.splits import SPLITS, SplitOptions, shuffle_keys, stratified_splits
+from paperrun.data.tables import ReadOptions, find_files
+from paperrun.errors import InputError
+from paperrun.files import file_digest, value_digest
+from paperrun.methods.bimodal_sep import layouts
+from paperrun.methods.bimodal_sep.clips import SUFFIXES, SYNTHETIC, Clip
+from paperrun.methods.bimodal_sep.phrases import exactly, prompt
+from paperrun.options import Count, Natural, Positive, Share, checked
+from paperrun.seeding import derive_seed
+
+_SYNTHETIC_CLIPS = 200
+
+
+class Pool:
+    """Clips by what they are of, so that those of one example can differ."""
+
+    def __init__(self, clips: Sequence[Clip]) -> None:
+        self.kinds: dict[str, list[Clip]] = defaultdict(list)
+        for clip in clips:
+            self.kinds[clip.caption].append(clip)
+        self.names = list(self.kinds)
+
+    def draw(self, count: int, draws: Any = random) -> list[Clip]:
+        return [draws.choice(self.kinds[name]) for name in draws.sample(self.names, count)]
+
+
+class Sounds(DataModule):
+    """Kind `sounds`. A method says through `prepare` which kinds of batch it wants."""
+
+    @checked
+    def __init__(
+        self,
+        *,
+        layout: Literal["synthetic", "class_folders", "esc10", "music", "audiocaps", "captions"],
+        path: str | None,
+        singles_path: str | None,
+        query: str | None,
+        rate: Count,
+        samples: Count,
+        test_samples: Count,
+        sources: Count,
+        rms: Positive | None,
+        val_pairs: Count,
+        test_pairs: Count,
+        split: SplitOptions,
+        read: ReadOptions,
+        batch_size: Count,
+        eval_batch_size: Count,
+        eval_limit: Count | None,
+        num_workers: Natural,
+        source: Source | None = None,
+    ) -> None:
+        super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
+        if query is not None and not (path and query.strip()):
+            raise InputError("data.query says what to take out of the recording in data.path, and needs both.")
+        self.layout, self.path, self.singles_path, self.query, self.source = layout, path, singles_path, query, source
+        self.rate, self.samples, self.test_samples, self.sources, self.rms = rate, samples, test_samples, sources, rms
+        self.pair_counts, self.split, self.read = {"val": val_pairs, "test": test_pairs}, split, read
+        self.eval_batch_size, self.pools = eval_batch_size, dict[str, Pool]()
+
+    def _clips(self) -> layouts.Found:
+        if self.layout == "synthetic":
+            self.facts = DataFacts("synthesised tones, chirps and noises", "", {}, synthetic=True)
+            return [
+                layouts.labelled(str(at), None, SYNTHETIC[at % len(SYNTHETIC)]) for at in range(_SYNTHETIC_CLIPS)
+            ], []
+        located = self.source.locate(Path(self.path) if self.path else None) if self.source else None
+        path = located.files["clips"][0] if located else Path(str(self.path))
+        self.facts = DataFacts(str(located.folder if located else path), "", {})
+        if located and not located.is_download:
+            self.facts.subset = "Local copy, not the official release."
+        return getattr(layouts, self.layout)(located.folder if located and path.suffix != ".zip" else path, self.read)
+
+    def load(self, stage: Stage) -> None:
+        if self.query is not None:
+            if stage != "predict":
+                raise InputError("A recording has no sources to train or test on. Add from_run=DIR stage=predict.")
+            self.recordings = find_files(str(self.path), self.read, SUFFIXES)
+            fingerprint = value_digest([file_digest(own.path) for own in self.recordings])[:16]
+            self.facts = DataFacts(str(self.path), fingerprint, {"recordings": len(self.recordings)})
+            return
+        clips, listed = self._clips()
+        keys = shuffle_keys((own.group or own.name for own in clips), self.split.seed)
+        classes = np.unique([own.label or "" for own in clips], return_inverse=True)[1]
+        splits = stratified_splits(np.array([own.split for own in clips], np.int8), keys, classes, self.split, "clips")
+        self.clips = {
+            name: [clips[at] for at in keys.argsort(kind="stable") if splits[at] == number]
+            for number, name in enumerate(SPLITS)
+        }
+        self.singles = layouts.class_folders(Path(self.singles_path), self.read)[0] if self.singles_path else []
+        self.pairs = {name: self._pairs(name) for name in self.pair_counts}
+        by_name = {own.name: own for own in self.clips["test"]}
+        if unknown := {name for pair in listed for name in pair} - by_name.keys():
+            raise InputError(f"The test pairs name {unknown.pop()}, which is not a test clip.")
+        self.pairs["test"] = [[by_name[name] for name in pair] for pair in listed] or self.pairs["test"]
+        if not self.pairs["test"]:
+            raise InputError(
+                "The test split needs clips of two classes or captions. Add clips, or raise data.split.test."
+            )
+        # By size and not by content, as a set of 200,000 files would be read whole before each run.
+        described = [
+            (own.name, own.caption, own.phrases, own.file and own.file.stored_bytes) for own in clips + self.singles
+        ]
+        self.facts.fingerprint = value_digest([described, splits.tolist(), listed])[:16]
+        self.facts.sizes = {name: len(own) for name, own in self.clips.items()}
+
+    def _pairs(self, split: str) -> list[list[Clip]]:
+        pool, draws = Pool(self.clips[split]), random.Random(derive_seed(self.split.seed, split))
+        return [pool.draw(2, draws) for _ in range(self.pair_counts[split])] if len(pool.names) > 1 else []
+
+    def prepare(self, mode: str, single_share: Share) -> None:
+        """A share of each class's clips is heard alone, and never also in the mixtures."""
+        train, is_labelled = self.clips["train"], self.clips["train"][0].label is not None
+        alone = Pool([own for own in train if len(own.phrases) == 1]).kinds.values()
+        groups = list(alone) if is_labelled else [[clip for own in alone for clip in own]]
+        singles = self.singles or [clip for own in groups for clip in own[: max(round(single_share * len(own)), 1)]]
+        taken = set(singles if mode == "semi" else ())
+        pools = {"singles": Pool(singles), "mixtures": Pool([own for own in train if own not in taken])}
+        self.pools = {name: pools[name] for name in {"weak": ["mixtures"], "supervised": ["singles"]}.get(mode, pools)}
+        for name, pool in self.pools.items():
+            if len(pool.names) < (needed := 2 * (self.sources if name == "mixtures" and is_labelled else 1)):
+                raise InputError(
+                    f"Training on {name} takes {needed} classes, and has {len(pool.names)}. See data.sources."
+                )
+
+    def waves(self, clips: Sequence[Clip], length: int, draws: Any = random) -> Tensor:
+        waves = torch.from_numpy(np.stack([own.crop(length, self.rate, draws) for own in clips]))
+        return waves * self.rms / waves.square().mean(1, keepdim=True).sqrt().clamp(min=1e-8) if self.rms else waves
+
+    def _example(self, pool: Pool, queries: int) -> dict[str, Any]:
+        """Two mixtures. Their sources are summed here, so that no later step can see one alone."""
+        each = queries if pool.kinds[pool.names[0]][0].label else 1
+        clips = pool.draw(2 * each)
+        gains = torch.empty(len(clips), 1).uniform_(0.5, 1.5)
+        mixtures = ((gains * self.waves(clips, self.samples)).clamp(-1, 1) / len(clips)).view(2, each, -1).sum(1)
+        halves = (clips[:each], clips[each:])
+        captions = [prompt(*(str(own.label) for own in half)) if each > 1 else half[0].caption for half in halves]
+        phrases, weights = zip(
+            *(exactly([own for clip in half for own in clip.phrases], queries) for half in halves), strict=True
+        )
+        return {"mixtures": mixtures, "captions": captions, "phrases": list(phrases), "weights": torch.tensor(weights)}
+
+    def train_size(self) -> int:
+        return len(self.clips["train"])
+
+    def train_batch(self, step: int, part: int, num_parts: int) -> Batch:
+        batch = {}
+        for name, pool in self.pools.items():
+            examples = [
+                self._example(pool, self.sources if name == "mixtures" else 1)
+                for _ in range(self.batch_size // num_parts)
+            ]
+            columns = {key: [own[key] for own in examples] for key in examples[0]}
+            batch[name] = columns | {key: torch.stack(columns[key]) for key in ("mixtures", "weights")}
+        return batch
+
+    def pair_batch(self, split: str, numbers: list[int]) -> Batch:
+        pairs = [self.pairs[split][at] for at in numbers]
+        draws = (random.Random(derive_seed(self.split.seed, split, at)) for at in numbers)
+        sources = torch.stack(
+            [self.waves(pair, self.test_samples, own) for pair, own in zip(pairs, draws, strict=True)]
+        )
+        return {"sources": sources / 2, "captions": [[own.caption for own in pair] for pair in pairs]}
+
+    def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
+        if self.query is not None:
+            return {"recordings": ItemSet(len(self.recordings), 1, lambda numbers: {})}
+        split = "val" if evaluation == "val" else "test"
+        items = ItemSet(
+            len(self.pairs[split]), self.eval_batch_size, lambda own: self.pair_batch(split, own), self.eval_limit
+        )
+        return {"pairs": items} if items.size else {}

@@ -1,0 +1,162 @@
+"""The frozen joint embedding of text and sound: CLAP, or a small one that is trained on the spot."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+import torch.nn.functional as F
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from paperrun import pretrained
+from paperrun.data.cache import processed
+from paperrun.errors import InputError
+from paperrun.methods.bimodal_sep.spectra import Stft, resampled
+from paperrun.methods.bimodal_sep.unet import Text
+from paperrun.options import Count, Options
+from paperrun.parts import language_models
+from paperrun.seeding import reseed
+
+log = logging.getLogger(__name__)
+
+_LONGEST_PROMPT, _REMEMBERED_PROMPTS = 77, 5000
+_CLAP_RATE, _CLAP_SAMPLES = 48_000, 480_000
+
+
+class EmbeddingOptions(Options):
+    name: Literal["clap", "small"]
+    clap_model: str
+    text_model: str
+    # Of the small embedding's own training.
+    steps: Count
+
+
+class JointEmbedding:
+    """No module, so that nothing trains it, switches it to training mode or stores it."""
+
+    scale: float
+    description: str
+
+    def __init__(self, name: str) -> None:
+        self.model, self.tokenizer = (
+            language_models.load_encoder(name).requires_grad_(False),
+            language_models.load_tokenizer(name),
+        )
+        self.known: dict[str, tuple[Tensor, Tensor]] = {}
+
+    def _encoded(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """Token states (L, D) and a vector, for one prompt's tokens (1, L)."""
+        raise NotImplementedError
+
+    def audio(self, waves: Tensor, rate: int) -> Tensor:
+        """Unit vectors (N, E), with a gradient for the waves (N, T)."""
+        raise NotImplementedError
+
+    @torch.no_grad()
+    def text(self, prompts: Sequence[str], device: torch.device) -> Text:
+        if len(self.known) > _REMEMBERED_PROMPTS:
+            self.known.clear()
+        for prompt in set(prompts) - self.known.keys():
+            tokens = self.tokenizer.encode(prompt, truncation=True, max_length=_LONGEST_PROMPT)
+            with torch.autocast(device.type, enabled=False):
+                self.model.to(device)
+                self.known[prompt] = self._encoded(torch.tensor([tokens], device=device))
+        states, vectors = ([self.known[prompt][at].to(device) for prompt in prompts] for at in (0, 1))
+        mask = pad_sequence([torch.ones_like(own[:, 0], dtype=torch.bool) for own in states], batch_first=True)
+        return Text(pad_sequence(states, batch_first=True), mask, F.normalize(torch.stack(vectors)))
+
+    def check_spread(self, prompts: Sequence[str]) -> None:
+        vectors = self.text(prompts, torch.device("cpu")).vectors
+        if len(prompts) > 1 and (vectors @ vectors.T).min() > 0.99:
+            log.warning(
+                "%s gives nearly the same vector for every prompt, so queries will do little.", self.description
+            )
+
+
+class Clap(JointEmbedding):
+    def __init__(self, name: str) -> None:
+        from transformers import ClapFeatureExtractor
+
+        super().__init__(name)
+        if self.model.config.model_type != "clap" or self.model.config.audio_config.enable_fusion:
+            raise InputError(f"{name} is not a CLAP model without fusion, such as laion/clap-htsat-unfused.")
+        self.description, self.scale = f"CLAP ({name})", float(self.model.logit_scale_a.exp())
+        folder = pretrained.locate(name)
+        has_settings = (folder / "preprocessor_config.json").exists()
+        extractor = ClapFeatureExtractor.from_pretrained(folder) if has_settings else ClapFeatureExtractor()
+        self.filters = torch.from_numpy(extractor.mel_filters_slaney).float()
+
+    def _encoded(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        output = self.model.text_model(input_ids=tokens)
+        return output.last_hidden_state[0], self.model.text_projection(output.pooler_output)[0]
+
+    def log_mel(self, waves: Tensor, rate: int) -> Tensor:
+        """(N, 1, 1001, 64), as CLAP's extractor gives it. That one works in NumPy, which would cut the gradient."""
+        waves = resampled(waves.float(), rate, _CLAP_RATE)[:, :_CLAP_SAMPLES]
+        waves = F.pad(waves.repeat(1, _CLAP_SAMPLES // waves.shape[1]), (0, _CLAP_SAMPLES % waves.shape[1]))
+        power = torch.view_as_real(Stft(size=1024, hop=480).forward(waves)).square().sum(-1)
+        with torch.autocast(waves.device.type, enabled=False):
+            return 10 * (power.mT @ self.filters.to(power)).clamp(min=1e-10).log10()[:, None]
+
+    def audio(self, waves: Tensor, rate: int) -> Tensor:
+        pooled = self.model.to(waves.device).audio_model(input_features=self.log_mel(waves, rate)).pooler_output
+        return F.normalize(self.model.audio_projection(pooled).to(waves.dtype))
+
+
+class SmallEmbedding(JointEmbedding):
+    """A text encoder's vectors, less the mean of the classes', and a small network on log spectra that aims at them.
+
+    It sees labelled single sources, as CLAP's pretraining did.
+    """
+
+    scale = 10.0
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.description, self.name = f"a small embedding on {name}, trained here on labelled single sources", name
+        self.stft, self.centre = Stft(size=126, hop=64), torch.zeros(self.model.config.hidden_size)
+        layers = (nn.Conv1d(64, 96, 5, padding=2), nn.GELU(), nn.Conv1d(96, 96, 5, padding=4, dilation=2), nn.GELU())
+        self.tower = nn.Sequential(*layers, nn.AdaptiveAvgPool1d(1), nn.Flatten(), nn.Linear(96, len(self.centre)))
+
+    def _encoded(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        states = self.model(input_ids=tokens)[0][0]
+        return states, states.mean(0) - self.centre.to(states)
+
+    def audio(self, waves: Tensor, rate: int) -> Tensor:
+        level = (waves.square().mean(1, keepdim=True) + 1e-10).rsqrt()
+        power = torch.view_as_real(self.stft.forward((waves * level).float())).square().sum(-1)
+        return F.normalize(self.tower.to(waves.device)((power + 0.1).log() / 2).to(waves.dtype))
+
+    def centre_on(self, centre: Tensor) -> None:
+        self.centre, self.known = centre, {}
+
+    def fit(self, prompts: list[str], draw: Callable[[], tuple[Tensor, Tensor]], steps: int, key: Any) -> None:
+        """`draw` gives waves and their prompts' numbers. The result is cached, and the same for every run's seed."""
+        self.text(prompts, cpu := torch.device("cpu"))
+        # A separator that is trained further keeps the text vectors that it knows.
+        if not self.centre.any():
+            self.centre_on(torch.stack([self.known[own][1] for own in prompts]).mean(0))
+
+        def train(folder: Path) -> None:
+            log.info("Training the small embedding, once")
+            reseed("small embedding")
+            for layer in self.tower:
+                getattr(layer, "reset_parameters", lambda: None)()
+            optimizer, vectors = torch.optim.AdamW(self.tower.parameters(), 3e-3), self.text(prompts, cpu).vectors
+            for step in range(steps):
+                optimizer.param_groups[0]["lr"] = 3e-3 * (1 - step / steps)
+                waves, classes = draw()
+                optimizer.zero_grad()
+                F.cross_entropy(self.scale * self.audio(waves, 0) @ vectors.T, classes).backward()
+                optimizer.step()
+            save_file(self.tower.state_dict(), folder / "tower.safetensors")
+
+        folder = processed(
+            "small-embedding",
+            [key, prompts, steps, self.centre.round(decimals=3).tolist(), language_models.revision(self.name)],
+            train,
+        )
+        self.tower.requires_grad_(False).load_state_dict(load_file(folder / "tower.safetensors"))

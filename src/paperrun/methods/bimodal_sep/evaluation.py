@@ -1,0 +1,102 @@
+"""What every separator shares: BSS-Eval on pairs of sources, and the sounds and pictures that it leaves."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import fast_bss_eval
+import soundfile
+import torch
+from torch import Tensor
+
+from paperrun.data.base import Batch, Evaluation
+from paperrun.errors import InputError
+from paperrun.methods.bimodal_sep.data import Sounds
+from paperrun.methods.bimodal_sep.spectra import Stft
+from paperrun.options import checked
+from paperrun.plotting import panels
+from paperrun.runner.base import Items, Method, Outputs, Scores
+
+_FILTER_TAPS, _LARGEST_DB = 512, 100
+
+
+def bss_eval(sources: Tensor, estimates: Tensor) -> dict[str, Tensor]:
+    """Version 3, without a search over permutations: dB (B, S) from waves (B, S, T). NaN where any wave is silent."""
+    found = torch.full((3, *sources.shape[:2]), torch.nan, dtype=torch.float64, device="cpu")
+    with torch.device("cpu"):
+        for at, (true, own) in enumerate(zip(sources.cpu().double(), estimates.cpu().double(), strict=True)):
+            if true.any(1).all() and own.any(1).all():
+                # Without the tiny ridge, the correlations of a pure tone cannot be inverted.
+                options = {"clamp_db": _LARGEST_DB, "load_diag": 1e-12, "compute_permutation": False}
+                found[:, at] = torch.stack(fast_bss_eval.bss_eval_sources(true, own, _FILTER_TAPS, **options))
+    return dict(zip(("sdr", "sir", "sar"), found, strict=True))
+
+
+def draw_spectrograms(path: Path, waves: dict[str, Tensor], stft: Stft, rate: int, columns: int) -> None:
+    decibels = {name: 20 * stft.forward(own).abs().clamp(min=1e-6).log10() for name, own in waves.items()}
+    top = max(float(own.max()) for own in decibels.values())
+    with panels(path, len(waves), columns=columns, size=(3.8, 2.3)) as axes:
+        for axis, (name, own) in zip(axes, decibels.items(), strict=True):
+            extent = (0, len(waves[name]) / rate, 0, rate / 2000)
+            axis.imshow(own, origin="lower", aspect="auto", extent=extent, vmin=top - 50, vmax=top, cmap="magma")
+            axis.set(title=name[:48], xlabel="seconds", ylabel="kHz")
+
+
+class Separator(Method):
+    @checked
+    def __init__(self, *, stft: Stft) -> None:
+        super().__init__()
+        self.stft = stft
+
+    def build(self, data: Sounds) -> None:
+        if data.query is None and data.test_samples < 2 * _FILTER_TAPS:
+            raise InputError(f"data.test_samples must be at least {2 * _FILTER_TAPS}, twice BSS-Eval's filter.")
+        self.data = data
+
+    def estimates(self, batch: Batch) -> Tensor:
+        """Of the batch's sources, (B, 2, T)."""
+        raise NotImplementedError
+
+    def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return bss_eval(batch["sources"], self.estimates(batch))
+
+    def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return self.test_step(batch, batch_idx)
+
+    def score(self, evaluation: Evaluation, items: Items) -> Scores:
+        found = {name: items["pairs"][name].mean(1) for name in ("sdr", "sir", "sar")}
+        if not (is_heard := found["sdr"].isfinite()).any():
+            raise InputError("Every test pair has a silent source or estimate, so nothing can be scored.")
+        return Scores(
+            {"silent_pairs": float((~is_heard).sum())}, {name: own[is_heard].tolist() for name, own in found.items()}
+        )
+
+    @torch.no_grad()
+    def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
+        batch = self.data.pair_batch("test", [0])
+        sources, estimates, rate = batch["sources"][0], self.estimates(batch)[0].float(), self.data.rate
+        sounds, shown = {"mixture": sources.sum(0)}, {}
+        for at, caption in enumerate(batch["captions"][0]):
+            sounds |= {f"source_{at + 1}": sources[at], f"estimate_{at + 1}": estimates[at]}
+            shown |= {
+                f"{at + 1}: {caption}": sources[at],
+                f"{at + 1}: in the mixture": sources.sum(0),
+                f"{at + 1}: separated": estimates[at],
+            }
+        for name, wave in sounds.items():
+            soundfile.write(outputs.artifacts / f"{name}.wav", wave.numpy(), rate, "FLOAT")
+        draw_spectrograms(outputs.figures / "separation.png", shown, self.stft, rate, 3)
+
+
+class Yardstick(Separator):
+    """The untouched mixture, or the ideal ratio mask, which reads the sources."""
+
+    @checked
+    def __init__(self, *, mask: Literal["ones", "ideal"], **shared: Any) -> None:
+        super().__init__(**shared)
+        self.mask = mask
+
+    def estimates(self, batch: Batch) -> Tensor:
+        spectra = self.stft.forward(batch["sources"])
+        masks = spectra.abs() / spectra.abs().sum(1, keepdim=True).clamp(min=1e-12)
+        masks = masks if self.mask == "ideal" else torch.ones_like(masks)
+        return self.stft.inverse(masks * spectra.sum(1, keepdim=True), batch["sources"].shape[2])

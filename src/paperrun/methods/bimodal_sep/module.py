@@ -1,0 +1,249 @@
+"""Trains the U-Net on sums of two mixtures: to give each back, and to split each by its phrases."""
+
+import random
+import shutil
+import tempfile
+from pathlib import Path, PurePosixPath
+from typing import Any, Literal
+
+import soundfile
+import soxr
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.optim.lr_scheduler import LambdaLR
+
+from paperrun.data.base import Batch, Evaluation
+from paperrun.data.cache import cache_root
+from paperrun.errors import InputError
+from paperrun.methods.bimodal_sep.clips import opened
+from paperrun.methods.bimodal_sep.data import Pool, Sounds
+from paperrun.methods.bimodal_sep.embeddings import Clap, EmbeddingOptions, JointEmbedding, SmallEmbedding
+from paperrun.methods.bimodal_sep.evaluation import Separator, draw_spectrograms
+from paperrun.methods.bimodal_sep.losses import contrastive_loss, weighted_l1
+from paperrun.methods.bimodal_sep.phrases import prompt
+from paperrun.methods.bimodal_sep.streaming import separate_file
+from paperrun.methods.bimodal_sep.unet import ConditionalUNet, Text
+from paperrun.options import Count, NonNegative, Options, Positive, Share, checked
+from paperrun.parts.schedules import warmup_cosine
+from paperrun.runner.base import Items, Outputs, Scores
+
+_EMBEDDING_BATCH, _SECONDS_DRAWN = 32, 20
+
+
+class LossOptions(Options):
+    reconstruction: NonNegative
+    consistency: NonNegative
+    contrastive: NonNegative
+    supervised: Positive
+    merge_duplicates: bool
+    symmetric: bool
+    phrases_on: Literal["sum", "own"]
+
+
+class TextSeparation(Separator):
+    embedding: JointEmbedding
+
+    @checked
+    def __init__(
+        self,
+        *,
+        embedding: EmbeddingOptions,
+        mode: Literal["weak", "supervised", "semi"],
+        single_share: Share,
+        losses: LossOptions,
+        widths: list[Count],
+        attention_levels: Count,
+        heads: Count,
+        lr: Positive,
+        schedule: Literal["cosine", "steps"],
+        weight_decay: NonNegative,
+        **shared: Any,
+    ) -> None:
+        super().__init__(**shared)
+        if attention_levels > len(widths) or any(width % heads for width in widths[-attention_levels:]):
+            raise InputError(f"The last {attention_levels} of method.widths must be multiples of method.heads={heads}.")
+        if not (losses.reconstruction or losses.consistency or losses.contrastive):
+            raise InputError("Every weight in method.losses is 0, so the mixtures would teach nothing.")
+        self.options, self.mode, self.single_share, self.losses = embedding, mode, single_share, losses
+        self.shape, self.lr, self.schedule, self.weight_decay = (
+            (widths, attention_levels, heads),
+            lr,
+            schedule,
+            weight_decay,
+        )
+        self.stored: dict[str, Any] | None = None
+
+    def build(self, data: Sounds) -> None:
+        super().build(data)
+        options = self.options
+        self.embedding = Clap(options.clap_model) if options.name == "clap" else SmallEmbedding(options.text_model)
+        probe = self.embedding.text(["a sound"], torch.device("cpu"))
+        self.network = ConditionalUNet(*self.shape, probe.states.shape[2], probe.vectors.shape[1])
+
+    def _fit_small_embedding(self, embedding: SmallEmbedding) -> None:
+        data = self.data
+        if len((pool := Pool(data.singles or [own for own in data.clips["train"] if own.label])).names) < 2:
+            raise InputError(
+                "The small embedding needs classes to learn from. Use embedding=clap, or data.singles_path."
+            )
+
+        def draw() -> tuple[Tensor, Tensor]:
+            classes = random.choices(range(len(pool.names)), k=_EMBEDDING_BATCH)
+            return data.waves(
+                [random.choice(pool.kinds[pool.names[at]]) for at in classes], data.samples
+            ), torch.tensor(classes)
+
+        embedding.fit(pool.names, draw, self.options.steps, [data.facts.fingerprint, data.rate, data.samples, data.rms])
+
+    def setup(self, stage: str) -> None:
+        if stage != "fit":
+            if self.stored is None:
+                raise InputError("This needs a trained separator. Add from_run=DIR.")
+            return
+        self.data.prepare(self.mode, self.single_share)
+        if isinstance(self.embedding, SmallEmbedding):
+            self._fit_small_embedding(self.embedding)
+        self.embedding.check_spread(next(iter(self.data.pools.values())).names[:20])
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        centre = self.embedding.centre if isinstance(self.embedding, SmallEmbedding) else None
+        checkpoint["signal"] = {
+            "rate": self.data.rate,
+            "rms": self.data.rms,
+            "window": self.data.test_samples,
+            "centre": centre,
+        }
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.stored = stored = checkpoint["signal"]
+        if self.data.query is None and self.data.rate != stored["rate"]:
+            raise InputError(f"The separator was trained at {stored['rate']} Hz. Set data.rate to that.")
+        if isinstance(self.embedding, SmallEmbedding) and stored["centre"] is not None:
+            self.embedding.centre_on(stored["centre"])
+
+    def configure_optimizers(self) -> Any:
+        def factor(step: int) -> float:
+            return (
+                warmup_cosine(step, self.total_steps, 0.3)
+                if self.schedule == "cosine"
+                else 0.1 ** (step / self.total_steps // 0.3)
+            )
+
+        optimizer = torch.optim.Adam(
+            self.parameters(), self.lr, weight_decay=self.weight_decay, fused="mixed" not in str(self.trainer.precision)
+        )
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": LambdaLR(optimizer, factor), "interval": "step"}}
+
+    def _text(self, prompts: list[list[str]]) -> Text:
+        states, mask, vectors = self.embedding.text([own for some in prompts for own in some], self.device)
+        return Text(states.to(self.dtype), mask, vectors.to(self.dtype))
+
+    def masks(self, magnitudes: Tensor, prompts: list[list[str]]) -> Tensor:
+        return self.network(magnitudes, self._text(prompts))
+
+    def _losses(self, batch: Batch, *, splits: bool) -> dict[str, Tensor]:
+        spectra, options = self.stft.forward(batch["mixtures"]), self.losses
+        whole, own, phrases = spectra.sum(1, keepdim=True), spectra.abs(), batch["phrases"]
+        is_joint = splits and options.phrases_on == "sum"
+        queries = [
+            [*captions, *(first + second if is_joint else ())]
+            for captions, (first, second) in zip(batch["captions"], phrases, strict=True)
+        ]
+        masks = self.masks(whole.abs()[:, 0], queries)
+        losses = {"reconstruction": weighted_l1(masks[:, :2] * whole.abs(), own, whole.abs())}
+        if not splits:
+            return losses
+        by_mixture = [some for pair in phrases for some in pair]
+        masks = (masks[:, 2:] if is_joint else self.masks(own.flatten(0, 1), by_mixture)).reshape(
+            *batch["weights"].shape, *own.shape[2:]
+        )
+        heard = whole if is_joint else spectra
+        losses["consistency"] = weighted_l1((batch["weights"][..., None, None] * masks).sum(2) * heard.abs(), own, own)
+        if options.contrastive:
+            waves = self.stft.inverse(masks * heard[:, :, None], batch["mixtures"].shape[2])
+            vectors = (self.embedding.audio(waves.flatten(0, 2), self.data.rate), self._text(by_mixture).vectors)
+            audio, text = (each.view(*waves.shape[:3], -1) for each in vectors)
+            losses["contrastive"] = contrastive_loss(
+                audio, text, self.embedding.scale, merge=options.merge_duplicates, symmetric=options.symmetric
+            )
+        return losses
+
+    def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
+        losses = (
+            self._losses(batch["mixtures"], splits=bool(self.losses.consistency or self.losses.contrastive))
+            if "mixtures" in batch
+            else {}
+        )
+        if "singles" in batch:
+            losses["supervised"] = self._losses(batch["singles"], splits=False)["reconstruction"]
+        total = torch.stack([getattr(self.losses, name) * own for name, own in losses.items()]).sum()
+        return {"loss": total} | {name: own.detach() for name, own in losses.items()}
+
+    def estimates(self, batch: Batch) -> Tensor:
+        spectrum = self.stft.forward(batch["sources"].sum(1).to(self.dtype))
+        return self.stft.inverse(
+            self.masks(spectrum.abs(), batch["captions"]) * spectrum[:, None], batch["sources"].shape[2]
+        )
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return self.test_step(batch, batch_idx)
+
+    def _separated(self, samples: NDArray) -> NDArray:
+        """One mask, from the channels' mean at the level of training, for all of them."""
+        assert self.stored is not None
+        waves = torch.from_numpy(samples.T.copy()).to(self.device, self.dtype)
+        level = float(waves.mean(0).square().mean().sqrt())
+        gain = self.stored["rms"] / 2**0.5 / max(level, 1e-6) if self.stored["rms"] else 1.0
+        spectra, query = self.stft.forward(waves), str(self.data.query)
+        mask = self.masks(
+            gain * spectra.mean(0, keepdim=True).abs(), [[query if "sound" in query.lower() else prompt(query)]]
+        )[0]
+        return self.stft.inverse(mask * spectra, len(samples)).T.float().cpu().numpy()
+
+    def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        if batch["set"] == "pairs":
+            return self.test_step(batch, batch_idx)
+        assert self.stored is not None
+        # A step's result is kept in memory, so the sound waits in the cache until the outputs are written.
+        cache_root().mkdir(parents=True, exist_ok=True)
+        target = Path(tempfile.mkdtemp(prefix="separated-", dir=cache_root()), "sound.wav")
+        try:
+            separate_file(
+                self.data.recordings[batch["index"][0]],
+                target,
+                self.stored["rate"],
+                self.stored["window"],
+                self._separated,
+            )
+        except BaseException:
+            shutil.rmtree(target.parent)
+            raise
+        return {"file": [str(target)]}
+
+    def score(self, evaluation: Evaluation, items: Items) -> Scores:
+        scores = super().score(evaluation, items)
+        scores.notes["embedding"] = self.embedding.description
+        return scores
+
+    def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
+        if "pairs" in items:
+            super().write_outputs(evaluation, items, outputs)
+            return
+        waiting, stems = (
+            list(map(Path, items["recordings"]["file"])),
+            [PurePosixPath(own.name).stem for own in self.data.recordings],
+        )
+        for at, (file, stem) in enumerate(zip(waiting, stems, strict=True)):
+            shutil.copyfile(file, outputs.artifacts / f"{stem}{f'-{at + 1}' * (stems.count(stem) > 1)}.wav")
+        rate = soundfile.info(waiting[0]).samplerate
+        with opened(self.data.recordings[0]) as sound:
+            heard = soxr.resample(
+                sound.read(_SECONDS_DRAWN * sound.samplerate, "float32", always_2d=True).mean(1), sound.samplerate, rate
+            )
+        taken = soundfile.read(waiting[0], _SECONDS_DRAWN * rate, dtype="float32", always_2d=True)[0].mean(1)
+        if len(taken):
+            shown = {"the recording": torch.from_numpy(heard), f"separated: {self.data.query}": torch.from_numpy(taken)}
+            draw_spectrograms(outputs.figures / "separation.png", shown, self.stft, rate, 2)
+        for file in waiting:
+            shutil.rmtree(file.parent)

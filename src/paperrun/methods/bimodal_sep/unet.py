@@ -1,0 +1,115 @@
+"""The conditional U-Net, which gives a mask for each of a spectrogram's text queries."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+_HEAD_MAPS = 32
+
+
+class Text(NamedTuple):
+    """Token states (Q, L, D), which of them are real (Q, L), and a unit vector for each query (Q, E)."""
+
+    states: Tensor
+    mask: Tensor
+    vectors: Tensor
+
+
+class _Residual(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.inner = nn.Sequential(nn.Conv2d(width, width, 3, padding=1), nn.BatchNorm2d(width))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.leaky_relu(x + self.inner(x), 0.2)
+
+
+class _Attention(nn.Module):
+    """Positions attend to each other, and then to the query's tokens."""
+
+    def __init__(self, width: int, text_width: int, heads: int) -> None:
+        super().__init__()
+        self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(2))
+        self.own = nn.MultiheadAttention(width, heads, batch_first=True)
+        self.cross = nn.MultiheadAttention(width, heads, kdim=text_width, vdim=text_width, batch_first=True)
+        self.mlps = nn.ModuleList(
+            nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
+            for _ in range(2)
+        )
+
+    def forward(self, maps: Tensor, text: Text) -> Tensor:
+        x = maps.flatten(2).mT
+        x = x + self.own(*[self.norms[0](x)] * 3, need_weights=False)[0]
+        x = x + self.mlps[0](x)
+        x = (
+            x
+            + self.cross(self.norms[1](x), text.states, text.states, key_padding_mask=~text.mask, need_weights=False)[0]
+        )
+        return (x + self.mlps[1](x)).mT.reshape(maps.shape)
+
+
+class ConditionalUNet(nn.Module):
+    def __init__(
+        self, widths: Sequence[int], attention_levels: int, heads: int, text_width: int, vector_width: int
+    ) -> None:
+        super().__init__()
+        self.entry, self.down, self.up, self.plain_levels = (
+            nn.BatchNorm2d(1),
+            nn.ModuleList(),
+            nn.ModuleList(),
+            len(widths) - attention_levels,
+        )
+        for level, (outer, inner) in enumerate(zip([1, *widths], widths, strict=False)):
+            shrink = nn.Conv2d(outer, inner, 4, 2, 1, bias=False)
+            self.down.append(nn.Sequential(shrink, nn.BatchNorm2d(inner), nn.LeakyReLU(0.2), _Residual(inner)))
+            incoming = inner * (1 if level == len(widths) - 1 else 2)
+            self.up.append(up := nn.Sequential(nn.UpsamplingBilinear2d(scale_factor=2), _Residual(incoming)))
+            if level:
+                up.extend([nn.Conv2d(incoming, outer, 3, padding=1, bias=False), nn.BatchNorm2d(outer), nn.ReLU()])
+            else:
+                self.exit = nn.Conv2d(incoming, _HEAD_MAPS, 3, padding=1)
+        self.attention = nn.ModuleList(_Attention(width, text_width, heads) for width in widths[self.plain_levels :])
+        self.gate = nn.Linear(vector_width, _HEAD_MAPS)
+        nn.init.normal_(self.gate.weight, std=1e-4)
+        self.gain, self.offset = nn.Parameter(torch.ones(_HEAD_MAPS)), nn.Parameter(torch.zeros(()))
+
+    def forward(self, magnitudes: Tensor, text: Text) -> Tensor:
+        """Masks (B, Q, bins, frames), for magnitudes (B, bins, frames) and B Q queries, each example's together.
+
+        The levels that do not see the text run once for each example.
+        """
+        count, bins, frames = magnitudes.shape
+        queries, multiple = len(text.vectors) // count, 2 ** len(self.down)
+        x, skips = self.entry(F.pad(magnitudes.log1p(), (0, -frames % multiple, 0, -bins % multiple))[:, None]), []
+
+        def for_each_query(maps: Tensor) -> Tensor:
+            return (
+                maps
+                if len(maps) == len(text.vectors)
+                else maps.repeat_interleave(queries, 0, output_size=count * queries)
+            )
+
+        for level, down in enumerate(self.down):
+            skips.append(x)
+            x = down(x.contiguous(memory_format=torch.channels_last))
+            if level >= self.plain_levels:
+                x = self.attention[level - self.plain_levels](for_each_query(x), text)
+        for level in reversed(range(len(self.up))):
+            x = self.up[level](x.contiguous(memory_format=torch.channels_last))
+            x = torch.cat([x, for_each_query(skips[level])], 1) if level else x
+        return (
+            self._head(x, text.vectors)[:, :bins, :frames].unflatten(0, (count, queries)).to(magnitudes.dtype).sigmoid()
+        )
+
+    def _head(self, maps: Tensor, vectors: Tensor) -> Tensor:
+        """sum_c s_c g_c h_c + b. It is linear in the last convolution's 32 maps, so each query gets one kernel."""
+        gates = self.gain * self.gate(vectors).sigmoid()
+        kernels = torch.einsum("qm,mcij->qijc", gates, self.exit.weight).flatten(1, 2)
+        height, width = maps.shape[2:]
+        taps = F.pad((kernels @ maps.flatten(2)).view(-1, 3, 3, height, width), (1, 1, 1, 1))
+        shifted = (taps[:, i, j, i : i + height, j : j + width] for i in range(3) for j in range(3))
+        assert self.exit.bias is not None
+        return sum(shifted, (gates @ self.exit.bias + self.offset)[:, None, None])
