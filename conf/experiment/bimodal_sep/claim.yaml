@@ -6,8 +6,8 @@ study:
   overrides:
     - data=esc10
     - data.sources=4
-    - trainer.max_steps=${by_scale:4,300,20000}
-    - trainer.val_check_interval=${by_scale:2,300,1000}
+    - trainer.max_steps=${by_scale:4,400,20000}
+    - trainer.val_check_interval=${by_scale:2,400,1000}
   arms:
     bimodal_sep: {}
     mix_and_separate: {}

@@ -121,13 +121,20 @@ def test_weak_batches_hold_only_mixtures_and_the_pools_of_semi_are_apart(clips):
 
 def test_it_learns_from_mixtures_and_takes_a_tone_out_of_a_stereo_recording(paperrun, clips):
     budget = (
-        "trainer.max_steps=150",
-        "trainer.val_check_interval=150",
+        "trainer.max_steps=300",
+        "trainer.val_check_interval=300",
         "method.embedding.steps=60",
         "method.widths=[4,8,8]",
         "data.batch_size=4",
     )
-    paperrun(*SMOKE, "data=sound_folder", "data.path=own/audio", *budget, "method.lr=0.03")
+    paperrun(
+        *SMOKE,
+        "data=sound_folder",
+        "data.path=own/audio",
+        *budget,
+        "method.lr=0.03",
+        "method.embedding.text_model=sentence-transformers/all-MiniLM-L6-v2",
+    )
     assert result_of("run")["metrics"]["test/sdr"] > 5
     wave = tone(320, 1, 44100) + tone(3220, 1, 44100)
     soundfile.write("take.flac", np.stack([wave, wave / 2], 1), 44100)

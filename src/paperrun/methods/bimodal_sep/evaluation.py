@@ -74,7 +74,7 @@ class Separator(Method):
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         batch = self.data.pair_batch("test", [0])
         sources, estimates, rate = batch["sources"][0], self.estimates(batch)[0].float(), self.data.rate
-        sounds, shown = {"mixture": sources.sum(0)}, {}
+        sounds, shown = {"mixture": sources.sum(0)}, dict[str, Tensor]()
         for at, caption in enumerate(batch["captions"][0]):
             sounds |= {f"source_{at + 1}": sources[at], f"estimate_{at + 1}": estimates[at]}
             shown |= {

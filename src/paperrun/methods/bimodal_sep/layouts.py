@@ -37,8 +37,8 @@ def class_folders(path: Path, options: ReadOptions) -> Found:
 def esc10(path: Path, options: ReadOptions) -> Found:
     """Folds 1 to 3 are for training and validation, and fold 4 for the test."""
     folds = {"1": _TRAIN, "2": _TRAIN, "3": _TRAIN, "4": _TEST}
-    named = ((clip, *PurePosixPath(clip.name).name.split("-")[:2]) for clip in class_folders(path, options)[0])
-    return [replace(clip, split=folds[fold], group=recording) for clip, fold, recording in named if fold in folds], []
+    named = ((clip, PurePosixPath(clip.name).name.split("-")) for clip in class_folders(path, options)[0])
+    return [replace(clip, split=folds[parts[0]], group=parts[1]) for clip, parts in named if parts[0] in folds], []
 
 
 def _text(path: Path, options: ReadOptions) -> list[str]:
@@ -79,7 +79,7 @@ def audiocaps(path: Path, options: ReadOptions) -> Found:
     text, clips = "".join(_text(path / "annotations/parsed_all_caps.json", options)), []
     try:
         described: dict[str, Any] = json.loads(text)
-        rows = [
+        rows: list[Any] = [
             (name, split, *(described[name][key] for key in ("file_id", "caption", "sources")))
             for name, split in splits.items()
         ]

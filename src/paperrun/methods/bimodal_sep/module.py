@@ -192,7 +192,7 @@ class TextSeparation(Separator):
     def _separated(self, samples: NDArray) -> NDArray:
         """One mask, from the channels' mean at the level of training, for all of them."""
         assert self.stored is not None
-        waves = torch.from_numpy(samples.T.copy()).to(self.device, self.dtype)
+        waves = torch.from_numpy(samples.T.copy()).to(self.network.gain)
         level = float(waves.mean(0).square().mean().sqrt())
         gain = self.stored["rms"] / 2**0.5 / max(level, 1e-6) if self.stored["rms"] else 1.0
         spectra, query = self.stft.forward(waves), str(self.data.query)

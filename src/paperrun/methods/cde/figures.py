@@ -25,11 +25,13 @@ def trajectories(path: Path, maze: Maze, logged: NDArray, is_success: NDArray, p
         _draw_maze(data, maze, "The data; successful episodes in blue")
         shown = slice(None, None, -(-len(logged) // _MOST_POINTS))
         for color, rows in ((COLORS[7], ~is_success[shown]), (COLORS[0], is_success[shown])):
-            data.scatter(*logged[shown][rows, :2].T, s=1, color=color, linewidths=0)
+            data.scatter(logged[shown][rows, 0], logged[shown][rows, 1], s=1, color=color, linewidths=0)
         _draw_maze(policy, maze, "The policy, from circle to cross")
         policy.plot(*np.transpose(paths), color=COLORS[0], alpha=0.5, linewidth=0.7)
-        policy.scatter(*paths[:, 0].T, s=10, facecolors="none", edgecolors="black", linewidths=0.5, zorder=3)
-        policy.scatter(*paths[:, -1].T, s=14, marker="x", color=COLORS[1], linewidths=0.8, zorder=3)
+        policy.scatter(
+            paths[:, 0, 0], paths[:, 0, 1], s=10, facecolors="none", edgecolors="black", linewidths=0.5, zorder=3
+        )
+        policy.scatter(paths[:, -1, 0], paths[:, -1, 1], s=14, marker="x", color=COLORS[1], linewidths=0.8, zorder=3)
 
 
 def returns(path: Path, values: NDArray) -> None:

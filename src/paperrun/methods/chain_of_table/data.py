@@ -135,7 +135,7 @@ class QuestionsFile(TableQuestions):
             for rows in stream_rows([file], columns):
                 for at, text in enumerate(rows.columns["question"]):
                     given = {name: cells[at] for name, cells in rows.columns.items()}
-                    named = (
+                    named: Any = (
                         self.table_path if is_one_table and not given.get("table") else self._table_of(file, rows, at)
                     )
                     table = stored(named) if isinstance(named, Path) else named

@@ -38,7 +38,7 @@ def _chains(path: Path, traces: Sequence[dict[str, Any]]) -> None:
 
 
 def write_traces(questions: Sequence[Question], traces: Sequence[dict[str, Any]], outputs: Outputs) -> None:
-    items = [
+    items: list[dict[str, Any]] = [
         {
             "id": own.id,
             "question": own.text,

@@ -24,8 +24,9 @@ class MixtureData(ExampleData):
 
     @checked
     def __init__(self, *, rows: Count, held_out_rows: Count, seed: Natural | None, **shared: Any) -> None:
-        unused = {"path": None, "read": ReadOptions(), "split": SplitOptions(), "limit": Limits(), "normalise": "unit"}
-        super().__init__(**unused, **shared)
+        super().__init__(
+            path=None, read=ReadOptions(), split=SplitOptions(), limit=Limits(), normalise="unit", **shared
+        )
         self.sizes, self.seed = {"train": rows, "val": held_out_rows, "test": held_out_rows}, seed
 
     def drawn(self, seed: int) -> Mixture:

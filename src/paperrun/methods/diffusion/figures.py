@@ -34,6 +34,8 @@ def rates(path: Path, curves: dict[str, dict[int, float]], fit_from: int, dimens
 def _tiled(axis: Axes, rows: Tensor, coding: Coding) -> None:
     side = math.isqrt(min(len(rows), _MOST_IMAGES))
     tiles = as_pixels(rows[: side * side], coding)
+    margins = [(0, 0), (1, 1), (1, 1), (0, 0)][: tiles.ndim]
+    tiles = np.pad(tiles, margins, constant_values=128)
     sheet = np.vstack([np.hstack(list(tiles[line * side : (line + 1) * side])) for line in range(side)])
     axis.imshow(sheet, cmap="gray", vmin=0, vmax=255, interpolation="nearest")
     axis.set_axis_off()
@@ -51,7 +53,8 @@ def _features(axis: Axes, rows: Tensor, held_out: Tensor | None, coding: Coding)
         else:
             axis.scatter(values[:1000, 0], values[:1000, 1], s=5, color=color, alpha=0.6, linewidths=0, label=label)
             axis.set(xlabel=names[0], ylabel=names[1])
-    axis.legend()
+    axis.margins(y=0.2)
+    axis.legend(loc="upper center", ncols=2)
 
 
 def samples(path: Path, drawn: dict[str, Tensor], held_out: Tensor | None, coding: Coding) -> None:

@@ -87,7 +87,9 @@ class Sampling(Method):
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
         if evaluation == "val":
             return {}
-        sets = {name: ItemSet(self.samples, self.data.eval_batch_size, lambda _: {}) for name in self.samplers}
+        sets: dict[str, ItemSet] = {
+            name: ItemSet(self.samples, self.data.eval_batch_size, lambda _: {}) for name in self.samplers
+        }
         if evaluation == "test" and self.target is not None:
             sets["errors"] = ItemSet(1, 1, lambda _: {})
             if measurements := self._measurements():
@@ -108,7 +110,8 @@ class Sampling(Method):
             if batch["set"] == "errors":
                 errors = score_errors(source, levels, self.target.to(self.device), _DRAWS_FOR_ERRORS)
                 return {"score_error": [errors[0]], "jacobian_error": [errors[1]]}
-            return {"tv": [self._measured(*self._measurements()[batch["index"][0]], source)]}
+            name, steps = self._measurements()[batch["index"][0]]
+            return {"tv": [self._measured(name, steps, source)]}
 
     def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         return self.test_step(batch, batch_idx)
@@ -133,10 +136,10 @@ class Sampling(Method):
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
         train, random = self._rows("train"), generator(self.seed, "yardsticks")
-        drawn = {name: items[name]["sample"] for name in self.samplers}
+        drawn: dict[str, Tensor] = {name: items[name]["sample"] for name in self.samplers}
         drawn["gaussian"] = quality.gaussian_like(train, self.samples, random)
         drawn["training_rows"] = train[torch.randperm(len(train), generator=random)[: self.samples]]
-        metrics, held_out = {}, self._held_out()
+        metrics, held_out = dict[str, float](), self._held_out()
         for name, rows in drawn.items():
             metrics |= {f"{kind}_{name}": value for kind, value in quality.distances(rows, held_out).items()}
         if self.target is not None:

@@ -30,7 +30,8 @@ def assembly(
             for at, chain in flat.items():
                 axis.plot(*chain.T, color=matplotlib.colormaps["tab20"]((2 * at + at // 10) % 20), linewidth=0.6)
                 axis.text(
-                    *chain.mean(0),
+                    chain[:, 0].mean(),
+                    chain[:, 1].mean(),
                     whole.chains[at].name,
                     ha="center",
                     va="center",
@@ -44,9 +45,8 @@ def assembly(
 def by_chain_count(path: Path, tm_scores: dict[int, list[float]], rmsds: dict[int, list[float]]) -> None:
     with panels(path, 2) as axes:
         for axis, label, groups in zip(axes, ("TM-score", "RMSD, Å"), (tm_scores, rmsds), strict=True):
-            axis.scatter(
-                *zip(*((size, own) for size, some in groups.items() for own in some), strict=True), s=8, color=COLORS[7]
-            )
+            sizes, values = zip(*((size, own) for size, some in groups.items() for own in some), strict=True)
+            axis.scatter(sizes, values, s=8, color=COLORS[7])
             axis.plot(list(groups), list(map(statistics.fmean, groups.values())), "o-", markersize=3)
             axis.set(xlabel="chains", ylabel=label)
             axis.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -85,7 +85,7 @@ class MathsEvaluation(Method):
         self.contamination = Contamination(data.problems, self.window) if "overlap" in self.tasks else None
         self.shards = [(name, at) for name, own in data.corpora.items() for at in range(len(own.shards))]
         limits = {"answers": None, "programs": self.programs}
-        self.answerers = {
+        self.answerers: dict[str, Answerer] = {
             task: Answerer(data.style, data.exemplars, self.answers, limits[task])
             for task in self.tasks
             if task in limits
