@@ -8,7 +8,7 @@ from mir_eval.separation import bss_eval_sources
 
 from benchmarks.measure import DEVICE, median_seconds, show
 from paperrun.methods.bimodal_sep import ConditionalUNet, Text
-from paperrun.methods.bimodal_sep.evaluation import bss_eval
+from paperrun.methods.bimodal_sep.bss import bss_eval
 
 PAIRS, QUERIES = 4, 6
 

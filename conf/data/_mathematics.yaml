@@ -13,7 +13,7 @@ style: competition  # answers are expressions, as in MATH; or word, for numbers,
 fewshot_path: null  # solved problems to open the prompt with
 theorems: null
 theorems_path: null
-theorem_split: test
+theorem_split: test  # or valid or train, where the rows say which they are in
 batch_size: ${by_scale:4,2,1024}
 eval_batch_size: ${by_scale:2,16,32}
 eval_limit: ${by_scale:4,50,null}

@@ -9,7 +9,7 @@ method:
       Weakly-supervised Audio Separation via Bi-modal Semantic Similarity. Mahmud, Amizadeh, Koishida and Marculescu,
       ICLR 2024, arXiv:2404.01740.
     kinds: [sounds]
-    extras: {audio: fast_bss_eval}
+    extras: {audio: soxr}
     parallel: items
     better: {sdr: max, sir: max, sar: max}
     unsupported: {fsdp: it fits on one device. Use hardware=ddp.}

@@ -1,6 +1,7 @@
 """Loads Hugging Face models by name, and makes tiny random ones that need no download."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -158,6 +159,11 @@ def switch_off_dropout(model: torch.nn.Module) -> None:
         for name in ("dropout", "attention_dropout"):
             if isinstance(getattr(module, name, None), float):
                 setattr(module, name, 0.0)
+
+
+def cache_argument(model: Any) -> str:
+    """transformers is renaming the argument that takes the keys and values."""
+    return "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
 
 def context_length(model: Any) -> int:

@@ -12,7 +12,7 @@ import torch.nn.functional as F
 
 from paperrun.data.tables import ReadOptions, find_files
 from paperrun.methods.bimodal_sep import ConditionalUNet, Stft, Text, contrastive_loss
-from paperrun.methods.bimodal_sep.evaluation import bss_eval
+from paperrun.methods.bimodal_sep.bss import bss_eval
 from paperrun.methods.bimodal_sep.phrases import exactly, phrases_of
 from paperrun.methods.bimodal_sep.spectra import resampled
 from paperrun.methods.bimodal_sep.streaming import separate_file

@@ -9,6 +9,7 @@ import torch
 
 from paperrun.data.tables import ReadOptions, find_files
 from paperrun.methods.gapn import assemble, dimers, geometry
+from paperrun.methods.gapn.features import read_vectors
 from paperrun.methods.gapn.generated import generated_complex
 from paperrun.methods.gapn.structures import read_chains, write_structure
 from tests.running import checkpoint_of, result_of
@@ -134,8 +135,14 @@ def test_a_protein_language_model_embeds_the_chains(paperrun):
 
 
 @pytest.mark.parametrize(
-    ("content", "words"), [("hello", "no atoms"), ("", "own.cif"), ("data_x\nloop_\n_atom_site.id\n'", "not a PDB")]
+    ("content", "words"),
+    [("hello", "no atoms"), ("", "own.cif"), ("ATOM\xa01", "line 1"), ("data_x\nloop_\n_atom_site.id\n'", "not a PDB")],
 )
 def test_bad_structures_are_named(paperrun, files, content, words):
     Path("natives/own.cif").write_text(content)
     assert words in paperrun("method=gapn_random", *SMOKE, *files, status=2).output
+
+
+def test_feature_columns_mean_the_same_in_any_order():
+    Path("own.csv").write_text("f10,residue,f2\n10,A,2\n")
+    assert read_vectors("own.csv", ["residue"], ReadOptions())["A",].tolist() == [2, 10]

@@ -105,3 +105,11 @@ def test_fixed_tactics_close_the_reference_theorems(shared):
     assert {
         own.name: [tactic for tactic in tactics if next(outcomes).kind == "proved"] for own in supported
     } == expected
+
+
+def test_no_theorem_is_dropped_for_the_spelling_of_its_split():
+    Path("t.csv").write_text("statement,split\ntheorem a : True,Test\ntheorem b : True,validation\n")
+    assert [len(read_theorems([Path("t.csv")], ReadOptions(), own)) for own in ("test", "valid")] == [1, 1]
+    Path("t.csv").write_text("statement,split\ntheorem a : True,tset\n")
+    with pytest.raises(InputError, match="tset"):
+        read_theorems([Path("t.csv")], ReadOptions(), "test")

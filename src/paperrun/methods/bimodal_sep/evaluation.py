@@ -3,32 +3,18 @@
 from pathlib import Path
 from typing import Any, Literal
 
-import fast_bss_eval
 import soundfile
 import torch
 from torch import Tensor
 
 from paperrun.data.base import Batch, Evaluation
 from paperrun.errors import InputError
+from paperrun.methods.bimodal_sep.bss import FILTER_TAPS, bss_eval
 from paperrun.methods.bimodal_sep.data import Sounds
 from paperrun.methods.bimodal_sep.spectra import Stft
 from paperrun.options import checked
 from paperrun.plotting import panels
 from paperrun.runner.base import Items, Method, Outputs, Scores
-
-_FILTER_TAPS, _LARGEST_DB = 512, 100
-
-
-def bss_eval(sources: Tensor, estimates: Tensor) -> dict[str, Tensor]:
-    """Version 3, without a search over permutations: dB (B, S) from waves (B, S, T). NaN where any wave is silent."""
-    found = torch.full((3, *sources.shape[:2]), torch.nan, dtype=torch.float64, device="cpu")
-    with torch.device("cpu"):
-        for at, (true, own) in enumerate(zip(sources.cpu().double(), estimates.cpu().double(), strict=True)):
-            if true.any(1).all() and own.any(1).all():
-                # Without the tiny ridge, the correlations of a pure tone cannot be inverted.
-                options = {"clamp_db": _LARGEST_DB, "load_diag": 1e-12, "compute_permutation": False}
-                found[:, at] = torch.stack(fast_bss_eval.bss_eval_sources(true, own, _FILTER_TAPS, **options))
-    return dict(zip(("sdr", "sir", "sar"), found, strict=True))
 
 
 def draw_spectrograms(path: Path, waves: dict[str, Tensor], stft: Stft, rate: int, columns: int) -> None:
@@ -48,8 +34,8 @@ class Separator(Method):
         self.stft = stft
 
     def build(self, data: Sounds) -> None:
-        if data.query is None and data.test_samples < 2 * _FILTER_TAPS:
-            raise InputError(f"data.test_samples must be at least {2 * _FILTER_TAPS}, twice BSS-Eval's filter.")
+        if data.query is None and data.test_samples < 2 * FILTER_TAPS:
+            raise InputError(f"data.test_samples must be at least {2 * FILTER_TAPS}, twice BSS-Eval's filter.")
         self.data = data
 
     def estimates(self, batch: Batch) -> Tensor:

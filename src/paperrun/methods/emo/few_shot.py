@@ -1,6 +1,5 @@
 """Few-shot classification: show labelled examples, and pick the label whose whole prompt has the lowest loss."""
 
-import inspect
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from paperrun.data.cache import processed
 from paperrun.data.text.labelled import LabelledTextData
 from paperrun.errors import InputError
 from paperrun.files import value_digest
-from paperrun.parts.language_models import context_length, padded
+from paperrun.parts.language_models import cache_argument, context_length, padded
 from paperrun.parts.text_features import Featurizer
 
 
@@ -35,9 +34,7 @@ def mean_losses(model: Any, prompts: list[list[int]], temperature: float = 1.0) 
         cache = next(value for value in output.values() if isinstance(value, Cache))
         cache.reorder_cache(torch.zeros(len(prompts), dtype=torch.long, device=model.device))
     ends, mask = padded([prompt[cached:] for prompt in prompts], model.device)
-    # transformers is renaming this argument.
-    name = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
-    logits = model(input_ids=ends[:, :-1], use_cache=cache is not None, **{name: cache}).logits
+    logits = model(input_ids=ends[:, :-1], use_cache=cache is not None, **{cache_argument(model): cache}).logits
     losses = functional.cross_entropy(
         logits.float().flatten(0, 1) / temperature, ends[:, 1:].flatten(), reduction="none"
     )

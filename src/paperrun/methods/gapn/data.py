@@ -24,7 +24,7 @@ from paperrun.methods.gapn.complexes import Chain, Complex
 from paperrun.methods.gapn.features import read_vectors
 from paperrun.methods.gapn.generated import generated_complex
 from paperrun.methods.gapn.structures import SUFFIXES, name_of, read_chains
-from paperrun.options import Count, Natural, NonNegative, checked
+from paperrun.options import Count, Natural, NonNegative, checked, explain
 from paperrun.seeding import generator
 
 log = logging.getLogger(__name__)
@@ -271,7 +271,8 @@ class PredictedDimers(Complexes):
             )
         except (ValidationError, json.JSONDecodeError) as error:
             shape = '{"name": {"sequence": "MKV...", "chain_names": ["A", "B"]}}'
-            raise InputError(f"{file.name} should be like {shape}: {first_line(error)}") from error
+            cause = explain(error) if isinstance(error, ValidationError) else error
+            raise InputError(f"{file.name} should be like {shape}: {first_line(cause)}") from error
         chains = [(name, own.sequence.upper()) for own in listed.values() for name in own.chain_names]
         if not 2 <= len(dict(chains)) == len(chains) <= _MOST_CHAINS:
             raise InputError(f"{file.name} needs 2 to {_MOST_CHAINS} chains, each with a name of its own.")

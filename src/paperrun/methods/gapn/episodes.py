@@ -36,9 +36,11 @@ class Episodes(NamedTuple):
 def stacked(tensors: Sequence[Tensor], chain_axes: int = 1) -> Tensor:
     """Padded with zeros along the first `chain_axes`."""
     size = max(map(len, tensors))
-    return torch.stack(
-        [F.pad(own, (0, 0) * (own.ndim - chain_axes) + (0, size - len(own)) * chain_axes) for own in tensors]
-    )
+
+    def padded(own: Tensor) -> Tensor:
+        return F.pad(own, (0, 0) * (own.ndim - chain_axes) + (0, size - len(own)) * chain_axes)
+
+    return torch.stack([own if len(own) == size else padded(own) for own in tensors])
 
 
 def play(logits: Tensor, present: Tensor, temperature: float = 1.0) -> Episodes:

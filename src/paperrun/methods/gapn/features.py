@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from paperrun.data.tables import Column, ReadOptions, read_table
+from paperrun.data.tables.files import natural_order
 from paperrun.errors import InputError
 from paperrun.methods.gapn.complexes import Chain
 from paperrun.parts import language_models
@@ -15,9 +16,10 @@ RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
 
 
 def read_vectors(path: str | Path, keys: Sequence[str], options: ReadOptions) -> dict[tuple[str, ...], Tensor]:
-    """Every other column is a feature, apart from a count of residues."""
+    """Every other column is a feature, apart from a count of residues. They are taken in the order of their names."""
     table = read_table(path, [Column(key, "label") for key in keys], options, rest="number")
     numbers = table.drop(columns=[*keys, "n_residues"], errors="ignore")
+    numbers = numbers[sorted(numbers, key=natural_order)]
     if numbers.empty or numbers.isna().any(axis=None) or table.duplicated(list(keys)).any():
         raise InputError(f"{path} needs one row for each {' and '.join(keys)}, with a number in every other column.")
     return dict(

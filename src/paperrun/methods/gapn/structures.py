@@ -34,6 +34,9 @@ def _letter(residue: Any) -> str | None:
 def read_chains(file: InputFile, min_residues: int, *, keep_atoms: bool = False, expand: bool = False) -> list[Chain]:
     """The protein chains of the first model at their first alternate locations; `expand` builds the first assembly."""
     text = "".join(read_lines(file, detect_encoding(file)))
+    if odd := re.search(r"(?m)^(?:ATOM|HETATM).*?[^\t\n -~]|^\x1b", text):
+        line = text.count("\n", 0, odd.start()) + 1
+        raise InputError(f"{file.name}, line {line} has a character that the format does not allow.")
     try:
         is_cif = re.search(r"(?m)^_atom_site\.", text)
         structure = (

@@ -1,5 +1,6 @@
 """Few-shot answers to problems, in words or by a program, with voting."""
 
+import logging
 import statistics
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,8 @@ from paperrun.options import Count, Natural, Options, Positive, Share
 from paperrun.parts.backends import Backend, Request
 from paperrun.runner.base import Scores
 from paperrun.seeding import derive_seed
+
+log = logging.getLogger(__name__)
 
 _SIGN_OFF = "I hope it is correct."
 # The paper's, in words and with Python.
@@ -81,7 +84,9 @@ class Answerer:
                     derive_seed(seed, text),
                 )
                 requests.append(Request(text, "generate", (), *sampling))
-        pairs = zip(requests, backend.run(requests), strict=True)
+        pairs = list(zip(requests, backend.run(requests), strict=True))
+        if errors := [reply.error for _, reply in pairs if reply.error]:
+            log.warning("%d requests got no text and count as wrong, the first because of %s.", len(errors), errors[0])
         texts = iter([reply.texts or [""] * request.n for request, reply in pairs])
         return [{"shots": shots, "texts": next(texts) + (next(texts) if self.votes else [])} for _, shots in prompts]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from paperrun.data.splits import SPLIT_NAMES
 from paperrun.data.tables import Column, ReadOptions, Rows, find_files, stream_rows
 from paperrun.errors import InputError
 from paperrun.methods.llemma.exemplars import Problem
@@ -54,7 +55,9 @@ def read_theorems(paths: Sequence[Path], options: ReadOptions, split: str) -> li
     for rows, at, row in _records(paths, options, columns):
         if not has_name(row["statement"]):
             raise rows.bad_value(at, "statement", "does not start with theorem, lemma or example.")
-        if (row.get("split") or split) == split:
+        if (stated := SPLIT_NAMES.get((row.get("split") or split).lower())) is None:
+            raise rows.bad_value(at, "split", "is not train, validation or test.")
+        if stated == SPLIT_NAMES[split]:
             statement = re.sub(r"\s*:=\s*(?:by\s*)?(?:sorry)?$", "", row["statement"])
             theorems.append(Theorem(row.get("full_name") or str(len(theorems)), statement))
     if not theorems:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import astuple
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -42,7 +42,7 @@ class Mathematics(DataModule):
         fewshot_path: str | None,
         theorems: str | None,
         theorems_path: str | None,
-        theorem_split: str,
+        theorem_split: Literal["train", "valid", "test"],
         read: ReadOptions,
         batch_size: Count,
         eval_batch_size: Count,

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from transformers import DynamicCache
+from transformers import Cache, DynamicCache
 
-from paperrun.parts.language_models import padded
+from paperrun.parts.language_models import cache_argument, padded
 
 # Each layer's keys and values, (B, heads, length, size).
 Past = list[tuple[Tensor, Tensor]]
@@ -57,7 +57,7 @@ class Prefixes:
                 del self.recent[lengths.index(known)]
         cache = _as_cache([(keys[:, :, :known], values[:, :, :known]) for keys, values in past])
         rest = torch.tensor([tokens[known:]], device=self.model.device)
-        logits = self.model(rest, past_key_values=cache, use_cache=True, logits_to_keep=1).logits[:, -1]
+        logits = self.model(rest, use_cache=True, logits_to_keep=1, **{cache_argument(self.model): cache}).logits[:, -1]
         self.recent.append((tokens, [(layer.keys, layer.values) for layer in cache.layers]))
         return logits, self.recent[-1][1]
 
@@ -87,7 +87,7 @@ class CausalSession(Session):
 
     def _forward(self, tokens: Tensor, **options: Any) -> Tensor:
         positions = (self.mask.cumsum(1)[:, -tokens.shape[1] :] - 1).clamp(min=0)
-        arguments = {"attention_mask": self.mask, "position_ids": positions, "past_key_values": self.cache}
+        arguments = {"attention_mask": self.mask, "position_ids": positions, cache_argument(self.model): self.cache}
         logits = self.model(tokens, use_cache=True, **arguments, **options).logits
         self.logits = logits[:, -1]
         return logits
@@ -105,9 +105,14 @@ class EncoderDecoderSession(Session):
         self.advance(torch.full_like(tokens[:, :1], model.config.decoder_start_token_id))
 
     def advance(self, tokens: Tensor) -> Tensor:
-        arguments = {"encoder_outputs": (self.encoded,), "attention_mask": self.mask, "past_key_values": self.cache}
+        arguments = {
+            "encoder_outputs": (self.encoded,),
+            "attention_mask": self.mask,
+            cache_argument(self.model): self.cache,
+        }
         output = self.model(decoder_input_ids=tokens, use_cache=True, **arguments)
-        self.cache, self.logits = output.past_key_values, output.logits[:, -1]
+        self.cache = next(value for value in output.values() if isinstance(value, Cache))
+        self.logits = output.logits[:, -1]
         return output.logits
 
     def keep(self, rows: Tensor) -> None:
