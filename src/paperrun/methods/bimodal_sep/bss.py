@@ -1,7 +1,7 @@
 """BSS-Eval version 3 (Vincent, Gribonval and Fevotte, 2006), without a search over permutations.
 
 An estimate is split into its projection on the delayed copies of its own source, what the other sources' copies add,
-and the rest. Only the three energies are needed, and a projection's is |L^-1 d|^2, where L L' is the copies' Gram matrix
+and the rest. Only the three energies are needed, and a projection's is |L^-1 d|^2, where L L' is their Gram matrix
 and d their products with the estimate. So nothing is ever filtered.
 """
 
