@@ -35,7 +35,7 @@ def histogram_estimate(drawn, target, level, bins):
 
 
 def against_histograms(target):
-    levels, rows, counts = schedule(COMPARED_AT), [], (10**4, 10**5, 10**6)
+    levels, rows, counts = schedule(COMPARED_AT), [], (2001, 20_000, 200_000)
     for sampler in SAMPLERS:
         truth = total_variation(sampler, target, levels, target, refine=4)
         errors = [abs(total_variation(sampler, target, levels, target) / truth - 1)]

@@ -4,7 +4,7 @@
 # Nothing is tuned.
 study:
   seeds: [0, 1, 2]
-  overrides: ["data.max_cells=${by_scale:60,60,null}", "data.eval_limit=${by_scale:2,20,null}"]
+  overrides: ["data.max_cells=${by_scale:60,60,'null'}", "data.eval_limit=${by_scale:2,20,'null'}"]
   arms:
     chain_wikitq: {overrides: [method=chain_of_table, data=wikitq]}
     end_to_end_wikitq: {overrides: [method=end_to_end, data=wikitq]}

@@ -6,8 +6,8 @@ study:
   overrides:
     - data=small_maths
     - data.val_sequences=${by_scale:2,2,256}
-    - data.eval_limit=${by_scale:4,40,null}
-    - method.answers.limit=${by_scale:4,8,null}
+    - data.eval_limit=${by_scale:4,40,'null'}
+    - method.answers.limit=${by_scale:4,8,'null'}
     - trainer.max_steps=${by_scale:4,30,48000}
     - trainer.validate_first=false
   arms:

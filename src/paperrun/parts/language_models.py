@@ -96,7 +96,8 @@ def load_causal_lm(name: str, rope_base: float | None = None) -> Any:
     config = _config(name)
     architectures = config.architectures or [type(config).__name__.removesuffix("Config")]
     # transformers would put a fresh head on an encoder, which then reads the tokens it should predict.
-    if any("MaskedLM" in kind or kind.startswith(("Bert", "Roberta")) for kind in architectures):
+    is_encoder = any("MaskedLM" in kind or kind.startswith(("Bert", "Roberta")) for kind in architectures)
+    if is_encoder or config.is_encoder_decoder:
         raise InputError(f"{name} is a {architectures[0]}, not a causal language model such as distilbert/distilgpt2.")
     settings = {}
     if rope_base is not None:

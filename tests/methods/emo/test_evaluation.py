@@ -20,7 +20,7 @@ from paperrun.parts.text_features import Featurizer
 from paperrun.parts.token_losses.network import LossNetwork
 
 CPU = torch.device("cpu")
-CAUSAL_MODELS = [name for name in TINY_MODELS if name != "tiny-random-bert"]
+CAUSAL_MODELS = [name for name in TINY_MODELS if name not in ("tiny-random-bert", "tiny-random-t5")]
 TOKENIZER = load_tokenizer("tiny-random-gpt2")
 SMALL = {"vocab_size": 40, "hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
 DECODER = SMALL | {

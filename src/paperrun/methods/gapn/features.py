@@ -23,7 +23,7 @@ def read_vectors(path: str | Path, keys: Sequence[str], options: ReadOptions) ->
     if numbers.empty or numbers.isna().any(axis=None) or table.duplicated(list(keys)).any():
         raise InputError(f"{path} needs one row for each {' and '.join(keys)}, with a number in every other column.")
     return dict(
-        zip(map(tuple, table[list(keys)].to_numpy()), torch.tensor(numbers.to_numpy(float)).float(), strict=True)
+        zip(map(tuple, table[list(keys)].to_numpy()), torch.tensor(numbers.to_numpy(float).copy()).float(), strict=True)
     )
 
 
