@@ -1,5 +1,5 @@
 # @package _global_
-# CRT against plain RL, with distilgpt2 and a sentiment classifier, on 384 cases a run (about 15 minutes of one core).
+# CRT against plain RL, with distilgpt2 and a sentiment classifier, on 384 cases a run (about 25 minutes of one core).
 study:
   seeds: [0, 1, 2]
   overrides: [data=imdb_prefixes, "trainer.max_steps=${by_scale:4,12,782}"]
