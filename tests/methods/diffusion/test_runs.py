@@ -38,15 +38,7 @@ def test_in_two_dimensions_only_the_ode_samplers_get_a_total_variation(paperrun)
 
 
 def test_digits_beat_a_fitted_gaussian(paperrun):
-    paperrun(
-        "method=diffusion",
-        "data=digits",
-        *SHORT,
-        "method.steps=300",
-        "method.depth=1",
-        "trainer.max_steps=2000",
-        "method.lr=5e-3",
-    )
+    paperrun("method=diffusion", "data=digits", *SHORT, "method.steps=300", "trainer.max_steps=4000")
     metrics = result_of("run")["metrics"]
     assert metrics["test/nearest_training_rows"] < metrics["test/nearest_ddpm"] < metrics["test/nearest_gaussian"]
 
