@@ -5,8 +5,11 @@ and the rest. Only the three energies are needed, and a projection's is |L^-1 d|
 and d their products with the estimate. So nothing is ever filtered.
 """
 
+import numpy as np
 import torch
-from scipy.fft import next_fast_len
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy import fft, linalg
 from torch import Tensor
 
 FILTER_TAPS = 512
@@ -14,34 +17,36 @@ FILTER_TAPS = 512
 _RIDGE = _FLOOR = 1e-10
 
 
-def _projected(gram: Tensor, products: Tensor) -> Tensor:
-    return torch.linalg.solve_triangular(torch.linalg.cholesky(gram), products, upper=False).square().sum(-2)
+def _coordinates(blocks: NDArray, products: NDArray) -> NDArray:
+    """L^-1 d, for a Gram matrix in blocks (S, S, taps, taps)."""
+    gram = np.array(blocks.swapaxes(1, 2), order="C").reshape(len(products), -1)
+    gram.flat[:: len(gram) + 1] += _RIDGE
+    # It is symmetric, and its transpose is in the order that LAPACK factors in place.
+    factor, _ = linalg.cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    return linalg.solve_triangular(factor, products, lower=True, check_finite=False)
 
 
-def _ratios(sources: Tensor, estimates: Tensor) -> Tensor:
+def _ratios(sources: NDArray, estimates: NDArray) -> NDArray:
     """(3, S)"""
-    count, taps, size = len(sources), FILTER_TAPS, next_fast_len(sources.shape[1] + FILTER_TAPS, real=True)
-    spectra = torch.fft.rfft(torch.nn.functional.normalize(torch.cat([sources, estimates]), eps=0), size)
+    count, taps, size = len(sources), FILTER_TAPS, fft.next_fast_len(sources.shape[1] + FILTER_TAPS, real=True)
+    waves = np.concatenate([sources, estimates])
+    spectra = fft.rfft(waves / np.linalg.norm(waves, axis=1, keepdims=True), size)
     # correlations[i, j, k] = sum over t of source_i[t] wave_j[t + k]
-    correlations = torch.fft.irfft(spectra[:count, None].conj() * spectra, size)
-    lags = torch.cat([correlations[:, :count, 1 - taps :], correlations[:, :count, :taps]], 2).flip(2)
-    blocks = lags.unfold(2, taps, 1).flip(2)
-    own = blocks.diagonal(0, 0, 1).permute(2, 0, 1)
-    own.diagonal(0, 1, 2).add_(_RIDGE)
-    products = correlations[:, count:, :taps]
-    target = _projected(own, products.diagonal(0, 0, 1).T[..., None])[:, 0]
-    explained = _projected(blocks.transpose(1, 2).reshape(count * taps, -1), products.mT.flatten(0, 1))
-    above, below = (
-        torch.stack([target, target, explained]),
-        torch.stack([1 - target, explained - target, 1 - explained]),
-    )
-    return 10 * (above.clamp(min=_FLOOR) / below.clamp(min=_FLOOR)).log10()
+    correlations = fft.irfft(spectra[:count, None].conj() * spectra, size)
+    lags = correlations[:, :count, np.arange(taps - 1, -taps, -1)]
+    blocks, products = sliding_window_view(lags, taps, 2)[:, :, ::-1], correlations[:, count:, :taps]
+    energies = _coordinates(blocks, products.swapaxes(1, 2).reshape(count * taps, -1)) ** 2
+    # The factor's first block is the first source's own.
+    others = (_coordinates(blocks[at, at, None, None], products[at, at]) for at in range(1, count))
+    target, explained = np.array([energies[:taps, 0].sum(), *(own @ own for own in others)]), energies.sum(0)
+    above, below = np.maximum([[target, target, explained], [1 - target, explained - target, 1 - explained]], _FLOOR)
+    return 10 * np.log10(above / below)
 
 
 def bss_eval(sources: Tensor, estimates: Tensor) -> dict[str, Tensor]:
     """SDR, SIR and SAR in dB, (B, S), from waves (B, S, T). NaN where any wave is silent or not finite."""
-    found = sources.new_full((3, *sources.shape[:2]), torch.nan, dtype=torch.float64)
-    for at, (true, own) in enumerate(zip(sources.double(), estimates.double(), strict=True)):
-        if true.any(1).all() and own.any(1).all():
-            found[:, at] = _ratios(true, own)
-    return dict(zip(("sdr", "sir", "sar"), found, strict=True))
+    found = np.full((3, *sources.shape[:2]), np.nan)
+    for at, pair in enumerate(torch.stack([sources.double(), estimates.double()], 1).detach().cpu().numpy()):
+        if pair.any(2).all() and np.isfinite(pair).all():
+            found[:, at] = _ratios(*pair)
+    return dict(zip(("sdr", "sir", "sar"), torch.from_numpy(found), strict=True))

@@ -23,6 +23,7 @@ from paperrun.seeding import reseed
 log = logging.getLogger(__name__)
 
 _LONGEST_PROMPT, _REMEMBERED_PROMPTS = 77, 5000
+_LOUDEST_OTHER, _LOG_GAINS = 1.5, (-3.0, -1.2)
 _CLAP_RATE, _CLAP_SAMPLES = 48_000, 480_000
 
 
@@ -106,6 +107,15 @@ class Clap(JointEmbedding):
         return F.normalize(self.model.audio_projection(pooled).to(waves.dtype))
 
 
+def _among_others(waves: Tensor) -> Tensor:
+    """Each of the waves (N, T) with three of the others over it, at the level of a source in a training mixture.
+
+    A tower that has heard only clean sounds rewards masks that carve a class's spectrum out of anything.
+    """
+    others = sum(waves.roll(shift, 0) * torch.rand(len(waves), 1) * _LOUDEST_OTHER for shift in (1, 2, 3))
+    return (waves + others) * torch.empty(len(waves), 1).uniform_(*_LOG_GAINS).exp()
+
+
 class SmallEmbedding(JointEmbedding):
     """A text encoder's vectors, less the mean of the classes', and a small network on log spectra that aims at them.
 
@@ -126,9 +136,9 @@ class SmallEmbedding(JointEmbedding):
         return states, states.mean(0) - self.centre.to(states)
 
     def audio(self, waves: Tensor, rate: int) -> Tensor:
-        level = (waves.square().mean(1, keepdim=True) + 1e-10).rsqrt()
-        power = torch.view_as_real(self.stft.forward((waves * level).float())).square().sum(-1)
-        return F.normalize(self.tower.to(waves.device)((power + 0.1).log() / 2).to(waves.dtype))
+        # The level is not normalised, or a mask near zero could pass for any sound.
+        power = torch.view_as_real(self.stft.forward(waves.float())).square().sum(-1)
+        return F.normalize(self.tower.to(waves.device)((power + 1e-8).sqrt().log1p()).to(waves.dtype))
 
     def centre_on(self, centre: Tensor) -> None:
         self.centre, self.known = centre, {}
@@ -149,6 +159,7 @@ class SmallEmbedding(JointEmbedding):
             for step in range(steps):
                 optimizer.param_groups[0]["lr"] = 3e-3 * (1 - step / steps)
                 waves, classes = draw()
+                waves = _among_others(waves)
                 optimizer.zero_grad()
                 F.cross_entropy(self.scale * self.audio(waves, 0) @ vectors.T, classes).backward()
                 optimizer.step()
@@ -156,7 +167,15 @@ class SmallEmbedding(JointEmbedding):
 
         folder = processed(
             "small-embedding",
-            [key, prompts, steps, self.centre.round(decimals=3).tolist(), language_models.revision(self.name)],
+            [
+                key,
+                prompts,
+                steps,
+                _LOUDEST_OTHER,
+                _LOG_GAINS,
+                self.centre.round(decimals=3).tolist(),
+                pretrained.revision(self.name),
+            ],
             train,
         )
         self.tower.requires_grad_(False).load_state_dict(load_file(folder / "tower.safetensors"))

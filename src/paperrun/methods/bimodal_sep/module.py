@@ -11,7 +11,6 @@ import soxr
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.optim.lr_scheduler import LambdaLR
 
 from paperrun.data.base import Batch, Evaluation
 from paperrun.data.cache import cache_root
@@ -25,7 +24,7 @@ from paperrun.methods.bimodal_sep.phrases import prompt
 from paperrun.methods.bimodal_sep.streaming import separate_file
 from paperrun.methods.bimodal_sep.unet import ConditionalUNet, Text
 from paperrun.options import Count, NonNegative, Options, Positive, Share, checked
-from paperrun.parts.schedules import warmup_cosine
+from paperrun.parts.schedules import scheduled, warmup_cosine
 from paperrun.runner.base import Items, Outputs, Scores
 
 _EMBEDDING_BATCH, _SECONDS_DRAWN = 32, 20
@@ -130,10 +129,8 @@ class TextSeparation(Separator):
                 else 0.1 ** (step / self.total_steps // 0.3)
             )
 
-        optimizer = torch.optim.Adam(
-            self.parameters(), self.lr, weight_decay=self.weight_decay, fused="mixed" not in str(self.trainer.precision)
-        )
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": LambdaLR(optimizer, factor), "interval": "step"}}
+        optimizer = torch.optim.Adam(self.parameters(), self.lr, weight_decay=self.weight_decay, fused=self.may_fuse)
+        return scheduled(optimizer, factor)
 
     def _text(self, prompts: list[list[str]]) -> Text:
         states, mask, vectors = self.embedding.text([own for some in prompts for own in some], self.device)
