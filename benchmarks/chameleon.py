@@ -14,7 +14,11 @@ POOL, MODELS, ENSEMBLE, BATCH, CLASSES, EPOCHS = 4000, 16, 8, 128, 10, 3
 def compare(features: int, hidden: int) -> list[str]:
     x, y = torch.randn(POOL, features), torch.randint(CLASSES, (POOL,))
     recipe = Recipe.model_validate(
-        {"model": "mlp", "hidden": [hidden], "width": 64, "norm": "batch", "stem": "small", "epochs": EPOCHS}
+        {
+            "model": "mlp",
+            "network": {"hidden": [hidden], "width": 64, "norm": "batch", "stem": "small"},
+            "epochs": EPOCHS,
+        }
         | {"optimizer": "sgd", "lr": 0.1, "momentum": 0.9, "weight_decay": 5e-4, "schedule": "cosine", "augment": {}}
         | {"privacy": {"epsilon": None, "delta": 1e-5, "clip": 1}}
     )

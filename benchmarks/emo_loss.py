@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from benchmarks.measure import DEVICE, extra_memory_mb, median_seconds, show
+from paperrun import pretrained
 from paperrun.data.text.tokens import Tokenization
 from paperrun.methods.emo import MLE, emo_loss, fused_loss
 from paperrun.parts import language_models
@@ -27,7 +28,7 @@ def wikitext_batch() -> Tensor:
     config = Composer(Catalog()).config(["method=emo", "data=wikitext", "data.batch_size=8", "data.block_size=257"])
     data = instantiate(config, "data")
     data.load("fit")
-    data.tokenize(Tokenization(language_models.load_tokenizer(MODEL), language_models.revision(MODEL), 1024))
+    data.tokenize(Tokenization(language_models.load_tokenizer(MODEL), pretrained.revision(MODEL), 1024))
     return data.train_batch(0, 0, 1)["input_ids"].to(DEVICE)
 
 

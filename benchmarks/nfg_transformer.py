@@ -103,10 +103,10 @@ def compare_steps(name: str, sizes: dict, shape: tuple[int, ...], repeats: int) 
     return [name, " x ".join(map(str, shape)), *(f"{1000 * own:.0f}" for own in seconds.values()), f"{ratio:.2f}x"]
 
 
-def step_memory(count: int, recompute: bool) -> list[str]:
-    network, optimizer, payoffs = problem({"recompute": recompute}, count, (64, 64))
+def step_memory(count: int, activation_checkpointing: bool) -> list[str]:
+    network, optimizer, payoffs = problem({"activation_checkpointing": activation_checkpointing}, count, (64, 64))
     memory = extra_memory_mb(lambda: step(optimizer, gap(network, payoffs)))
-    return [str(count), str(recompute).lower(), f"{memory:,.0f}"]
+    return [str(count), str(activation_checkpointing).lower(), f"{memory:,.0f}"]
 
 
 def trained_network() -> NfgTransformer:
@@ -169,7 +169,11 @@ if __name__ == "__main__":
     # Each in a new process, which has no freed memory to use again.
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         rows = pool.starmap(step_memory, [(1, False), (8, False), (8, True)], chunksize=1)
-    show("A step of the paper's network on 64 x 64 games", ["games", "recompute", "extra memory, MB"], rows)
+    show(
+        "A step of the paper's network on 64 x 64 games",
+        ["games", "activation_checkpointing", "extra memory, MB"],
+        rows,
+    )
     network = trained_network()
     rows = list(itertools.chain(*(compare_solvers(network, size) for size in (6, 12))))
     header = ["games", "solver", "games per second", "NE gap", "unanswered, of 64"]

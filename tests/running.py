@@ -1,6 +1,5 @@
 """Ways to run paperrun in tests, and to compare what runs leave."""
 
-import json
 import multiprocessing
 import os
 import subprocess
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from paperrun import cli
+from paperrun.conformance.runs import result_of
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -83,50 +83,8 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
-def result_of(directory):
-    def refuse(constant):
-        raise AssertionError(f"{constant} is not JSON")
-
-    return json.loads((Path(directory) / "result.json").read_text(), parse_constant=refuse)
-
-
 def results_in(sweep):
     return {path.parent: result_of(path.parent) for path in sorted(Path(sweep).glob("*/result.json"))}
-
-
-def checkpoint_of(directory, name="last"):
-    import torch
-
-    return torch.load(Path(directory) / "checkpoints" / f"{name}.ckpt", weights_only=True)
-
-
-def assert_identical(first, second):
-    """Bit for bit, through any nesting."""
-    import torch
-
-    if isinstance(first, torch.Tensor):
-        assert torch.equal(first, second)
-    elif isinstance(first, dict):
-        assert first.keys() == second.keys()
-        for key in first:
-            assert_identical(first[key], second[key])
-    elif isinstance(first, list | tuple):
-        for pair in zip(first, second, strict=True):
-            assert_identical(*pair)
-    else:
-        assert first == second
-
-
-def assert_same_run(first, second):
-    first, second = Path(first), Path(second)
-    assert result_of(first)["status"] == result_of(second)["status"] == "finished"
-    assert result_of(first)["metrics"]
-    assert result_of(first)["metrics"] == result_of(second)["metrics"]
-    if result_of(first)["provenance"]["steps"]:
-        assert (first / "metrics.csv").read_text() == (second / "metrics.csv").read_text()
-        for name in ("last", "best"):
-            assert_identical(checkpoint_of(first, name), checkpoint_of(second, name))
-    assert not list(second.rglob("*.partial"))
 
 
 def snapshot(directory):

@@ -7,7 +7,8 @@ import torch
 import yaml
 
 from paperrun import options
-from tests.running import ROOT, result_of
+from paperrun.conformance.runs import result_of
+from tests.running import ROOT
 
 
 @pytest.mark.parametrize(

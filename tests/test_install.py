@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.running import ROOT, result_of
+from paperrun.conformance.runs import result_of
+from tests.running import ROOT
 
 pytestmark = pytest.mark.slow
 

@@ -14,4 +14,4 @@ method:
     better: {spearman_cot: max, knn_accuracy: max, linear_accuracy: max, cluster_ari: max}
     unsupported: {fsdp: it has no weights to shard. Use hardware=ddp.}
   p: 2  # the exponent of the transport cost
-  neighbors: 5
+  neighbours: 5

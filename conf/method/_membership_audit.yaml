@@ -50,10 +50,11 @@ method:
   ensemble_size: ${by_scale:4,8,8}  # MLPs that train as one batched network
 
   model: ${by_scale:mlp,mlp,${pick:${data.kind},{table:mlp},resnet18}}  # or cnn, resnet34, resnet50, vgg16
-  hidden: ${by_scale:[16],[128],[128]}  # the MLP's layers
-  width: ${by_scale:4,64,64}  # the other networks' channels
-  norm: batch  # of the ResNets and VGG; DP-SGD needs group
-  stem: imagenet  # or small
+  network:
+    hidden: ${by_scale:[16],[128],[128]}  # the MLP's layers
+    width: ${by_scale:4,64,64}  # the other networks' channels
+    norm: batch  # of the ResNets and VGG; DP-SGD needs group
+    stem: imagenet  # or small
   epochs: ${by_scale:3,30,100}
   optimizer: sgd  # or adamw
   lr: 0.1

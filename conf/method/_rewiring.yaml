@@ -18,7 +18,7 @@ method:
       accuracy: max
       average_precision: max
       mae: min
-      standardized_mae: min
+      standardised_mae: min
       mrr: max
       filtered_mrr: max
       macro_f1: max
@@ -34,7 +34,7 @@ method:
   match_parameters: true  # narrow a network with more edge types to the same number of parameters
   head_layers: 1  # above 1, the head is an MLP
   residual: false
-  l2_normalize: false  # node vectors, after each layer
+  l2_normalise: false  # node vectors, after each layer
   dropout: 0.0
   lr: ${by_scale:3.0e-3,3.0e-3,1.0e-3}
   weight_decay: 0.0

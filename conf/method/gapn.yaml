@@ -16,9 +16,10 @@ method:
   adversarial_weight: 1.0  # lambda; 0 trains no discriminator
   reward_scale: 0.1
   discriminator_steps: 2  # in a round
-  epochs: 4  # of PPO, in a round
-  clip: 0.2
-  trace: 0.95  # GAE's lambda
+  ppo:
+    epochs: 4  # in a round
+    clip: 0.2
+    trace: 0.95  # GAE's lambda
   entropy_weight: 0.01
   max_gradient_norm: 0.5
 

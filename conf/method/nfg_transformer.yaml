@@ -13,4 +13,4 @@ method:
   heads: ${by_scale:2,4,8}
   blocks: ${by_scale:2,3,8}  # K
   action_layers: ${by_scale:1,1,2}  # A: self-attention over all actions, in each block
-  recompute: false  # run each block again in the backward pass, which saves memory
+  activation_checkpointing: false  # run each block again in the backward pass, which saves memory

@@ -12,6 +12,9 @@ from paperrun.files import file_digest, value_digest, writing_to
 log = logging.getLogger(__name__)
 
 HUB_TIMEOUT_SECONDS = 8
+# Of the names of the random models that are made on the spot, and need no download.
+TINY_PREFIX = "tiny-random-"
+OPEN_CLIP_WEIGHTS = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
 _SMALL_FILES = (".json", ".txt", ".model", ".jinja", ".tiktoken")
 
 _pinned: dict[str, str] = {}
@@ -32,7 +35,12 @@ def recording(pinned: Mapping[str, str]) -> Iterator[dict[str, str]]:
 
 
 def revision(name: str) -> str:
-    """The commit of a Hub model, or a digest of the files of a local one."""
+    """The commit of a Hub model, or a digest of the files of a local one.
+
+    Downloads the model if need be, so that one which cannot be had stops a run before it trains.
+    """
+    if name.startswith(TINY_PREFIX):
+        return name
     locate(name)
     return _used[name]
 
@@ -57,7 +65,7 @@ def _needed(files: list[str]) -> list[str]:
     """Configs, tokenizer and one copy of the weights; repositories often hold five."""
     files = [file for file in files if "/" not in file]
     weights = [file for file in files if file.endswith(".safetensors")]
-    weights = weights or [file for file in files if file.startswith("pytorch_model")]
+    weights = weights or [file for file in files if file.startswith(("pytorch_model", OPEN_CLIP_WEIGHTS[1]))]
     return sorted({*weights, *(file for file in files if file.endswith(_SMALL_FILES))})
 
 
@@ -87,13 +95,13 @@ def _cached(name: str, commit: str | None) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     try:
-        config = try_to_load_from_cache(name, "config.json", revision=commit)
+        found = [try_to_load_from_cache(name, own, revision=commit) for own in ("config.json", "open_clip_config.json")]
     except ValueError:
         return None
-    if not isinstance(config, str):
+    if not (configs := [own for own in found if isinstance(own, str)]):
         return None
-    folder = Path(config).parent
-    for weights in ("model.safetensors", "pytorch_model.bin"):
+    folder = Path(configs[0]).parent
+    for weights in ("model.safetensors", "pytorch_model.bin", *OPEN_CLIP_WEIGHTS):
         index = folder / f"{weights}.index.json"
         shards = json.loads(index.read_text())["weight_map"].values() if index.exists() else [weights]
         if all((folder / shard).exists() for shard in shards):

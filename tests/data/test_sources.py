@@ -11,10 +11,11 @@ from urllib.parse import urlparse
 import pandas as pd
 import pytest
 
+from paperrun.conformance.runs import result_of
 from paperrun.data.sources import Source
 from paperrun.errors import InputError
 from paperrun.runner.catalog import Catalog
-from tests.running import finish, result_of, start
+from tests.running import finish, start
 
 COMMIT = "a" * 40
 

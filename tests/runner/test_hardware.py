@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 import torch
 
+from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
 from paperrun.runner.cluster import LaunchedRanks, launched_ranks
 from paperrun.store.curves import read_curves
-from tests.running import COMMAND, assert_same_run, checkpoint_of, finish, result_of, start
+from tests.running import COMMAND, finish, start
 
 QUIET = ("method=toy", "method.dropout=0", "data.noise=0")
 

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 import torch
 
-from tests.running import assert_same_run, ended, finish, fork, result_of, run_here, start, wait_until
+from paperrun.conformance.runs import assert_same_run, result_of
+from tests.running import ended, finish, fork, run_here, start, wait_until
 
 pytestmark = pytest.mark.slow
 

@@ -12,8 +12,9 @@ import torch
 import yaml
 
 from paperrun import cli
+from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
 from paperrun.store.curves import read_curves
-from tests.running import ROOT, assert_same_run, checkpoint_of, ended, fork, result_of, snapshot, wait_until
+from tests.running import ROOT, ended, fork, snapshot, wait_until
 
 TOY = ("method=toy", "hydra.run.dir=run")
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from paperrun.conformance.runs import assert_same_run, result_of
 from paperrun.report.results_page import results_page
-from tests.running import assert_same_run, finish, result_of, results_in, snapshot, start, wait_until
+from tests.running import finish, results_in, snapshot, start, wait_until
 
 pytestmark = pytest.mark.slow
 

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from paperrun.conformance.runs import result_of
 from paperrun.report import wandb_client, wandb_summary
 from paperrun.report.build import read_report
 from paperrun.runner.tracking import TensorBoardTracker
 from paperrun.store.curves import read_curves
-from tests.running import result_of, results_in
+from tests.running import results_in
 
 
 def leet(*arguments):

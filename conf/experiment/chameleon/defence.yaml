@@ -2,7 +2,7 @@
 # Chameleon against DP-SGD at two budgets, with shadow models that are private too. Needs the privacy extra.
 study:
   seeds: [0, 1, 2]
-  overrides: [method=chameleon, "data=${by_scale:digits,digits,cifar10}", method.norm=group, method.compare_clean=false]
+  overrides: [method=chameleon, "data=${by_scale:digits,digits,cifar10}", method.network.norm=group, method.compare_clean=false]
   arms:
     undefended: {}
     epsilon_100: {overrides: [method.privacy.epsilon=100]}

@@ -11,6 +11,7 @@ from typing import Literal
 from torch import Tensor, nn
 
 from paperrun.errors import InputError
+from paperrun.options import Count, Options
 
 Architecture = Literal["mlp", "cnn", "resnet18", "resnet34", "resnet50", "vgg16"]
 Normalization = Literal["batch", "group"]
@@ -20,6 +21,13 @@ _RESNET_BLOCKS = {"resnet18": (2, 2, 2, 2), "resnet34": (3, 4, 6, 3), "resnet50"
 # (convolutions, channels as a multiple of the width)
 _VGG16_STAGES = ((2, 1), (2, 2), (3, 4), (3, 8), (3, 8))
 _MOST_GROUPS = 32
+
+
+class NetworkOptions(Options):
+    hidden: list[Count]
+    width: Count
+    norm: Normalization
+    stem: Stem
 
 
 def build_classifier(

@@ -1,4 +1,4 @@
-"""Loads Hugging Face models by name, and makes tiny random ones that need no download."""
+"""Loads language models by name, and makes tiny random ones that need no download."""
 
 import functools
 import inspect
@@ -22,10 +22,9 @@ from transformers import (
 )
 from transformers.utils import logging as transformers_logging
 
-from paperrun import pretrained
-from paperrun.errors import InputError, first_line
-
-transformers_logging.disable_progress_bar()
+from paperrun.errors import InputError
+from paperrun.parts.model_loading import from_folder, load_model
+from paperrun.pretrained import TINY_PREFIX
 
 _END = "<|endoftext|>"
 _TINY_TOKENS = {"vocab_size": 257, "bos_token_id": 256, "eos_token_id": 256}
@@ -56,32 +55,12 @@ TINY_MODELS: dict[str, Callable[[], Any]] = {
 }
 
 
-def revision(name: str) -> str:
-    """Downloads the model if need be, so that one which cannot be had stops a run before it trains."""
-    return name if name in TINY_MODELS else pretrained.revision(name)
-
-
-def _from_folder(loader: Any, name: str, what: str, **options: Any) -> Any:
-    folder = pretrained.locate(name)
-    try:
-        return loader.from_pretrained(folder, trust_remote_code=False, **options)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{name} cannot be loaded as {what}: {first_line(error)}") from error
-
-
 def _load(loader: Any, name: str, what: str, **settings: Any) -> Any:
-    if name not in TINY_MODELS:
-        return _from_folder(loader, name, what, dtype=torch.float32, **settings).eval()
-    # Always the same weights, as a pretrained model would have.
-    with torch.random.fork_rng(devices=[]), torch.device("cpu"):
-        torch.default_generator.manual_seed(0)
-        config = TINY_MODELS[name]()
-        config.update(settings)
-        return loader.from_config(config).eval()
+    return load_model(loader, name, what, TINY_MODELS, **settings)
 
 
 def _config(name: str) -> Any:
-    return TINY_MODELS[name]() if name in TINY_MODELS else _from_folder(AutoConfig, name, "a model")
+    return TINY_MODELS[name]() if name in TINY_MODELS else from_folder(AutoConfig, name, "a model")
 
 
 def load_generator(name: str) -> Any:
@@ -125,7 +104,7 @@ def load_classifier(name: str, classes: list[str]) -> tuple[Any, list[str]]:
     verbosity = transformers_logging.get_verbosity()
     transformers_logging.set_verbosity_error()
     try:
-        model, report = _from_folder(
+        model, report = from_folder(
             loader, name, what, dtype=torch.float32, ignore_mismatched_sizes=True, output_loading_info=True, **labels
         )
     finally:
@@ -143,8 +122,8 @@ def load_trained_classifier(name: str) -> Any:
 
 
 def load_tokenizer(name: str) -> Any:
-    if name not in TINY_MODELS:
-        return _from_folder(AutoTokenizer, name, "a tokenizer")
+    if not name.startswith(TINY_PREFIX):
+        return from_folder(AutoTokenizer, name, "a tokenizer")
     alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
     by_bytes = Tokenizer(models.BPE({symbol: number for number, symbol in enumerate([*alphabet, _END])}, []))
     by_bytes.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)

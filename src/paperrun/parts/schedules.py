@@ -1,6 +1,16 @@
-"""Courses of the learning rate, as factors for `LambdaLR`."""
+"""Courses of the learning rate."""
 
 import math
+from collections.abc import Callable
+from typing import Any
+
+from torch.optim import Optimizer
+from torch.optim.lr_scheduler import LambdaLR
+
+
+def scheduled(optimizer: Optimizer, factor: Callable[[int], float]) -> dict[str, Any]:
+    """What `configure_optimizers` returns for a rate that is multiplied by `factor(step)`."""
+    return {"optimizer": optimizer, "lr_scheduler": {"scheduler": LambdaLR(optimizer, factor), "interval": "step"}}
 
 
 def warmup_cosine(step: int, total: int, warmup: float, final: float = 0.0) -> float:

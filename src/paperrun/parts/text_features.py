@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from paperrun import pretrained
 from paperrun.parts import language_models
 from paperrun.parts.language_models import context_length, padded
 
@@ -29,7 +30,7 @@ class Judge:
     """Located at once and loaded on first use. Runs in float32, so that scores compare across hardware."""
 
     def __init__(self, name: str) -> None:
-        self.name, self.revision = name, language_models.revision(name)
+        self.name, self.revision = name, pretrained.revision(name)
         self._loaded: Any = None
 
     def _load(self) -> Any:

@@ -25,9 +25,10 @@ class Group:
 
     @property
     def marks(self) -> list[str]:
-        """What a reader must know about the data behind the numbers."""
+        """What a reader must know about what is behind the numbers."""
         run = self.runs[0]
-        counts = (run.provenance.get("evaluation") or {}).get("items", {})
+        evaluation = run.provenance.get("evaluation") or {}
+        counts = evaluation.get("items", {})
         limited = [
             f"{n['used']:,} of {n['available']:,} {name}" for name, n in counts.items() if n["used"] < n["available"]
         ]
@@ -35,6 +36,7 @@ class Group:
             *(["synthetic data"] if run.data.get("synthetic") else []),
             *([str(run.data["subset"])] if run.data.get("subset") else []),
             *([f"evaluated on {' and '.join(limited)}"] if limited else []),
+            *map(str, evaluation.get("caveats", [])),
             *(["scale=smoke, so the numbers mean nothing"] if self.setting.get("scale") == "smoke" else []),
         ]
 

@@ -3,20 +3,23 @@
 import re
 import shlex
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 from paperrun.files import write_text
 from paperrun.report import tables
 from paperrun.report.analysis import Report
 from paperrun.report.build import read_report
+from paperrun.report.claims import Decision
 from paperrun.report.markup import markdown_table, markdown_text
 from paperrun.store.sweep import Manifest
 
 _INTRODUCTION = """# Results
 
 `make claims` runs every claim and writes this page. A verdict speaks of the setting given here, which is far
-smaller than the paper's; [Claims](claims.md) explains the rules."""
+smaller than the paper's; [Claims](claims.md) explains the rules. `paperrun experiment=STUDY` repeats a row."""
 
 
 def _setting(report: Report, manifest: Manifest) -> tables.Table:
@@ -50,14 +53,44 @@ def _setting(report: Report, manifest: Manifest) -> tables.Table:
 
 
 def _means(report: Report) -> tables.Table:
-    rows = [
+    """Arms or metrics go across, whichever are fewer."""
+    rows = [["mean ± sd over seeds", *(group.label for group in report.groups)]] + [
         [
             metric + tables.ARROWS[report.directions[metric]],
             *(tables.mean_and_spread(report.summary(g, metric)) for g in report.groups),
         ]
         for metric in report.headline_metrics
     ]
-    return tables.Table("Results", ["mean ± sd over seeds", *(group.label for group in report.groups)], rows)
+    header, *rows = rows if len(rows[0]) <= len(rows) else [list(own) for own in zip(*rows, strict=True)]
+    return tables.Table("Results", header, rows)
+
+
+def _overview(sections: dict[str, str]) -> str:
+    """A row for each study, from the text of its section, which may be older than the others."""
+    lines = [
+        "| study | its first statement | verdict | estimate and interval | the other statements | data |",
+        "| --- " * 6 + "|",
+    ]
+    for heading, section in sections.items():
+        rows = [re.split(r"(?<!\\)\|", line)[1:-1] for line in section.splitlines() if line.startswith("|")]
+        rows = [[cell.strip() for cell in row] for row in rows]
+        (text, verdict, estimate, interval, _), *others = [
+            row for row in rows if len(row) == 5 and row[1] in get_args(Decision)
+        ]
+        counts = ", ".join(f"{count} {name}" for name, count in Counter(row[1] for row in others).most_common())
+        data = next((re.sub(r" \(.*?\)", "", row[1]) for row in rows if row[0] == "data"), "")
+        name = heading.removeprefix("## ")
+        link = f"[{name}](#{re.sub(r'[^a-z0-9_-]', '', name.lower())})"
+        cells = (
+            link,
+            text,
+            verdict,
+            f"{estimate} {interval}".strip(),
+            counts,
+            "; ".join(dict.fromkeys(data.split("; "))),
+        )
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines)
 
 
 def results_page(sweeps: Sequence[Path], earlier: str = "") -> str:
@@ -72,7 +105,8 @@ def results_page(sweeps: Sequence[Path], earlier: str = "") -> str:
         shown = (tables.claim_table(report), _means(report), _setting(report, manifest), tables.left_out_table(report))
         heading = f"## {markdown_text(str(manifest.experiment))}"
         sections[heading] = "\n\n".join([heading, *(markdown_table(table) for table in shown if table.rows)])
-    return "\n\n".join([_INTRODUCTION, *(sections[heading] for heading in sorted(sections))]) + "\n"
+    sections = dict(sorted(sections.items()))
+    return "\n\n".join([_INTRODUCTION, _overview(sections), *sections.values()]) + "\n"
 
 
 if __name__ == "__main__":

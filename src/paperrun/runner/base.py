@@ -24,6 +24,8 @@ class Scores:
     per_item: dict[str, Sequence[float]] = field(default_factory=dict)
     # What a reader must know to compare the numbers, such as the model behind a learned metric.
     notes: dict[str, Any] = field(default_factory=dict)
+    # Sentences that go wherever the numbers are shown, such as that the method read the labels.
+    caveats: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -55,6 +57,12 @@ class Method(LightningModule):
         self.seed = 0
         # With `parallel: items`, use `ranks.map` to spread a step's work over the processes.
         self.ranks = Ranks()
+
+    @property
+    def may_fuse(self) -> bool:
+        """Under mixed precision a fused optimiser unscales gradients itself, too late for any clipping."""
+        precision = str(self.trainer.precision)
+        return precision != "16-mixed" and not ("mixed" in precision and self.trainer.gradient_clip_val)
 
     def build(self, data: Any) -> None:
         """Create the networks for the loaded datamodule, and locate every pretrained model the run needs."""

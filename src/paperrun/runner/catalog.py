@@ -23,20 +23,34 @@ class Catalog:
     def __init__(self, user_folders: Sequence[Path] = ()) -> None:
         self.user_folders = [folder.expanduser().resolve() for folder in user_folders]
         self._load = functools.cache(_load)
-        self._files: dict[str, dict[str, Path]] = {group: {} for group in GROUPS}
-        for folder in dict.fromkeys((builtin_folder(), *self.user_folders)):
+        for folder in self.user_folders:
             if not folder.is_dir():
                 raise InputError(f"--config-dir {folder} is not a folder.")
-            for group, files in self._files.items():
-                for file in sorted((folder / group).rglob("[!.]*.yaml")):
-                    name = file.relative_to(folder / group).with_suffix("").as_posix()
-                    if name in files:
-                        raise InputError(f"{file} has the name of {files[name]}, which would hide it. Rename it.")
-                    files[name] = file
+        self._files = {group: self._find(group) for group in GROUPS}
+
+    def _find(self, group: str) -> dict[str, Path]:
+        files: dict[str, Path] = {}
+        for folder in dict.fromkeys((builtin_folder(), *self.user_folders)):
+            for file in sorted((folder / group).rglob("[!.]*.yaml")):
+                name = file.relative_to(folder / group).with_suffix("").as_posix()
+                if name in files:
+                    raise InputError(f"{file} has the name of {files[name]}, which would hide it. Rename it.")
+                files[name] = file
+        return files
 
     def names(self, group: str) -> list[str]:
         """Files that start with an underscore are shared fragments, not choices."""
         return sorted(name for name, file in self._files[group].items() if not file.name.startswith("_"))
+
+    def is_part(self, key: str) -> bool:
+        """Whether `key` is a config group of some method's own, which fills `method.<key>`."""
+        if key.isidentifier() and key not in self._files and (files := self._find(key)):
+            self._files[key] = files
+        return key in self._files and key not in GROUPS
+
+    def parts_of(self, method: str) -> list[str]:
+        keys = [key for entry in self._defaults(method) for key in entry]
+        return [key[1:] for key in dict.fromkeys(keys) if key.startswith("/") and self.is_part(key[1:])]
 
     def require(self, group: str, name: str) -> None:
         if name not in self.names(group):
@@ -52,9 +66,13 @@ class Catalog:
         parents = [parent for parent in extended if parent != name and parent in files]
         return [*(file for parent in parents for file in self._lineage(group, parent)), files[name]]
 
-    def default_data(self, method: str) -> str | None:
+    def _defaults(self, method: str) -> list[dict[str, Any]]:
+        """The choices that a method makes in other groups."""
         entries = [entry for file in self._lineage("method", method) for entry in self._load(file).get("defaults", [])]
-        chosen = [entry["override /data"] for entry in entries if isinstance(entry, dict) and "override /data" in entry]
+        return [entry for entry in entries if isinstance(entry, dict)]
+
+    def default_data(self, method: str) -> str | None:
+        chosen = [entry["override /data"] for entry in self._defaults(method) if "override /data" in entry]
         return chosen[-1] if chosen else None
 
     def first_comment(self, group: str, name: str) -> str:

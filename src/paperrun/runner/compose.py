@@ -78,10 +78,10 @@ class Composer:
             key, parsed = grammar.key_of(override), grammar.parse(override)
             if parsed.is_sweep_override() and not sweeping:
                 raise InputError(f"{override} gives several values. Add -m to run a sweep over them.")
-            if parsed.is_delete() or key not in (*GROUPS, "scale"):
+            if parsed.is_delete() or not (key in (*GROUPS, "scale") or self.catalog.is_part(key)):
                 continue
             for choice in parsed.sweep_string_iterator() if parsed.is_sweep_override() else [parsed.value()]:
-                if key in GROUPS:
+                if key != "scale":
                     self.catalog.require(key, str(choice))
                 elif choice not in SCALES:
                     raise InputError(f"There is no scale {choice!r}. {suggest(str(choice), SCALES)}")

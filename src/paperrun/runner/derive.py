@@ -52,10 +52,13 @@ def continued(stored: Config, overrides: Sequence[str], composer: Composer) -> C
             # The stored weights fit only the stored model, so the new method keeps the options they share,
             # unless they are what sets the two methods apart.
             old_defaults = composer.config([f"method={stored['method']['name']}", f"scale={scale}"], whole=False)
-            for key, value in stored["method"].items():
-                if key in fresh["method"] and value != old_defaults["method"].get(key):
-                    fresh["method"][key] = value
+            _keep_changes(stored["method"], old_defaults["method"], fresh["method"])
         config.update({group: fresh[group] for group in renewed})
+    parts = [own for own in overrides if composer.catalog.is_part(grammar.key_of(own))]
+    if parts:
+        pair = [f"{group}={config[group]['name']}" for group in ("method", "data")]
+        fresh = composer.config([*pair, *parts, f"scale={scale}"], whole=False)
+        config["method"].update({key: fresh["method"][key] for key in map(grammar.key_of, parts)})
     if "hardware" in chosen:
         _take(config, composer.config([f"hardware={chosen['hardware']}"], whole=False), "hardware", "trainer")
     if "logger" in chosen:
@@ -65,12 +68,20 @@ def continued(stored: Config, overrides: Sequence[str], composer: Composer) -> C
         key, parsed = grammar.key_of(override), grammar.parse(override)
         if parsed.is_sweep_override():
             raise InputError(f"{override} gives several values. Add -m to run a sweep over them.")
-        if key not in GROUPS:
+        if key not in GROUPS and override not in parts:
             assign(config, key, _unescaped(parsed.value()), may_add=parsed.is_add() or parsed.is_force_add())
     for key, value in flatten(config).items():
         if value == "???":
             raise InputError(f"{key} needs a value. Add {key}=...")
     return with_absolute_paths(config)
+
+
+def _keep_changes(stored: Config, defaults: Config, fresh: Config) -> None:
+    for key, value in stored.items():
+        if all(isinstance(own.get(key), dict) for own in (stored, defaults, fresh)):
+            _keep_changes(value, defaults[key], fresh[key])
+        elif key in fresh and value != defaults.get(key):
+            fresh[key] = value
 
 
 def started_from(source: Config, directory: Path, overrides: Sequence[str], composer: Composer) -> Config:

@@ -114,8 +114,9 @@ def _conclude(context: RunContext, method: Method, collector: ItemCollector, val
 
     sets = context.data.item_sets(evaluation)
     counts = {name: {"used": items.used, "available": items.size} for name, items in sets.items()}
+    described = {"eval_limit": context.data.eval_limit, "items": counts, "caveats": scores.caveats, **scores.notes}
     with context.stop.deferred():
-        context.record.finish(metrics, {"eval_limit": context.data.eval_limit, "items": counts, **scores.notes})
+        context.record.finish(metrics, described)
         context.tracker.log_results(metrics, sorted(run.figures.glob("*.png")), outputs.tables)
         for saved_items in run.checkpoints.glob("items-*"):
             shutil.rmtree(saved_items, ignore_errors=True)

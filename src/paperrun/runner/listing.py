@@ -56,7 +56,8 @@ def overview(catalog: Catalog) -> str:
 
 def _value(value: Any) -> str:
     if scaled := re.fullmatch(r"\$\{by_scale:(.*)\}", str(value)):
-        return " | ".join(part.strip() for part in scaled[1].split(","))
+        # Commas inside a list do not part the scales.
+        return " | ".join(part.strip() for part in re.split(r",(?![^[{]*[]}])", scaled[1]))
     return value if isinstance(value, str) else json.dumps(value)
 
 
@@ -84,6 +85,7 @@ def method_page(catalog: Catalog, name: str) -> str:
         _section(
             "Baselines", [(other, _about(catalog, other).get("summary", "")) for other in _baselines(catalog, name)]
         ),
+        *(_section(f"{own}=", _commented_rows(catalog, own, catalog.names(own))) for own in catalog.parts_of(name)),
         _section("Data", _data_rows(catalog, catalog.data_of_kinds(about.get("kinds", [])))),
         _section("Experiments", _commented_rows(catalog, "experiment", experiments)),
     ]

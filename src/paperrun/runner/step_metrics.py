@@ -13,9 +13,7 @@ from paperrun.runner.ranks import Ranks
 
 class Diverged(PaperrunError):
     def __init__(self, what: str, step: int) -> None:
-        super().__init__(
-            f"{what} not finite at step {step}. Lower method.lr, set trainer.gradient_clip_val, or check the data."
-        )
+        super().__init__(f"{what} not finite at step {step}. Lower the learning rate, or check the data.")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return PaperrunError, self.args

@@ -41,6 +41,8 @@ def show_run(outcome: Outcome) -> None:
     for name, count in facts["evaluation"]["items"].items():
         if count["used"] < count["available"]:
             print(f"Evaluated on {count['used']:,} of {count['available']:,} {name}.")
+    for caveat in facts["evaluation"].get("caveats", []):
+        print(caveat)
     if facts["data"]["synthetic"]:
         print("The data is synthetic.")
     if facts["data"]["subset"]:

@@ -6,12 +6,12 @@ import pytest
 import soundfile
 import torch
 
-from paperrun.methods.bimodal_sep.embeddings import Clap
+from paperrun.conformance.runs import checkpoint_of, result_of
+from paperrun.methods.bimodal_sep.embeddings import Clap, SmallEmbedding
 from paperrun.parts.language_models import load_tokenizer
 from paperrun.runner import preflight
 from paperrun.runner.catalog import Catalog
 from paperrun.runner.compose import Composer
-from tests.running import checkpoint_of, result_of
 
 SMOKE = ("method=bimodal_sep", "scale=smoke", "hydra.run.dir=run")
 TONES = {"low": 300, "middle": 1200, "high": 2200, "top": 3200}
@@ -192,3 +192,9 @@ def test_esc10_is_split_by_fold_and_the_yardsticks_are_far_apart(paperrun, share
     untouched, ideal = (result_of(own) for own in ("mixture", "ideal_mask"))
     assert abs(untouched["metrics"]["test/sdr"]) < 2 < 8 < ideal["metrics"]["test/sdr"]
     assert ideal["provenance"]["data"]["sizes"]["test"] == 80
+
+
+def test_the_small_embedding_hears_a_sound_that_is_nearly_muted_as_silence():
+    tower, wave = SmallEmbedding("tiny-random-bert"), torch.from_numpy(tone(300)).float()[None]
+    loud, faint, silent = tower.audio(torch.cat([wave, 1e-4 * wave, 0 * wave]), 8000)
+    assert (faint - silent).norm() < 0.01 * (loud - silent).norm()

@@ -7,12 +7,12 @@ import torch
 from sklearn.metrics import matthews_corrcoef
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from paperrun.conformance.runs import assert_identical, checkpoint_of, result_of
 from paperrun.methods.ca2fl.scoring import last_rounds_scores
 from paperrun.methods.ca2fl.text import TextClassifier
 from paperrun.parts import language_models
 from paperrun.parts.classifiers import build_classifier
 from tests.data.graphs.loading import load
-from tests.running import assert_identical, checkpoint_of, result_of
 
 SMOKE = ("method=ca2fl", "scale=smoke")
 

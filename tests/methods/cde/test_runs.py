@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 import torch
 
+from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.data.tables import ReadOptions
 from paperrun.methods.cde import files, load_policy
 from paperrun.methods.cde.mazes import Maze, reference_returns, wander
 from paperrun.methods.cde.simulators import GymSimulator, import_environments
 from paperrun.runner.catalog import Catalog
-from tests.running import checkpoint_of, result_of
 
 SMOKE = ("scale=smoke", "hydra.run.dir=run")
 OWN = ("data=transitions_file", "data.path=log.npz")

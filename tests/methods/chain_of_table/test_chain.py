@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from paperrun.conformance.runs import result_of
 from paperrun.methods.chain_of_table import Chain, ChainOptions, Decoding, Direct, Question, Table, solve
 from paperrun.methods.chain_of_table.generated import generated
 from paperrun.methods.chain_of_table.operations import OPERATIONS
 from paperrun.methods.chain_of_table.scoring import is_right
 from paperrun.parts.backends import Backend, Reply
-from tests.running import result_of
 from tests.stub_endpoint import completion, prompt_of, serving
 
 SMOKE = ("method=chain_of_table", "scale=smoke", "hydra.run.dir=run")

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 import torch
 
+from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.methods.chameleon.training import Training
 from paperrun.runner.catalog import Catalog
 from paperrun.runner.compose import Composer
-from tests.running import checkpoint_of, result_of
 
 SMOKE = ("method=chameleon", "scale=smoke")
 
@@ -44,7 +44,7 @@ def patients():
 
 
 def test_poison_reveals_members_that_the_gap_attack_cannot(paperrun):
-    small = ("data.limit.train=600", "data.batch_size=64", "method.hidden=[64]", "method.points=20")
+    small = ("data.limit.train=600", "data.batch_size=64", "method.network.hidden=[64]", "method.points=20")
     paperrun("method=chameleon", *small, "method.candidates=32", "trainer.max_steps=4", "hydra.run.dir=run")
     metrics, rates = result_of("run")["metrics"], pd.read_csv("run/artifacts/tpr.csv")
     tpr = rates.set_index(["attack", "fpr_limit"]).tpr
@@ -94,7 +94,7 @@ def test_rounds_end_early_and_a_stored_run_goes_on(paperrun, trained):
         (("from_run=whole", "stage=test", "data.size=4"), "other data"),
         (("from_run=gap", "stage=test", "method=chameleon_static"), "needs shadow models"),
         ((*SMOKE, "method.points=101"), "too few to audit 101"),
-        ((*SMOKE, "method.model=vgg16", "method.privacy.epsilon=4"), "method.norm=group"),
+        ((*SMOKE, "method.model=vgg16", "method.privacy.epsilon=4"), "method.network.norm=group"),
     ):
         assert message in paperrun(*command, status=2).output
 

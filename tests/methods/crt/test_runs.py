@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 import torch
 
+from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
 from paperrun.methods.crt import BleuArchive
 from paperrun.parts.language_models import load_causal_lm
-from tests.running import assert_same_run, checkpoint_of, result_of
 from tests.stub_endpoint import completion, prompt_of, serving
 
 SMOKE = ("scale=smoke", "hydra.run.dir=run")

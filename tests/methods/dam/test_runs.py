@@ -5,12 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from paperrun.conformance.runs import result_of
 from paperrun.data.series.clock import DAY
 from paperrun.data.series.series import Series
 from paperrun.data.series.windows import Window
 from paperrun.methods.dam import figures
 from paperrun.methods.dam.history import History
-from tests.running import result_of, run_here
+from tests.running import run_here
 
 FLOORS = json.loads((Path(__file__).parent / "reference.json").read_text())["floors"]
 HOURS = pd.date_range("2024-03-20", periods=400, freq="h")

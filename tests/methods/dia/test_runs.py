@@ -7,7 +7,7 @@ import pytest
 from linearmodels.datasets import card
 from linearmodels.iv import IV2SLS
 
-from tests.running import result_of
+from paperrun.conformance.runs import result_of
 
 # The chance of treatment under each offer. Only the first two tell much about the effect.
 UPTAKE = {"+10% off": 0.9, "none": 0.1, "leaflet": 0.5, "banner, small": 0.5}

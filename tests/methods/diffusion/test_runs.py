@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from tests.running import result_of
+from paperrun.conformance.runs import result_of
 
 ALL = "method.samplers=[ode,ode_accelerated,ddpm,ddpm_accelerated]"
 SHORT = ("method.steps=60", "method.rate_steps=[]", "method.samples=200", "hydra.run.dir=run")

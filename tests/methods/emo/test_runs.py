@@ -9,11 +9,12 @@ import torch
 from torch.testing import assert_close
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from paperrun.conformance.runs import assert_identical, checkpoint_of, result_of
 from paperrun.parts.language_models import load_causal_lm, load_tokenizer
 from paperrun.runner.catalog import Catalog
 from paperrun.runner.compose import Composer
 from paperrun.store.curves import read_curves
-from tests.running import ROOT, assert_identical, checkpoint_of, result_of, results_in
+from tests.running import ROOT, results_in
 
 SMOKE = ("method=emo", "scale=smoke")
 CORPUS = ("data=text_file", f"data.path={ROOT / 'tests/fixtures/corpus.txt'}")

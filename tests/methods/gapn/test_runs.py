@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 import torch
 
+from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.data.tables import ReadOptions, find_files
 from paperrun.methods.gapn import assemble, dimers, geometry
 from paperrun.methods.gapn.features import read_vectors
 from paperrun.methods.gapn.generated import generated_complex
 from paperrun.methods.gapn.structures import read_chains, write_structure
-from tests.running import checkpoint_of, result_of
 
 SMOKE = ("scale=smoke", "hydra.run.dir=run")
 

@@ -78,7 +78,7 @@ def test_options_change_the_layer_as_named():
     x, edges = torch.randn(4, 3), torch.tensor([[0, 1], [1, 0]])
     network = SnapshotNetwork(features=3, outputs=2, width=16, layers=1, snapshots=1, head_layers=3).eval()
     plain = network(x, edges, torch.zeros(2, dtype=torch.long))
-    network.residual = network.l2_normalize = True
+    network.residual = network.l2_normalise = True
     expected = network.encoder(x) + plain / plain.norm(dim=1, keepdim=True)
     torch.testing.assert_close(network(x, edges, torch.zeros(2, dtype=torch.long)), expected)
     assert count_parameters(network.head) == 2 * 17 * 16 + 17 * 2

@@ -6,11 +6,11 @@ import pytest
 import torch
 from sklearn.metrics import f1_score
 
+from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.methods.laser import Laser, inspection
 from paperrun.runner import preflight
 from paperrun.runner.catalog import Catalog
 from paperrun.runner.compose import Composer
-from tests.running import checkpoint_of, result_of
 
 SMOKE = ("method=laser", "scale=smoke", "hydra.run.dir=run")
 CHAINS = [(f"{'C' * length}{end}", end == "O", length) for length in range(1, 16) for end in "ON"]

@@ -48,7 +48,7 @@ def test_regression_reports_in_the_users_units_and_in_standard_ones():
     regression = task("regression", mean=[10, 0], std=[2, 100])
     columns = {"output": torch.tensor([[1.0, 1.0]]), "y": torch.tensor([[13.0, 250.0]])}
     scores, headline = regression.scores(columns)
-    assert scores.metrics == {"mae": (1 + 150) / 2, "standardized_mae": (0.5 + 1.5) / 2}
+    assert scores.metrics == {"mae": (1 + 150) / 2, "standardised_mae": (0.5 + 1.5) / 2}
     assert headline == -1
     assert list(regression.table(columns, ["x"])[1]) == [["x", 12, 100]]
 

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 import torch
 
+from paperrun.conformance.runs import result_of
 from paperrun.methods.lcot import pairwise
-from tests.running import result_of
 
 DEGREES = {"007": [350, 10, 360], "=b": [340, 20], "c": [170, 190], "d": [180, 200, 160], "e": [5]}
 LABELS = {"007": "north", "=b": "north", "c": "south", "d": "south", "e": ""}
@@ -34,13 +34,15 @@ def matrix(directory="run"):
 )
 def test_every_unit_gives_the_same_distances_neighbours_and_labels(paperrun, unit, convert):
     write_angles(convert)
-    paperrun(*OWN, f"data.unit={unit}", "method.exact=true", "method.neighbors=2", "stage=predict")
+    paperrun(*OWN, f"data.unit={unit}", "method.exact=true", "method.neighbours=2", "stage=predict")
     expected = pairwise([torch.tensor(angles) / 360 for angles in DEGREES.values()], exact=True)
     assert matrix() == pytest.approx(expected.numpy(), abs=1e-6)
     measures = pd.read_csv("run/artifacts/measures.csv", dtype=str)
     assert measures["group"].tolist() == ["007", "'=b", "c", "d", "e"]
     assert measures["predicted_label"].iloc[-1] == "north"
-    assert pd.read_csv("run/artifacts/neighbors.csv").query("group == 'c' and rank == 1")["neighbor"].tolist() == ["d"]
+    assert pd.read_csv("run/artifacts/neighbours.csv").query("group == 'c' and rank == 1")["neighbour"].tolist() == [
+        "d"
+    ]
     assert {"barycenters.png", "interpolation.png"} <= {path.name for path in Path("run/figures").iterdir()}
 
 

@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 
+from paperrun.conformance.runs import result_of
 from paperrun.data.tables import ReadOptions
 from paperrun.errors import InputError
 from paperrun.methods.llemma import Lean, best_first
 from paperrun.methods.llemma.benchmarks import read_theorems
 from paperrun.methods.llemma.lean import LeanOptions, find_program
 from paperrun.methods.llemma.search import Outcome
-from tests.running import result_of
 from tests.stub_endpoint import completion, prompt_of, serving
 
 needs_lean = pytest.mark.skipif(not find_program("lean"), reason="needs Lean; run make lean")

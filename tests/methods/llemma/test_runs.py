@@ -10,6 +10,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paperrun.conformance.runs import result_of
 from paperrun.data.tables import ReadOptions
 from paperrun.data.text.tokens import Tokenization
 from paperrun.methods.llemma.corpora import CorpusOptions, Shard, open_corpus
@@ -18,7 +19,6 @@ from paperrun.parts.language_models import load_causal_lm, load_tokenizer
 from paperrun.runner import preflight
 from paperrun.runner.catalog import Catalog
 from paperrun.runner.compose import Composer
-from tests.running import result_of
 from tests.stub_endpoint import completion, prompt_of, serving
 
 BYTES = Tokenization(load_tokenizer("tiny-random-llama"), "bytes", 512)

@@ -143,7 +143,7 @@ def test_attention_is_a_distribution_over_the_observed_plays_of_an_action():
 
 
 def test_recomputing_blocks_gives_the_same_gradients():
-    payoffs, models = torch.randn(2, 2, 3, 4), [network("payoff"), network("payoff", recompute=True)]
+    payoffs, models = torch.randn(2, 2, 3, 4), [network("payoff"), network("payoff", activation_checkpointing=True)]
     for model in models:
         model(payoffs).square().sum().backward()
     assert_close(*([weight.grad for weight in model.parameters()] for model in models))

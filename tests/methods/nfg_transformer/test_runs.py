@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 import torch
 
-from tests.running import result_of, run_here
+from paperrun.conformance.runs import result_of
+from tests.running import run_here
 
 SMOKE = ("method=nfg_transformer", "scale=smoke")
 OWN = ("data=games_file", "hydra.run.dir=own")

@@ -6,8 +6,8 @@ import pytest
 import torch
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
+from paperrun.conformance.runs import checkpoint_of, result_of
 from tests.data.graphs.loading import load, write, write_smiles, write_tu
-from tests.running import checkpoint_of, result_of
 
 SMALL = ("method=rqgnn", "method.hidden=16", "data.batch_size=32", "trainer.val_check_interval=20")
 

@@ -6,6 +6,7 @@ import gzip
 import io
 import logging
 import lzma
+import os
 import re
 import tarfile
 import zipfile
@@ -13,7 +14,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -239,9 +240,18 @@ def _files_in(path: Path, options: ReadOptions, suffixes: Collection[str]) -> li
     ]
 
 
+@lru_cache(maxsize=4)
+def _opened_zip(path: Path, version: tuple[int, ...], process: int) -> zipfile.ZipFile:
+    """Listing a large archive costs more than reading a member. Forked processes must not share a position."""
+    return zipfile.ZipFile(path)
+
+
 @contextmanager
 def _open_zip_member(archive: InputFile, member: str) -> Iterator[Any]:
-    with zipfile.ZipFile(archive.path) as zipped, zipped.open(member) as stream:
+    state = archive.path.stat()
+    with _opened_zip(archive.path, (state.st_ino, state.st_size, state.st_mtime_ns), os.getpid()).open(
+        member
+    ) as stream:
         yield io.BufferedReader(_Limited(stream, lambda _: None))
 
 

@@ -74,7 +74,7 @@ def _line_records(file: InputFile, encoding: str, understood: Understood) -> Ite
             raise InputError(f"{file.name}, line {number} is not valid JSON: {problem}.") from error
 
 
-def _document_records(file: InputFile, encoding: str, request: Request) -> list[Any]:
+def read_document(file: InputFile, encoding: str) -> Any:
     limit = int(file.options.max_document_mb * 1e6)
     try:
         with file.open() as stream:
@@ -86,7 +86,7 @@ def _document_records(file: InputFile, encoding: str, request: Request) -> list[
         raise
     except ValueError as error:
         raise InputError(f"{file.name} is not valid JSON: {error}.") from error
-    return _records_in(document, request, file.name)
+    return document
 
 
 def _records_in(document: Any, request: Request, where: str) -> list[Any]:
@@ -145,4 +145,6 @@ def read_json(file: InputFile, encoding: str, request: Request, understood: Unde
         understood.facts.append("JSON Lines")
         return _chunks(_line_records(file, encoding, understood), request, file.name, "line")
     understood.facts.append("JSON")
-    return _chunks(enumerate(_document_records(file, encoding, request), 1), request, file.name, "record")
+    return _chunks(
+        enumerate(_records_in(read_document(file, encoding), request, file.name), 1), request, file.name, "record"
+    )

@@ -27,8 +27,9 @@ from paperrun.methods.ca2fl.schedule import Duration, Job, Schedule
 from paperrun.methods.ca2fl.scoring import last_rounds_scores
 from paperrun.methods.ca2fl.server import CalibratedServer, Server
 from paperrun.methods.ca2fl.simulation import Simulation, Trained
-from paperrun.methods.ca2fl.tasks import ExampleTask, NetworkOptions, Task
+from paperrun.methods.ca2fl.tasks import ExampleTask, Task
 from paperrun.options import Count, NonNegative, Positive, Share, checked, require_extra
+from paperrun.parts.classifiers import NetworkOptions
 from paperrun.parts.lora import LoraOptions
 from paperrun.runner.base import Items, Method, Outputs, Scores
 

@@ -10,8 +10,7 @@ from paperrun.data.base import Batch
 from paperrun.data.examples import Coding, ExampleData
 from paperrun.errors import InputError, suggest
 from paperrun.files import write_json
-from paperrun.options import Count, Options
-from paperrun.parts.classifiers import Architecture, Normalization, Stem, build_classifier
+from paperrun.parts.classifiers import Architecture, NetworkOptions, build_classifier
 
 
 class Task(Protocol):
@@ -42,13 +41,6 @@ class Task(Protocol):
         """Take up a trained model's coding. Returns whether the network must be made again."""
 
     def export(self, network: nn.Module, folder: Path) -> None: ...
-
-
-class NetworkOptions(Options):
-    hidden: list[Count]
-    width: Count
-    norm: Normalization
-    stem: Stem
 
 
 class ExampleTask:

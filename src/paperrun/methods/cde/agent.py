@@ -65,7 +65,7 @@ class Agent(Method):
         self.recent_returns, self.is_trained = checkpoint["recent_returns"], True
 
     def adam(self, parameters: Any) -> torch.optim.Adam:
-        return torch.optim.Adam(parameters, self.lr, fused="mixed" not in str(self.trainer.precision))
+        return torch.optim.Adam(parameters, self.lr, fused=self.may_fuse)
 
     def configure_optimizers(self) -> Any:
         return self.adam([weight for weight in self.parameters() if weight.requires_grad])

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from paperrun.methods.chameleon.augmentation import Augmentation
 from paperrun.options import Count, NonNegative, Options, Positive
-from paperrun.parts.classifiers import Architecture, Normalization, Stem
+from paperrun.parts.classifiers import Architecture, NetworkOptions
 
 
 class Privacy(Options):
@@ -24,10 +24,7 @@ class Privacy(Options):
 
 class Recipe(Options):
     model: Architecture
-    hidden: list[Count]
-    width: Count
-    norm: Normalization
-    stem: Stem
+    network: NetworkOptions
     epochs: Count
     optimizer: Literal["sgd", "adamw"]
     lr: Positive
@@ -39,8 +36,10 @@ class Recipe(Options):
 
     @model_validator(mode="after")
     def _can_be_private(self) -> Self:
-        if self.privacy.epsilon and self.norm == "batch" and self.model not in ("mlp", "cnn"):
-            raise ValueError("batch normalisation mixes rows, which DP-SGD does not allow; set method.norm=group")
+        if self.privacy.epsilon and self.network.norm == "batch" and self.model not in ("mlp", "cnn"):
+            raise ValueError(
+                "batch normalisation mixes rows, which DP-SGD does not allow; set method.network.norm=group"
+            )
         return self
 
     @property

@@ -38,15 +38,7 @@ class Training:
         recipe = self.recipe
         with torch.random.fork_rng(devices=[]), torch.device("cpu"):
             torch.default_generator.manual_seed(derive_seed(seed, "weights"))
-            network = build_classifier(
-                recipe.model,
-                self.x.shape[1:],
-                self.num_classes,
-                hidden=recipe.hidden,
-                width=recipe.width,
-                norm=recipe.norm,
-                stem=recipe.stem,
-            )
+            network = build_classifier(recipe.model, self.x.shape[1:], self.num_classes, **recipe.network.model_dump())
         return network.to(self.x)
 
     def inputs(self, rows: Tensor, generators: Sequence[torch.Generator]) -> Tensor:

@@ -23,11 +23,6 @@ class Forecaster(Method):
     def build(self, data: SeriesData) -> None:
         self.data = data
 
-    @property
-    def may_fuse(self) -> bool:
-        """A fused optimiser unscales float16 gradients itself, too late for any clipping."""
-        return not self.trainer.gradient_clip_val and self.trainer.precision != "16-mixed"
-
     def forecast(self, windows: Sequence[Window], steps: Values) -> Values:
         """Z-scores (S, Q) at `steps` (S, Q) from each window's origin. NaN steps are padding."""
         raise NotImplementedError

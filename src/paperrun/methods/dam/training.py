@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from paperrun.parts.schedules import warmup_cosine
+from paperrun.parts.schedules import scheduled, warmup_cosine
 
 
 def decayed_huber(predicted: Tensor, targets: Tensor, steps: Tensor, half_life: float = 360.0) -> Tensor:
@@ -48,5 +48,4 @@ def scheduled_adam(
     parameters: Iterable[Tensor], lr: float, total: int, warmup: float, second_phase: float = 0.0, *, fused: bool
 ) -> dict[str, Any]:
     optimizer = torch.optim.Adam(parameters, lr=lr, fused=fused)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda n: rate_factor(n, total, warmup, second_phase))
-    return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+    return scheduled(optimizer, lambda n: rate_factor(n, total, warmup, second_phase))

@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal
 import torch
 from pydantic import Field
 from torch import Tensor
-from torch.optim.lr_scheduler import LambdaLR
 
 from paperrun.data.base import Batch, Evaluation, ItemSet
 from paperrun.data.examples import Coding, ExampleData
@@ -24,7 +23,7 @@ from paperrun.methods.diffusion.schedule import schedule
 from paperrun.methods.diffusion.scores import Perturbed, Score
 from paperrun.methods.diffusion.total_variation import NotInvertible, path_bound, score_errors, total_variation
 from paperrun.options import Count, NonNegative, Options, Positive, Share, checked
-from paperrun.parts.schedules import warmup_cosine
+from paperrun.parts.schedules import scheduled, warmup_cosine
 from paperrun.runner.base import Items, Method, Outputs, Scores
 from paperrun.seeding import generator
 from paperrun.spreadsheets import write_csv
@@ -227,9 +226,8 @@ class LearnedSampling(Sampling):
             self._make_denoiser()
 
     def configure_optimizers(self) -> Any:
-        optimizer = torch.optim.Adam(self.parameters(), self.lr, fused="mixed" not in str(self.trainer.precision))
-        decay = LambdaLR(optimizer, lambda step: warmup_cosine(step, self.total_steps, self.warmup, 0.0))
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": decay, "interval": "step"}}
+        optimizer = torch.optim.Adam(self.parameters(), self.lr, fused=self.may_fuse)
+        return scheduled(optimizer, lambda step: warmup_cosine(step, self.total_steps, self.warmup, 0.0))
 
     def _losses(self, x: Tensor) -> dict[str, Tensor]:
         if self.dequantise and x.ndim == 4:

@@ -80,7 +80,7 @@ class KernelClusters(Method):
             )
 
     def configure_optimizers(self) -> Any:
-        return torch.optim.Adam(self.parameters(), self.lr, fused="mixed" not in str(self.trainer.precision))
+        return torch.optim.Adam(self.parameters(), self.lr, fused=self.may_fuse)
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         curves = [(own, batch[name]) for name, own in self.sizes.items() if isinstance(own, Curve) and name in batch]

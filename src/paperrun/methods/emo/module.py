@@ -10,6 +10,7 @@ from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor, nn
 from transformers import get_scheduler
 
+from paperrun import pretrained
 from paperrun.data.base import Batch, Evaluation
 from paperrun.data.text.base import RecordData
 from paperrun.data.text.corpus import TextData
@@ -96,7 +97,7 @@ class LanguageModelTuning(Method):
         model = language_models.load_causal_lm(self.model_name)
         self.tokenizer = language_models.load_tokenizer(self.model_name)
         context = language_models.context_length(model)
-        data.tokenize(Tokenization(self.tokenizer, language_models.revision(self.model_name), context))
+        data.tokenize(Tokenization(self.tokenizer, pretrained.revision(self.model_name), context))
         self.network = LossNetwork(model, self.objective, self._cost(model))
         if self.activation_checkpointing:
             model.gradient_checkpointing_enable({"use_reentrant": False})
@@ -147,9 +148,7 @@ class LanguageModelTuning(Method):
 
     def configure_optimizers(self) -> Any:
         trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
-        # Lightning cannot clip gradients for a fused optimiser, which unscales them itself.
-        fused = not self.trainer.gradient_clip_val
-        optimizer = torch.optim.AdamW(trained, lr=self.lr, weight_decay=self.weight_decay, fused=fused)
+        optimizer = torch.optim.AdamW(trained, lr=self.lr, weight_decay=self.weight_decay, fused=self.may_fuse)
         name = "constant_with_warmup" if self.schedule == "constant" else self.schedule
         scheduler = get_scheduler(name, optimizer, math.ceil(self.warmup * self.total_steps), self.total_steps)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from paperrun import pretrained
 from paperrun.data.cache import processed
 from paperrun.data.record_files import Loaded
 from paperrun.data.records import Chunk, cached_records
@@ -72,7 +73,7 @@ class OracleData(TextData):
         return json.loads((processed("oracle", [key, split, start, stop], make) / "texts.json").read_text())
 
     def load_splits(self) -> Loaded:
-        key = [language_models.revision(self.oracle_model), self.text_tokens, self.split.seed]
+        key = [pretrained.revision(self.oracle_model), self.text_tokens, self.split.seed]
 
         def read(_note: Callable[[str], None]) -> Iterator[Chunk]:
             for given, (split, count) in enumerate(self.counts.items()):

@@ -15,10 +15,16 @@ from paperrun.methods.gapn.episodes import TIE_BREAKING, Episodes, native_trees,
 from paperrun.methods.gapn.features import ChainFeatures
 from paperrun.methods.gapn.geometry import rmsd_of_poses
 from paperrun.methods.gapn.networks import Agent
-from paperrun.options import Count, NonNegative, Positive, Share, checked
+from paperrun.options import Count, NonNegative, Options, Positive, Share, checked
 from paperrun.parts import ppo
 
 _LARGEST_BONUS = 5.0
+
+
+class PpoOptions(Options):
+    epochs: Count
+    clip: Positive
+    trace: Share
 
 
 class Gapn(Assembler):
@@ -33,9 +39,7 @@ class Gapn(Assembler):
         adversarial_weight: NonNegative,
         reward_scale: Positive,
         discriminator_steps: Count,
-        epochs: Count,
-        clip: Positive,
-        trace: Share,
+        ppo: PpoOptions,
         entropy_weight: NonNegative,
         max_gradient_norm: Positive,
         **shared: Any,
@@ -47,7 +51,7 @@ class Gapn(Assembler):
             reward_scale,
             discriminator_steps,
         )
-        self.epochs, self.clip, self.trace, self.entropy_weight = epochs, clip, trace, entropy_weight
+        self.ppo, self.entropy_weight = ppo, entropy_weight
         self.max_gradient_norm, self.automatic_optimization = max_gradient_norm, False
 
     def build(self, data: Complexes) -> None:
@@ -125,13 +129,13 @@ class Gapn(Assembler):
             real = native_trees(stacked([own.contacts for own in complexes], 2).to(self.device), present)
             bonus, curves["discriminator_loss"] = self._bonus(agent, embeddings, episodes, real)
             rewards = rewards + self.adversarial_weight * bonus
-        advantages = ppo.advantages(self.reward_scale * rewards, old_values, mask, 1.0, self.trace)
+        advantages = ppo.advantages(self.reward_scale * rewards, old_values, mask, 1.0, self.ppo.trace)
         whitened = ppo.whitened(advantages, mask)
-        for _ in range(self.epochs):
+        for _ in range(self.ppo.epochs):
             logs, entropy, values = agent.policy(embeddings, present, episodes)
-            loss = ppo.policy_loss(logs, old_logs, whitened, mask, self.clip) - self.entropy_weight * ppo.masked_mean(
-                entropy, mask
-            )
+            loss = ppo.policy_loss(
+                logs, old_logs, whitened, mask, self.ppo.clip
+            ) - self.entropy_weight * ppo.masked_mean(entropy, mask)
             loss = loss + ppo.value_loss(values, old_values, old_values + advantages, mask, None)
             curves["loss"] = self._descend(0, loss)
         return curves

@@ -1,14 +1,13 @@
 """The Lightning module for LASER and the rewirings it is compared with."""
 
 import logging
-import math
 from functools import partial
 from typing import Annotated, Any, Literal
 
 import torch
 from pydantic import Field
 from torch import Tensor
-from torch.optim.lr_scheduler import LambdaLR, ReduceLROnPlateau
+from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from paperrun.data.base import Batch, Evaluation
 from paperrun.data.graphs import GraphData, Schema
@@ -19,6 +18,7 @@ from paperrun.methods.laser.rewiring import Fosr, Laser, Rewiring, Rho, Sdrf, Wa
 from paperrun.methods.laser.stored import cached_edges
 from paperrun.methods.laser.tasks import TASKS, Columns
 from paperrun.options import Count, Natural, NonNegative, Positive, Share, checked
+from paperrun.parts.schedules import scheduled, warmup_cosine
 from paperrun.runner.base import Items, Method, Outputs, Scores
 from paperrun.spreadsheets import write_csv
 
@@ -39,7 +39,7 @@ class RewiredNetwork(Method):
         match_parameters: bool,
         head_layers: Count,
         residual: bool,
-        l2_normalize: bool,
+        l2_normalise: bool,
         dropout: Annotated[Share, Field(lt=1)],
         lr: Positive,
         weight_decay: NonNegative,
@@ -71,7 +71,7 @@ class RewiredNetwork(Method):
             convolution=model,
             head_layers=head_layers,
             residual=residual,
-            l2_normalize=l2_normalize,
+            l2_normalise=l2_normalise,
             dropout=dropout,
         )
         self.rewiring_seed, self.relations, self.diagnosed_graphs = rewiring_seed, relations, diagnosed_graphs
@@ -113,8 +113,7 @@ class RewiredNetwork(Method):
         log.info("The network has width %d and %s parameters", self.network.width, f"{count_parameters(self):,}")
         optimizer = torch.optim.AdamW(self.parameters(), self.lr, weight_decay=self.weight_decay, foreach=True)
         if self.schedule == "cosine":
-            cosine = LambdaLR(optimizer, lambda step: (1 + math.cos(math.pi * step / self.total_steps)) / 2)
-            return {"optimizer": optimizer, "lr_scheduler": {"scheduler": cosine, "interval": "step"}}
+            return scheduled(optimizer, lambda step: warmup_cosine(step, self.total_steps, 0.0))
         halving = ReduceLROnPlateau(optimizer, factor=0.5, patience=self.patience, min_lr=self.min_lr)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": halving, "monitor": "validation_loss"}}
 

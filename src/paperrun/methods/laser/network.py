@@ -36,11 +36,11 @@ class SnapshotNetwork(nn.Module):
         convolution: Convolution = "gcn",
         head_layers: int = 1,
         residual: bool = False,
-        l2_normalize: bool = False,
+        l2_normalise: bool = False,
         dropout: float = 0.0,
     ) -> None:
         super().__init__()
-        self.width, self.snapshots, self.residual, self.l2_normalize = width, snapshots, residual, l2_normalize
+        self.width, self.snapshots, self.residual, self.l2_normalise = width, snapshots, residual, l2_normalise
         self.encoder = nn.Linear(features, width, bias=False)
         self.layers = nn.ModuleList(LAYERS[convolution](width, snapshots) for _ in range(layers))
         self.norms = nn.ModuleList(_BatchNorm(width) for _ in range(layers))
@@ -54,7 +54,7 @@ class SnapshotNetwork(nn.Module):
         features = self.encoder(x)
         for layer, norm in zip(self.layers, self.norms, strict=True):
             update = self.dropout(norm(layer(features, snapshots)).relu_())
-            if self.l2_normalize:
+            if self.l2_normalise:
                 update = functional.normalize(update, dim=1)
             features = features + update if self.residual else update
         return features

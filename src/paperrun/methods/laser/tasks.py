@@ -121,8 +121,8 @@ class Regression(Task):
         if columns["y"].isnan().all():
             raise InputError("No graph of the split has a target. Use stage=predict for unlabelled graphs.")
         errors = (self._predictions(columns) - columns["y"]).abs()
-        standardized = float((errors / self._scale(errors)[1]).nanmean())
-        return Scores({"mae": float(errors.nanmean()), "standardized_mae": standardized}), -standardized
+        standardised = float((errors / self._scale(errors)[1]).nanmean())
+        return Scores({"mae": float(errors.nanmean()), "standardised_mae": standardised}), -standardised
 
     def table(self, columns: Columns, ids: Sequence[str]) -> tuple[list[str], Iterator[list[object]]]:
         rows = zip(ids, self._predictions(columns).tolist(), strict=True)

@@ -32,9 +32,9 @@ def nearest(distances: NDArray, count: int, groups: NDArray, candidates: NDArray
     return found
 
 
-def vote(neighbors: Sequence[Sequence[int]], labels: NDArray) -> list[str]:
+def vote(neighbours: Sequence[Sequence[int]], labels: NDArray) -> list[str]:
     """The commonest label among each row's neighbours. A tie goes to the nearest; with none, it is ""."""
-    return [str(Counter(labels[list(near)]).most_common(1)[0][0]) if near else "" for near in neighbors]
+    return [str(Counter(labels[list(near)]).most_common(1)[0][0]) if near else "" for near in neighbours]
 
 
 def linear_predictions(features: NDArray, labels: NDArray, folds: NDArray) -> NDArray:

@@ -38,7 +38,7 @@ class CircularDistances(Method):
         *,
         distance: Literal["wrapped", "flat", "chord", "cot", "cut", "histogram"],
         p: Annotated[float, Field(ge=1, allow_inf_nan=False)],
-        neighbors: Count,
+        neighbours: Count,
         clusters: Count | None = None,
         exact: bool = False,
         grid: Count = 1024,
@@ -49,7 +49,7 @@ class CircularDistances(Method):
     ) -> None:
         super().__init__()
         self.distance, self.p, self.exact, self.grid, self.bins = distance, p, exact, grid, bins
-        self.reference_name, self.neighbors, self.clusters = reference, neighbors, clusters
+        self.reference_name, self.neighbours, self.clusters = reference, neighbours, clusters
         self.interpolate, self.smoothing = interpolate, smoothing
 
     def build(self, data: AngleData) -> None:
@@ -154,7 +154,7 @@ class CircularDistances(Method):
         known, folds = self.labels != "", self.data.folds
         labels = self.labels[known]
         if len(set(labels)) > 1 and len(set(folds[known])) > 1:
-            votes = learning.vote(learning.nearest(matrix, self.neighbors, folds, known), self.labels)
+            votes = learning.vote(learning.nearest(matrix, self.neighbours, folds, known), self.labels)
             scores.per_item["knn_accuracy"] = (np.array(votes)[known] == labels).tolist()
             if self.features is not None and self._cluster_of is not None:
                 predicted = learning.linear_predictions(self.features.cpu().numpy()[known], labels, folds[known])
@@ -164,7 +164,7 @@ class CircularDistances(Method):
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         matrix = self._matrix(items)
-        write_tables(self.data.measures, matrix, self._cluster_of, self.neighbors, outputs)
+        write_tables(self.data.measures, matrix, self._cluster_of, self.neighbours, outputs)
         if "pairs" in items:
             ours = matrix[tuple(items["pairs"]["pair"].T.numpy())]
             name = "LCOT" if self.distance == "wrapped" else self.distance

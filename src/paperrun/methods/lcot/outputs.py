@@ -21,7 +21,7 @@ _FRACTIONS = torch.linspace(0, 1, 5, dtype=torch.float64)
 
 
 def write_tables(
-    measures: list[Measure], distances: NDArray, clusters: NDArray | None, neighbors: int, outputs: Outputs
+    measures: list[Measure], distances: NDArray, clusters: NDArray | None, neighbours: int, outputs: Outputs
 ) -> None:
     names, labels = [m.name for m in measures], np.array([m.label for m in measures])
     itself = np.arange(len(names))
@@ -29,18 +29,20 @@ def write_tables(
     if len(names) <= _LARGEST_CSV:
         rows = ([name, *(float(f"{d:.7g}") for d in row)] for name, row in zip(names, distances.tolist(), strict=True))
         write_csv(outputs.artifacts / "distances.csv", ["distance (not squared)", *names], rows)
-    nearest = learning.nearest(distances, neighbors, itself, itself >= 0)
+    nearest = learning.nearest(distances, neighbours, itself, itself >= 0)
     ranked = [
         (names[k], rank, names[j], float(distances[k, j]))
         for k, near in enumerate(nearest)
         for rank, j in enumerate(near, 1)
     ]
-    write_csv(outputs.artifacts / "neighbors.csv", ["group", "rank", "neighbor", "distance (not squared)"], ranked)
+    write_csv(outputs.artifacts / "neighbours.csv", ["group", "rank", "neighbour", "distance (not squared)"], ranked)
 
     points = learning.classical_mds(distances)
     columns = {"group": names, "label": labels.tolist(), "mds_1": points[:, 0].tolist(), "mds_2": points[:, 1].tolist()}
     if (labels != "").any():
-        columns["predicted_label"] = learning.vote(learning.nearest(distances, neighbors, itself, labels != ""), labels)
+        columns["predicted_label"] = learning.vote(
+            learning.nearest(distances, neighbours, itself, labels != ""), labels
+        )
     if clusters is not None:
         columns["cluster"] = clusters.tolist()
     write_csv(outputs.artifacts / "measures.csv", list(columns), zip(*columns.values(), strict=True))

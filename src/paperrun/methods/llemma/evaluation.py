@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 from typing import Any, Literal
 
+from paperrun import pretrained
 from paperrun.data.base import Batch, Evaluation, ItemSet
 from paperrun.data.text.tokens import Tokenization
 from paperrun.errors import InputError
@@ -18,7 +19,6 @@ from paperrun.methods.llemma.perplexity import Scored, perplexity, solution_sequ
 from paperrun.methods.llemma.programs import ProgramLimits
 from paperrun.methods.llemma.proving import ProofOptions, attempt, proof_scores
 from paperrun.options import Count, checked
-from paperrun.parts import language_models
 from paperrun.parts.backends import Backend, BackendOptions, EndpointOptions, Local, open_backend
 from paperrun.parts.token_losses.cost import TokenCost
 from paperrun.parts.token_losses.network import LossNetwork
@@ -108,7 +108,7 @@ class MathsEvaluation(Method):
         if not backend.is_causal or backend.tokenizer.eos_token_id is None:
             raise InputError(f"{self.model} is not a causal language model with an end-of-text token.")
         self.network = LossNetwork(backend.model, MLE(), TokenCost(None))
-        tokenization = Tokenization(backend.tokenizer, language_models.revision(self.model), backend.context)
+        tokenization = Tokenization(backend.tokenizer, pretrained.revision(self.model), backend.context)
         self.data.tokenize_with(tokenization)
         if "perplexity" in self.tasks:
             self.scored = {

@@ -5,7 +5,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.optim.lr_scheduler import LambdaLR
 
 from paperrun.data.base import Batch, Evaluation
 from paperrun.errors import InputError
@@ -13,6 +12,7 @@ from paperrun.methods.llemma.evaluation import MathsEvaluation
 from paperrun.options import Count, Natural, NonNegative, Positive, Share, checked
 from paperrun.parts import language_models
 from paperrun.parts.backends import Backend, Local
+from paperrun.parts.schedules import scheduled
 from paperrun.runner.base import Items, Outputs
 
 
@@ -71,13 +71,9 @@ class ContinuedPretraining(MathsEvaluation):
             {"params": [weight for weight in self.parameters() if weight.ndim > 1], "weight_decay": self.weight_decay},
             {"params": [weight for weight in self.parameters() if weight.ndim <= 1], "weight_decay": 0.0},
         ]
-        # Lightning cannot clip gradients for a fused optimiser.
-        optimizer = torch.optim.AdamW(groups, self.lr, (0.9, 0.95), fused=not self.trainer.gradient_clip_val)
+        optimizer = torch.optim.AdamW(groups, self.lr, (0.9, 0.95), fused=self.may_fuse)
         total = self.schedule_steps or self.total_steps
-        schedule = LambdaLR(
-            optimizer, lambda done: rate_factor(done + 1, self.warmup_steps, total, self.final_lr_share)
-        )
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+        return scheduled(optimizer, lambda done: rate_factor(done + 1, self.warmup_steps, total, self.final_lr_share))
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         return self.network(batch["input_ids"], batch["input_ids"]).loss

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim.lr_scheduler import LambdaLR
 
 from paperrun.data.base import Batch, Evaluation
 from paperrun.errors import InputError
@@ -18,7 +17,7 @@ from paperrun.methods.nfg_transformer.games import max_deviation_gain
 from paperrun.methods.nfg_transformer.network import Encoder, NfgTransformer, Task
 from paperrun.methods.nfg_transformer.outputs import write_answers
 from paperrun.options import Count, Natural, NonNegative, Positive, Share, checked
-from paperrun.parts.schedules import warmup_cosine
+from paperrun.parts.schedules import scheduled, warmup_cosine
 from paperrun.runner.base import Items, Method, Outputs, Scores
 from paperrun.seeding import generator
 
@@ -101,10 +100,8 @@ class TrainedModel(GameModel):
             {"params": [weight for weight in self.parameters() if weight.ndim > 1], "weight_decay": self.weight_decay},
             {"params": [weight for weight in self.parameters() if weight.ndim == 1], "weight_decay": 0.0},
         ]
-        # A fused optimiser unscales gradients itself, which is too late for clipping.
-        optimizer = torch.optim.AdamW(groups, self.lr, fused="mixed" not in str(self.trainer.precision))
-        schedule = LambdaLR(optimizer, lambda n: warmup_cosine(n, self.total_steps, self.warmup, self.final_lr_share))
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+        optimizer = torch.optim.AdamW(groups, self.lr, fused=self.may_fuse)
+        return scheduled(optimizer, lambda n: warmup_cosine(n, self.total_steps, self.warmup, self.final_lr_share))
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         if self.unit_clip:
@@ -138,14 +135,16 @@ class Transformer(TrainedModel):
         heads: Count,
         blocks: Count,
         action_layers: Natural,
-        recompute: bool,
+        activation_checkpointing: bool,
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
         if attention_width % heads:
             raise InputError(f"method.heads={heads} must divide method.attention_width={attention_width}.")
         sizes = {"width": width, "attention_width": attention_width, "heads": heads, "blocks": blocks}
-        self.make_encoder = partial(Encoder, **sizes, action_layers=action_layers, recompute=recompute)
+        self.make_encoder = partial(
+            Encoder, **sizes, action_layers=action_layers, activation_checkpointing=activation_checkpointing
+        )
 
     def build(self, data: SampledGames) -> None:
         super().build(data)

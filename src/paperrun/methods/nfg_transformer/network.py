@@ -53,7 +53,7 @@ def _by_player(actions: Tensor, shape: Sequence[int]) -> list[Tensor]:
 
 
 class Encoder(nn.Module):
-    """`recompute` keeps only each block's input for the backward pass, and runs the block again there."""
+    """`activation_checkpointing` keeps only each block's input, and runs the block again in the backward pass."""
 
     def __init__(
         self,
@@ -63,11 +63,11 @@ class Encoder(nn.Module):
         heads: int = 8,
         blocks: int = 8,
         action_layers: int = 2,
-        recompute: bool = False,
+        activation_checkpointing: bool = False,
     ) -> None:
         super().__init__()
         self.blocks = nn.ModuleList(Block(width, attention_width, heads, action_layers) for _ in range(blocks))
-        self.gain, self.recompute = nn.Parameter(torch.ones(width)), recompute
+        self.gain, self.activation_checkpointing = nn.Parameter(torch.ones(width)), activation_checkpointing
 
     def encode(self, payoffs: Tensor, mask: Tensor | None = None, states: list[BlockState] | None = None) -> Tensor:
         """All players' embeddings, (D, sum T_p, B). Each block adds its state to `states`."""
@@ -77,7 +77,7 @@ class Encoder(nn.Module):
         payoffs = payoffs.where(mask[:, None], 0).to(self.gain.dtype).flatten(2).movedim(0, -1).contiguous()
         actions, mask = payoffs.new_zeros(len(self.gain), *is_seen.shape), mask.movedim(0, -1).contiguous()
         for block in self.blocks:
-            if self.recompute and torch.is_grad_enabled():
+            if self.activation_checkpointing and torch.is_grad_enabled():
                 actions, weights = checkpoint(block, actions, payoffs, mask, is_seen, use_reentrant=False)
             else:
                 actions, weights = block(actions, payoffs, mask, is_seen)

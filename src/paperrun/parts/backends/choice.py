@@ -1,5 +1,6 @@
 """From a method's options to its backend."""
 
+from paperrun import pretrained
 from paperrun.data.cache import cache_root
 from paperrun.options import Count, Options
 from paperrun.parts import language_models
@@ -21,5 +22,5 @@ def open_backend(model: str, options: BackendOptions, endpoint: EndpointOptions)
     if endpoint.url:
         return Endpoint(model, endpoint, chat=options.chat, cache=cache)
     network, tokenizer = language_models.load_generator(model), language_models.load_tokenizer(model)
-    revision = language_models.revision(model)
+    revision = pretrained.revision(model)
     return Local(network, tokenizer, chat=options.chat, sequences=options.sequences, cache=cache, revision=revision)

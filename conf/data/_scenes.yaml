@@ -1,0 +1,17 @@
+defaults:
+  - _files
+  - _self_
+
+_target_: paperrun.methods.zip.data.Scenes
+kind: scenes
+read:
+  max_files: 200000
+classes: null  # the names to look for; null takes the annotations' categories
+annotations_path: null  # a COCO instances file, for scoring only
+train_path: null  # other images, for a detector to train on
+train_annotations_path: null
+test_images: null  # the first so many are segmented, and a detector trains on the rest
+val_images: ${by_scale:2,10,200}  # of the annotated training images
+train_share: 1.0  # of the training images that is used
+batch_size: ${by_scale:2,4,16}
+eval_limit: null

@@ -1,0 +1,9 @@
+defaults:
+  - _scenes
+  - _self_
+
+name: discs
+about:
+  summary: Drawn scenes of outlined discs that touch (synthetic).
+layout: discs
+test_images: ${by_scale:3,6,200}

@@ -1,0 +1,9 @@
+defaults:
+  - _scenes
+  - _self_
+
+name: scenes_folder
+about:
+  summary: Your own images, and the names of the classes to find in them.
+layout: folder
+path: ???

@@ -1,0 +1,41 @@
+# @package _global_
+defaults:
+  - /masks: auto
+  - /labeller: auto
+  - override /data: blocks
+  - _self_
+
+method:
+  name: cosmos
+  _target_: paperrun.methods.cosmos.module.Cosmos
+  about:
+    summary: Predicts the next frame with rules that are chosen on objects' symbols. See masks= and labeller=.
+    paper: >-
+      Neurosymbolic Grounding for Compositional World Models. Sehgal, Grayeli, Sun and Chaudhuri, ICLR 2024,
+      arXiv:2310.12690.
+    kinds: [episodes]
+    parallel: gradients
+    better: {mse: min, reconstruction_mse: min, eq_mrr: max, right_cells: max, label_accuracy: max, plan_error: min}
+    unsupported: {fsdp: it fits on one device. Use hardware=ddp.}
+  autoencoder:
+    slot_width: ${by_scale:8,32,64}
+    encoder_widths: ${by_scale:[4],[16,32],[64,128,256,512]}
+    encoder_depth: ${by_scale:1,1,2}
+    broadcast: ${by_scale:5,5,14}  # the side of the grid that a slot is tiled over
+    strides: ${by_scale:[2,3],[8],[2,2,2,2]}
+    decoder_width: ${by_scale:8,96,64}
+  transition:
+    kind: symbolic
+    form: ${by_scale:sequential,parallel,sequential}  # sequential, as printed: one slot changes in a round; or parallel
+    rules: 8
+    rounds: 2  # of the sequential form
+    width: ${by_scale:8,64,128}
+    attribute_width: 16
+    temperature: 1.0
+  warm_steps: ${by_scale:2,600,15000}  # for the autoencoder alone: half of all steps at most, and none with from_run
+  lr: ${by_scale:3.0e-3,3.0e-3,3.0e-4}
+
+monitor: val/mse
+trainer:
+  max_steps: ${by_scale:4,2400,90000}
+  val_check_interval: ${by_scale:2,200,1500}

@@ -1,0 +1,24 @@
+# @package _global_
+defaults:
+  - /clue: auto
+  - /backbone: auto
+  - _segmenter
+  - _self_
+
+method:
+  name: zip
+  _target_: paperrun.methods.zip.module.Zip
+  about:
+    summary: Segments each object of the classes that you name, with no annotations and no training. See clue= and backbone=.
+  clusters:
+    count: 20
+    iterations: 100
+    start: spaced  # evenly over the picture; or clue: half of the centres inside the clue, which is our own rule
+  selection:
+    fragments: true
+    clue_threshold: 0.7  # times the map's mean
+    min_share: 0.3  # of a fragment, that the clue must cover
+    max_boundary_score: 3.0  # a fragment's box over its area; null switches the boundary test off
+    min_area: 0.0046  # of the picture
+    neighbours: 4  # or 8
+    max_overlap: 0.5  # of two boxes of one class

@@ -1,0 +1,33 @@
+# @package _global_
+defaults:
+  - zip
+  - _self_
+
+method:
+  name: zip_detector
+  _target_: paperrun.methods.zip.self_training.SelfTraining
+  about:
+    summary: Mask2Former, self-trained on what Zip finds.
+    baseline_of: zip
+    parallel: gradients
+  sam_model: ${by_scale:null,null,facebook/sam-vit-base}  # it costs a CPU half a minute for each training image
+  labels: zip  # or, with from_run: detector, for another round; annotations, to tune on true labels
+  confidence: 0.7  # above which the last round's predictions become labels
+  min_score: ${by_scale:0.0,0.05,0.05}  # of what is reported
+  copy_paste: 1.0  # the share of training pictures
+  drop_below: 0.01  # DropLoss's IoU; null calls every unmatched prediction background
+  lr: ${by_scale:1.0e-3,2.0e-3,1.0e-4}
+  weight_decay: 0.05
+  detector:
+    backbone_model: ${by_scale:null,null,microsoft/resnet-50}
+    side: ${by_scale:64,96,1024}
+    width: ${by_scale:32,32,256}
+    encoder_layers: ${by_scale:1,1,6}
+    decoder_layers: ${by_scale:1,3,9}
+    queries: ${by_scale:8,20,100}
+    loss_points: ${by_scale:32,400,12544}
+
+trainer:
+  max_steps: ${by_scale:4,800,160000}
+  val_check_interval: ${by_scale:2,400,5000}
+  gradient_clip_val: 1.0

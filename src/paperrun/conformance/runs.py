@@ -1,0 +1,45 @@
+"""Reads and compares what runs leave."""
+
+import json
+from pathlib import Path
+from typing import Any, NoReturn
+
+import torch
+
+
+def result_of(directory: str | Path) -> dict[str, Any]:
+    def refuse(constant: str) -> NoReturn:
+        raise AssertionError(f"{constant} is not JSON")
+
+    return json.loads((Path(directory) / "result.json").read_text(), parse_constant=refuse)
+
+
+def checkpoint_of(directory: str | Path, name: str = "last") -> dict[str, Any]:
+    return torch.load(Path(directory) / "checkpoints" / f"{name}.ckpt", weights_only=True)
+
+
+def assert_identical(first: Any, second: Any) -> None:
+    """Bit for bit, through any nesting."""
+    if isinstance(first, torch.Tensor):
+        assert torch.equal(first, second)
+    elif isinstance(first, dict):
+        assert first.keys() == second.keys()
+        for key in first:
+            assert_identical(first[key], second[key])
+    elif isinstance(first, list | tuple):
+        for pair in zip(first, second, strict=True):
+            assert_identical(*pair)
+    else:
+        assert first == second
+
+
+def assert_same_run(first: str | Path, second: str | Path) -> None:
+    first, second = Path(first), Path(second)
+    assert result_of(first)["status"] == result_of(second)["status"] == "finished"
+    assert result_of(first)["metrics"]
+    assert result_of(first)["metrics"] == result_of(second)["metrics"]
+    if result_of(first)["provenance"]["steps"]:
+        assert (first / "metrics.csv").read_text() == (second / "metrics.csv").read_text()
+        for name in ("last", "best"):
+            assert_identical(checkpoint_of(first, name), checkpoint_of(second, name))
+    assert not list(second.rglob("*.partial"))

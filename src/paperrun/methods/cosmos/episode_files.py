@@ -1,0 +1,80 @@
+"""A user's episodes, from .npz or HDF5 files."""
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from torch import Tensor
+
+from paperrun.data.arrays import read_arrays
+from paperrun.data.tables import ReadOptions, find_files
+from paperrun.errors import InputError
+
+_NAMES = ("frames", "actions", "masks")
+
+
+def _whole_numbers(array: NDArray, name: str, limit: int, advice: str) -> NDArray:
+    if (
+        array.dtype.kind not in "biuf"
+        or not ((array >= 0) & (array < limit) & (array == array.astype(float).round())).all()
+    ):
+        raise ValueError(f"`{name}` must be whole numbers from 0 to {limit - 1}. {advice}")
+    return array.astype(np.int64 if name == "actions" else np.uint8)
+
+
+def _frames(array: NDArray, size: int) -> Tensor:
+    if array.ndim != 5 or array.shape[4] != 3 or not array.size:
+        raise ValueError(f"`frames` must be (episodes, steps + 1, height, width, 3), and is {array.shape}.")
+    if array.dtype.kind == "f" and array.min() >= 0 and array.max() <= 1:
+        array = (255 * array).round()
+    pixels = torch.from_numpy(_whole_numbers(array, "frames", 256, "Fractions from 0 to 1 are read too.")).movedim(4, 2)
+    return torch.stack(
+        [F.interpolate(own.float(), size, mode="bilinear", antialias=True).round().byte() for own in pixels]
+    )
+
+
+def _masks(array: NDArray, shape: tuple[int, ...], size: int, objects: int) -> Tensor:
+    if array.ndim == 5 and array.shape[:2] + array.shape[3:] == shape and array.shape[2]:
+        layers = _whole_numbers(array, "masks", 2, "With a layer for each object, they say where it is.")
+        array = (layers.argmax(2) + 1) * layers.any(2)
+    if array.shape != shape:
+        raise ValueError(f"`masks` must be {shape}, or have an axis of objects after the steps, and is {array.shape}.")
+    numbers = torch.from_numpy(_whole_numbers(array, "masks", objects + 1, "0 is the background; see data.objects."))
+    return F.interpolate(numbers, size, mode="nearest-exact")
+
+
+def read_episodes(
+    path: str, options: ReadOptions, size: int, objects: int, choices: int, *, is_whole: bool
+) -> dict[str, Tensor]:
+    """frames (E, T + 1, 3, size, size) uint8, actions (E, T), and perhaps masks (E, T + 1, size, size).
+
+    Unless `is_whole`, frames after the first may be missing.
+    """
+    found: list[dict[str, Tensor]] = []
+    for file in find_files(path, options, (".npz", ".h5", ".hdf5")):
+        arrays = read_arrays(file, _NAMES.__contains__)
+        try:
+            if missing := [own for own in _NAMES[:2] if own not in arrays]:
+                raise ValueError(
+                    f"there is no array `{missing[0]}`. Save it with numpy.savez(frames=..., actions=...)."
+                )
+            frames, actions = _frames(arrays["frames"], size), arrays["actions"]
+            count, steps = len(frames), frames.shape[1] - 1
+            fits = actions.ndim == 2 and len(actions) == count and actions.shape[1] >= max(steps, 1)
+            if not fits or (is_whole and actions.shape[1] != steps):
+                raise ValueError(
+                    f"`actions` is {actions.shape}, and must be ({count}, {steps}): one between each two frames."
+                )
+            advice = "An action is 4 * the object's id + the direction; see data.ids."
+            own = {"frames": frames, "actions": torch.from_numpy(_whole_numbers(actions, "actions", choices, advice))}
+            if "masks" in arrays:
+                own["masks"] = _masks(arrays["masks"], arrays["frames"].shape[:4], size, objects)
+            if found and any(
+                key not in own or key not in found[0] or own[key].shape[1] != found[0][key].shape[1]
+                for key in own | found[0]
+            ):
+                raise ValueError("its arrays, or the length of its episodes, differ from those of the file before.")
+        except ValueError as error:
+            raise InputError(f"{file.name}: {error}") from error
+        found.append(own)
+    return {key: torch.cat([own[key] for own in found]) for key in found[0]}

@@ -1,0 +1,142 @@
+"""Scores a world model on single steps and on plans, and writes its rollouts."""
+
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from paperrun.data.base import Batch, Evaluation
+from paperrun.methods.cosmos import figures
+from paperrun.methods.cosmos.data import MOVES, BlockPushing, Episodes
+from paperrun.methods.cosmos.matching import equivariant_ranks
+from paperrun.methods.cosmos.planning import offset_errors, plan
+from paperrun.methods.cosmos.sprites import cells_of
+from paperrun.methods.cosmos.transitions import Rules
+from paperrun.methods.cosmos.world_model import WorldModel
+from paperrun.runner.base import Items, Method, Outputs, Scores
+
+_EPISODES_DRAWN, _FRAMES_DRAWN = 3, 9
+_PER_ITEM = ("mse", "reconstruction_mse", "blank_mse", "right_cells", "label_accuracy")
+
+
+def _errors(frames: Tensor, targets: Tensor) -> Tensor:
+    return (frames.float() - targets).square().mean((1, 2, 3))
+
+
+class Evaluated(Method):
+    world: WorldModel
+    data: Episodes
+
+    def _values(self, labels: Tensor) -> list[Tensor]:
+        """Each attribute's best value."""
+        return [
+            own.argmax(-1) for own in labels[..., :-2].split([len(own) for own in self.data.vocabulary.values()], -1)
+        ]
+
+    def _one_step(self, batch: Batch) -> dict[str, Any]:
+        world, frames, actions = self.world, batch["frames"], batch["actions"]
+        decoded = world.decoder(slots := world.encode(frames, batch["masks"]))
+        predicted = world.predict(slots, actions, decoded)
+        # The baseline copies the frame itself, and so pays nothing for its autoencoder.
+        after = world.decoder(predicted.slots).frames if world.transition else frames
+        columns = {
+            "mse": _errors(after, batch["after"]),
+            "reconstruction_mse": _errors(decoded.frames, frames),
+            "blank_mse": frames.square().mean((1, 2, 3)),
+            "predicted": predicted.slots.float(),
+            "target": world.encode(batch["after"], batch["masks_after"]).float(),
+        }
+        if predicted.rules.shape[2]:
+            # The slot that an action aims at is the one that the model's attention gives most of it to.
+            is_aimed_at = F.one_hot(predicted.attention.argmax(1), slots.shape[1])
+            rows = torch.where(is_aimed_at > 0, actions[:, None] % MOVES, MOVES)
+            columns["rules"] = (F.one_hot(rows, MOVES + 1)[..., None] * predicted.rules[:, :, None]).sum(1).float()
+        if isinstance(self.data, BlockPushing):
+            cells = cells_of(after, batch["shapes"], batch["colours"], self.data.grid)
+            columns["right_cells"] = (cells == batch["cells_after"]).all((1, 2)).float()
+            if world.labeller:
+                colours, shapes = self._values(world.labeller(decoded.layers))
+                is_named = (colours[:, None] == batch["colours"][..., None]) & (
+                    shapes[:, None] == batch["shapes"][..., None]
+                )
+                columns["label_accuracy"] = is_named.any(2).float().mean(1)
+        return columns
+
+    def _plans(self, batch: Batch) -> dict[str, Any]:
+        frames, masks, actions = batch["frames"], batch["masks"], batch["actions"]
+        slots = self.world.encode(frames.flatten(0, 1), masks if masks is None else masks.flatten(0, 1))
+        slots = slots.unflatten(0, frames.shape[:2])
+        ids = batch.get("ids", torch.arange(self.data.ids, device=self.device).expand(len(frames), -1))
+        choices = (MOVES * ids[..., None] + torch.arange(MOVES, device=self.device)).flatten(1)
+        # Shuffled, so that a model which cannot tell actions apart draws one at random.
+        choices = choices.gather(1, torch.rand(choices.shape, device=self.device).argsort(1))
+        chosen = plan(lambda *own: self.world.predict(*own).slots, slots[:, 0], slots[:, 1:], choices)
+        return {"errors": offset_errors(chosen, actions, self.data.ids, self.data.objects)}
+
+    def _rollouts(self, batch: Batch) -> Tensor:
+        """(B, T + 1, 3, H, H), from the first frames alone."""
+        first, masks = batch["frames"][:, 0], batch["masks"]
+        if self.world.transition is None:
+            return first[:, None].expand(-1, batch["actions"].shape[1] + 1, -1, -1, -1)
+        slots = self.world.encode(first, masks if masks is None else masks[:, 0])
+        return torch.stack([first, *(own.float() for own in self.world.rollout(slots, batch["actions"]))], 1)
+
+    def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return self._plans(batch) if batch["set"] == "plans" else self._one_step(batch)
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return self._one_step(batch)
+
+    def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return {"frames": (255 * self._rollouts(batch)).round().byte().movedim(2, 4)}
+
+    def score(self, evaluation: Evaluation, items: Items) -> Scores:
+        steps, transition = items["transitions"], self.world.transition
+        per_item = {name: steps[name].tolist() for name in _PER_ITEM if name in steps}
+        per_item["eq_mrr"] = (1 / equivariant_ranks(steps["predicted"], steps["target"])).tolist()
+        if "plans" in items:
+            per_item["plan_error"] = items["plans"]["errors"].mean(1).tolist()
+        caveats = [f"Rules are applied in the {transition.options.form} form."] if isinstance(transition, Rules) else []
+        return Scores(per_item=dict(per_item), notes={"candidates": len(steps["target"])}, caveats=caveats)
+
+    def _draw_slots(self, batch: Batch, outputs: Outputs) -> None:
+        frames, masks = batch["frames"][:, 0], batch["masks"]
+        layers = self.world.decoder(self.world.encode(frames, masks if masks is None else masks[:, 0])).layers
+        symbols = [[f"slot {at + 1}" for at in range(layers.shape[1])]] * len(frames)
+        if self.world.labeller:
+            labels = self.world.labeller(layers)
+            values, names = torch.stack(self._values(labels), 2).tolist(), list(self.data.vocabulary.values())
+            symbols = [
+                [
+                    f"{' '.join(own[at] for own, at in zip(names, slot, strict=True))}\nx {x:+.1f}, y {y:+.1f}"
+                    for slot, (x, y) in zip(*row, strict=True)
+                ]
+                for row in zip(values, labels[..., -2:].tolist(), strict=True)
+            ]
+        figures.draw_slots(outputs.figures / "slots.png", frames, layers, symbols)
+
+    @torch.no_grad()
+    def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
+        actions = self.data.actions["test"]
+        batch = self.data.episodes("test", numbers := range(min(_EPISODES_DRAWN, len(actions))))
+        predicted = self._rollouts(batch)
+        names = (
+            self.data.vocabulary["shape"]
+            if isinstance(self.data, BlockPushing)
+            else list(map(str, range(self.data.ids)))
+        )
+        figures.draw_rollouts(
+            outputs.figures / "rollouts.png", batch["frames"], predicted[:, :_FRAMES_DRAWN], batch["actions"], names
+        )
+        self._draw_slots(batch, outputs)
+        if "rules" in items.get("transitions", {}):
+            figures.draw_rule_use(outputs.figures / "rules.png", items["transitions"]["rules"].sum(0))
+        if "plans" in items:
+            figures.draw_planning(outputs.figures / "planning.png", items["plans"]["errors"])
+        written = items.get(
+            "rollouts", {"index": list(numbers), "frames": (255 * predicted).round().byte().movedim(2, 4)}
+        )
+        arrays = {"frames": written["frames"].numpy(), "actions": actions[written["index"]].numpy()}
+        np.savez_compressed(outputs.artifacts / "rollouts.npz", episodes=written["index"], **arrays)

@@ -1,0 +1,43 @@
+"""Distances between sets of slots, which have no order, and the ranks behind Eq.MRR."""
+
+import itertools
+
+import torch
+from scipy.optimize import linear_sum_assignment
+from torch import Tensor
+
+# Up to this many slots, trying every order at once is quicker than a Hungarian solve for each pair.
+_MOST_ENUMERATED = 5
+_ROWS_AT_ONCE = 128
+
+
+def cheapest_orders(costs: Tensor) -> Tensor:
+    """(..., k): for costs (..., k, k), the column of each row in the cheapest assignment."""
+    slots = costs.shape[-1]
+    if slots > _MOST_ENUMERATED:
+        solved = [linear_sum_assignment(own)[1].tolist() for own in costs.detach().flatten(0, -3).double().cpu()]
+        return torch.tensor(solved, device=costs.device).view(costs.shape[:-1])
+    orders = torch.tensor(list(itertools.permutations(range(slots))), device=costs.device)
+    return orders[costs[..., torch.arange(slots, device=costs.device), orders].sum(-1).argmin(-1)]
+
+
+def _least(costs: Tensor) -> Tensor:
+    return costs.gather(-1, cheapest_orders(costs)[..., None]).sum((-2, -1))
+
+
+def matched_distances(first: Tensor, second: Tensor) -> Tensor:
+    """The least summed squared distance over all orders, for slots (..., k, d) that broadcast."""
+    return _least((first[..., :, None, :] - second[..., None, :, :]).square().sum(-1))
+
+
+def equivariant_ranks(predicted: Tensor, targets: Tensor) -> Tensor:
+    """(N,): the rank of each prediction's own target among all N. Ties count against it, or a collapse would win."""
+    count, slots, _ = targets.shape
+    ranks = []
+    for start in range(0, count, _ROWS_AT_ONCE):
+        some = predicted[start : start + _ROWS_AT_ONCE].flatten(0, 1).double()
+        costs = torch.cdist(some, targets.flatten(0, 1).double()).square().view(-1, slots, count, slots)
+        distances = _least(costs.transpose(1, 2))
+        # Equal targets in another order of slots sum differently in the last digit.
+        ranks.append((distances <= distances.diagonal(start)[:, None] * (1 + 1e-9) + 1e-12).sum(1))
+    return torch.cat(ranks)

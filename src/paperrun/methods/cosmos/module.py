@@ -1,0 +1,94 @@
+"""Trains the autoencoder alone, and then the whole world model on the next frame and the current one."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from paperrun.data.base import Batch
+from paperrun.errors import InputError
+from paperrun.methods.cosmos.autoencoder import AutoencoderOptions
+from paperrun.methods.cosmos.data import MOVES, Episodes
+from paperrun.methods.cosmos.evaluation import Evaluated
+from paperrun.methods.cosmos.labellers import LabellerOptions, make_labeller
+from paperrun.methods.cosmos.masks import MaskOptions, MaskSource
+from paperrun.methods.cosmos.transitions import MessagePassing, Rules, TransitionOptions
+from paperrun.methods.cosmos.world_model import WorldModel
+from paperrun.options import Natural, Positive, checked
+from paperrun.parts.schedules import warmup_cosine
+
+_WARMUP = 0.05
+
+
+class Cosmos(Evaluated):
+    @checked
+    def __init__(
+        self,
+        *,
+        masks: MaskOptions,
+        labeller: LabellerOptions,
+        autoencoder: AutoencoderOptions,
+        transition: TransitionOptions,
+        warm_steps: Natural,
+        lr: Positive,
+    ) -> None:
+        super().__init__()
+        self.masks, self.labeller, self.autoencoder, self.transition = masks, labeller, autoencoder, transition
+        self.warm_steps, self.lr, self.is_loaded = warm_steps, lr, False
+
+    def build(self, data: Episodes) -> None:
+        self.data, options, width = data, self.transition, self.autoencoder.slot_width
+        labeller = make_labeller(self.labeller, data.vocabulary, data.size) if options.kind == "symbolic" else None
+        # The autoencoder is drawn first, so that every kind of transition starts from the same one.
+        self.world = WorldModel(self.autoencoder, data.size, MaskSource(self.masks, data.objects), labeller)
+        if options.kind == "gnn":
+            self.world.transition = MessagePassing(options, width, data.ids, MOVES)
+        elif options.kind != "copy":
+            values = [len(own) for own in data.vocabulary.values()] if labeller else None
+            self.world.transition = Rules(options, width, data.ids, MOVES, values)
+
+    def setup(self, stage: str) -> None:
+        if stage != "fit" and not self.is_loaded:
+            raise InputError("This needs a trained world model. Add from_run=DIR.")
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        """Stored weights need no warm start. Those of cosmos_copy have no transition, which then starts afresh."""
+        stored = checkpoint["state_dict"]
+        fresh = {key: own for key, own in self.state_dict().items() if ".transition." in key}
+        self.warm_steps, self.is_loaded = 0, not fresh or any(".transition." in key for key in stored)
+        if not self.is_loaded:
+            stored.update(fresh)
+
+    def resume_state(self) -> dict[str, Any]:
+        return {"warm_steps": self.warm_steps}
+
+    def load_resume_state(self, state: dict[str, Any]) -> None:
+        self.warm_steps = state["warm_steps"]
+
+    def configure_optimizers(self) -> Any:
+        return torch.optim.Adam(self.parameters(), self.lr, betas=(0.9, 0.99), foreach=True)
+
+    def _set_rate(self) -> bool:
+        """Each phase has a schedule of its own. Says whether this is the warm start, which takes half at most."""
+        warm = min(self.warm_steps, self.total_steps // 2) if self.world.transition else self.total_steps
+        phase = (self.step, warm) if self.step < warm else (self.step - warm, self.total_steps - warm)
+        self.trainer.optimizers[0].param_groups[0]["lr"] = self.lr * warmup_cosine(*phase, _WARMUP)
+        return self.step < warm
+
+    def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
+        is_warming, world = self._set_rate(), self.world
+        decoded = world.decoder(slots := world.encode(batch["frames"], batch["masks"]))
+        reconstruction = F.mse_loss(decoded.frames, batch["frames"])
+        if is_warming:
+            # Processes that share gradients wait for every weight's.
+            idle = sum(0 * own.sum() for own in world.transition.parameters()) if world.transition else 0
+            return {"loss": reconstruction + idle, "reconstruction": reconstruction.detach()}
+        prediction = F.mse_loss(
+            world.decoder(world.predict(slots, batch["actions"], decoded).slots).frames, batch["after"]
+        )
+        return {
+            "loss": reconstruction + prediction,
+            "reconstruction": reconstruction.detach(),
+            "prediction": prediction.detach(),
+        }

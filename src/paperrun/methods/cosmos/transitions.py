@@ -1,0 +1,161 @@
+"""The next slots (B, k, d), given an action: by rules that are chosen on symbols or on slots, or by a GNN."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from paperrun.options import Count, Options, Positive
+
+# Gives the labels (B, k, values + 2) of slots; with slot numbers (B,), only of those, (B, values + 2).
+Relabel = Callable[[Tensor, Tensor | None], Tensor]
+
+_PLACE_BINS = 9
+
+
+class TransitionOptions(Options):
+    kind: Literal["symbolic", "neural", "gnn", "copy"]
+    form: Literal["sequential", "parallel"]
+    rules: Count
+    rounds: Count
+    width: Count
+    attribute_width: Count
+    temperature: Positive
+
+
+class Predicted(NamedTuple):
+    slots: Tensor
+    # (B, k, rules): how often each rule was applied to each slot.
+    rules: Tensor
+    # (B, k): each slot's share of the action.
+    attention: Tensor
+
+
+def _mlp(incoming: int, width: int, outgoing: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(incoming, width), nn.GELU(), nn.Linear(width, outgoing))
+
+
+def choose(logits: Tensor, temperature: float, *, is_training: bool) -> Tensor:
+    """One-hot along the last axis: sampled, with a straight-through gradient, in training, and otherwise the best."""
+    if is_training:
+        return F.gumbel_softmax(logits.float(), temperature, hard=True).to(logits.dtype)
+    return torch.zeros_like(logits).scatter_(-1, logits.argmax(-1, keepdim=True), 1)
+
+
+class Symbols(nn.Module):
+    """L_i: a learned vector for each attribute's value, for x and for y."""
+
+    def __init__(self, values: Sequence[int], width: int) -> None:
+        super().__init__()
+        self.values, self.width = list(values), width * (len(values) + 2)
+        self.tables = nn.ParameterList(torch.randn(own, width) for own in (*values, _PLACE_BINS, _PLACE_BINS))
+
+    def forward(self, labels: Tensor) -> Tensor:
+        *scores, x, y = labels.to(self.tables[0].dtype).split([*self.values, 1, 1], -1)
+        bins = torch.linspace(-1, 1, _PLACE_BINS, device=labels.device)
+        weights = [choose(own, 1.0, is_training=self.training) for own in scores]
+        weights += [(-((own - bins) * _PLACE_BINS / 2).square()).softmax(-1) for own in (x, y)]
+        return torch.cat([own @ table for own, table in zip(weights, self.tables, strict=True)], -1)
+
+
+class ActionAttention(nn.Module):
+    """a_i = sum_j P_ji A_j, with P the softmax over slots of (the query of id j . W L_i) / sqrt(d)."""
+
+    def __init__(self, incoming: int, ids: int, moves: int, width: int) -> None:
+        super().__init__()
+        self.queries, self.keys, self.moves = (
+            nn.Parameter(torch.randn(ids, width)),
+            nn.Linear(incoming, width, bias=False),
+            moves,
+        )
+
+    def forward(self, described: Tensor, actions: Tensor) -> Tensor:
+        """(B, k, moves). One row of A is not zero, so only its query is used."""
+        logits = self.keys(described) @ self.queries[actions // self.moves, :, None] / self.queries.shape[1] ** 0.5
+        return logits.softmax(1) * (
+            actions[:, None, None] % self.moves == torch.arange(self.moves, device=actions.device)
+        )
+
+
+class RuleMlps(nn.Module):
+    """An MLP for each rule. All are applied in two products and mixed by the choice, which so gets a gradient."""
+
+    def __init__(self, rules: int, incoming: int, width: int, outgoing: int) -> None:
+        super().__init__()
+        self.first = nn.Linear(incoming, rules * width)
+        self.second = nn.Parameter(torch.empty(rules, width, outgoing).uniform_(-1, 1) / width**0.5)
+        self.bias = nn.Parameter(torch.zeros(rules, outgoing))
+
+    def forward(self, inputs: Tensor, choice: Tensor) -> Tensor:
+        """sum_r choice_r MLP_r(inputs), for inputs (..., incoming) and a choice (..., rules)."""
+        hidden = F.gelu(self.first(inputs)).unflatten(-1, self.second.shape[:2]) * choice[..., None]
+        return hidden.flatten(-2) @ self.second.flatten(0, 1) + choice @ self.bias
+
+
+class Rules(nn.Module):
+    """Cosmos, or without `values` AlignedNPS, whose keys are the slots themselves."""
+
+    def __init__(
+        self, options: TransitionOptions, slot_width: int, ids: int, moves: int, values: Sequence[int] | None
+    ) -> None:
+        super().__init__()
+        self.options, width = options, options.width
+        self.symbols = Symbols(values, options.attribute_width) if values else None
+        described = self.symbols.width if self.symbols else slot_width
+        seen = slot_width + moves * (options.form == "parallel")
+        self.attention = ActionAttention(described, ids, moves, width)
+        self.vectors = nn.Parameter(torch.randn(options.rules, options.attribute_width))
+        self.key = _mlp(described + moves, width, width)
+        self.rule_query, self.context_query = nn.Linear(options.attribute_width, width), nn.Linear(width, width)
+        self.left = RuleMlps(options.rules, seen + options.attribute_width, width, width)
+        self.right = RuleMlps(options.rules, seen + width, width, slot_width)
+
+    def _choose(self, keys: Tensor, queries: Tensor, *, jointly: bool = False) -> Tensor:
+        logits = keys @ queries.mT / self.options.width**0.5
+        flat = logits.flatten(1) if jointly else logits
+        return choose(flat, self.options.temperature, is_training=self.training).view_as(logits)
+
+    def _round(self, slots: Tensor, labels: Tensor | None, actions: Tensor) -> Predicted:
+        described = self.symbols(labels) if self.symbols else slots
+        moves = self.attention(described, actions)
+        keys, is_sequential = self.key(torch.cat([described, moves], 2)), self.options.form == "sequential"
+        chosen = self._choose(keys, self.rule_query(self.vectors), jointly=is_sequential)
+        # One primary slot and its rule, or every slot with its own.
+        seen = slots if is_sequential else torch.cat([slots, moves], 2)
+        where = chosen.sum(2, keepdim=True)
+        primary, rule = (where.mT @ seen, chosen.sum(1, keepdim=True)) if is_sequential else (seen, chosen)
+        hidden = self.left(torch.cat([primary, rule @ self.vectors], 2), rule)
+        context = self._choose(self.context_query(hidden), keys) @ seen
+        change = self.right(torch.cat([context, hidden], 2), rule)
+        return Predicted(slots + (where * change if is_sequential else change), chosen.detach(), moves.detach().sum(2))
+
+    def forward(self, slots: Tensor, actions: Tensor, labels: Tensor | None, relabel: Relabel) -> Predicted:
+        slots, used, attention = last = self._round(slots, labels, actions)
+        for _ in range(self.options.rounds - 1 if self.options.form == "sequential" else 0):
+            if labels is not None:
+                changed = last.rules.sum(2)
+                labels = torch.where(changed[..., None] > 0.5, relabel(slots, changed.argmax(1))[:, None], labels)
+            last = self._round(slots, labels, actions)
+            slots, used = last.slots, used + last.rules
+        return Predicted(slots, used, attention)
+
+
+class MessagePassing(nn.Module):
+    """S_i += node([S_i, a_i, sum over j != i of edge([S_i, a_i, S_j, a_j])])."""
+
+    def __init__(self, options: TransitionOptions, slot_width: int, ids: int, moves: int) -> None:
+        super().__init__()
+        width, seen = options.width, slot_width + moves
+        self.attention = ActionAttention(slot_width, ids, moves, width)
+        self.edge = nn.Sequential(_mlp(2 * seen, width, width), nn.GELU())
+        self.node = nn.Sequential(nn.Linear(seen + width, width), nn.GELU(), _mlp(width, width, slot_width))
+
+    def forward(self, slots: Tensor, actions: Tensor, labels: Tensor | None, relabel: Relabel) -> Predicted:
+        moves = self.attention(slots, actions)
+        seen = torch.cat([slots, moves], 2)
+        messages = self.edge(torch.cat(torch.broadcast_tensors(seen[:, :, None], seen[:, None]), 3))
+        others = ~torch.eye(slots.shape[1], dtype=torch.bool, device=slots.device)
+        change = self.node(torch.cat([seen, (messages * others[..., None]).sum(2)], 2))
+        return Predicted(slots + change, slots[..., :0].detach(), moves.detach().sum(2))

@@ -1,0 +1,48 @@
+"""Discovery first: SAM on a grid of points, and CLIP to name what it found."""
+
+import math
+
+from torch import Tensor
+
+from paperrun.methods.zip.data import Scenes
+from paperrun.methods.zip.evaluation import Segmenter
+from paperrun.methods.zip.pipeline import MOST_INSTANCES
+from paperrun.methods.zip.scenes import Instance, Scene
+from paperrun.options import Count, checked
+from paperrun.parts.vision.clip import Clip
+from paperrun.parts.vision.masks import boxes_of
+from paperrun.parts.vision.sam import MaskFilters, Sam
+
+
+class SegmentEverything(Segmenter):
+    @checked
+    def __init__(
+        self,
+        *,
+        sam_model: str,
+        points_per_side: Count,
+        filters: MaskFilters,
+        clip_model: str | None,
+        templates: list[str],
+    ) -> None:
+        super().__init__()
+        self.sam_model, self.points_per_side, self.filters = sam_model, points_per_side, filters
+        self.clip_model, self.templates, self.names_instances = clip_model, templates, clip_model is not None
+
+    def build(self, data: Scenes) -> None:
+        super().build(data)
+        self.clip, self.sam = Clip(self.clip_model) if self.clip_model else None, Sam(self.sam_model)
+        if self.clip:
+            self.names = self.clip.name_vectors(data.classes, self.templates)
+
+    def segment(self, scene: Scene, pixels: Tensor) -> list[Instance]:
+        masks, qualities = (
+            own[:MOST_INSTANCES] for own in self.sam.everything(pixels, self.points_per_side, self.filters)
+        )
+        labels, scores = [0] * len(masks), qualities.clamp(0, 1).tolist()
+        if self.clip and labels:
+            crops = [pixels[:, top:bottom, left:right] for left, top, right, bottom in boxes_of(masks).long().tolist()]
+            logits = self.clip.scale * self.clip.picture_vectors(crops) @ self.names.to(pixels.device).T
+            probabilities, labels = (own.tolist() for own in logits.softmax(1).max(1))
+            scores = [math.sqrt(own * quality) for own, quality in zip(probabilities, scores, strict=True)]
+        return [Instance.from_mask(*own) for own in zip(labels, masks, scores, strict=True)]

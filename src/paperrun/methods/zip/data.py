@@ -1,0 +1,175 @@
+"""Pictures of any size with class names, and COCO annotations where there are some."""
+
+import functools
+import logging
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from torch import Tensor
+
+from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
+from paperrun.data.images.formats import PICTURE_SUFFIXES, decode_picture
+from paperrun.data.sources import Source
+from paperrun.data.tables import InputFile, ReadOptions, find_files
+from paperrun.errors import InputError, suggest
+from paperrun.files import value_digest
+from paperrun.methods.zip import discs
+from paperrun.methods.zip.coco_files import read_annotations
+from paperrun.methods.zip.scenes import Scene
+from paperrun.options import Count, Natural, Share, checked
+from paperrun.seeding import derive_seed
+
+log = logging.getLogger(__name__)
+
+_DRAWN_FOR_TRAINING = 400
+
+
+def _pixels(file: InputFile, listed: tuple[int, int] | None) -> Tensor:
+    with file.open() as stream:
+        pixels = decode_picture(stream.read(), file.name)[0].expand(3, -1, -1)
+    if listed and pixels.shape[1:] != listed:
+        raise InputError(
+            f"{file.name} is {pixels.shape[1]} x {pixels.shape[2]} pixels when upright, "
+            f"and its annotations are for {listed[0]} x {listed[1]}."
+        )
+    return pixels
+
+
+def _by_name(files: list[InputFile]) -> dict[str, InputFile]:
+    """By their paths from the folder that holds them all."""
+    paths = [Path(own.name) for own in files]
+    root = next(folder for folder in paths[0].parents if all(own.is_relative_to(folder) for own in paths))
+    return {path.relative_to(root).as_posix(): file for path, file in zip(paths, files, strict=True)}
+
+
+class Scenes(DataModule):
+    """Kind `scenes`. The first `test_images` are segmented and scored; a detector trains on others."""
+
+    @checked
+    def __init__(
+        self,
+        *,
+        layout: Literal["discs", "coco", "folder"],
+        path: str | None,
+        classes: list[str] | str | None,
+        annotations_path: str | None,
+        train_path: str | None,
+        train_annotations_path: str | None,
+        test_images: Count | None,
+        val_images: Natural,
+        train_share: Share,
+        read: ReadOptions,
+        batch_size: Count,
+        eval_limit: Count | None,
+        num_workers: Natural,
+        source: Source | None = None,
+    ) -> None:
+        super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
+        names = [own.strip() for own in (classes.split(",") if isinstance(classes, str) else classes or [])]
+        if not all(names) or len(set(names)) < len(names):
+            raise InputError(f"data.classes={classes} has an empty name, or one twice.")
+        if layout == "discs" and (names or not test_images):
+            raise InputError("The drawn scenes have classes of their own, and need data.test_images.")
+        self.layout, self.path, self.source, self.read, self.names = layout, path, source, read, names
+        self.annotations_path, self.train_paths = annotations_path, (train_path, train_annotations_path)
+        self.test_images, self.val_images, self.train_share = test_images, val_images, train_share
+        self.categories: dict[int, str] = {}
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.categories.values())
+
+    def _annotation_file(self, path: Path, split: str) -> InputFile:
+        files = find_files(path, self.read, (".json",))
+        files = files if len(files) == 1 else [own for own in files if f"instances_{split}" in Path(own.name).name]
+        if len(files) != 1:
+            raise InputError(f"{path} has several JSON files. Name the one with the instances.")
+        return files[0]
+
+    def _read(self, images: Path, annotations: Path | None, split: str) -> list[Scene]:
+        files = _by_name(find_files(images, self.read, PICTURE_SUFFIXES))
+        # By size and not by content, as 100,000 files would be read whole before each run.
+        self._seen.append([(name, own.stored_bytes) for name, own in files.items()])
+        if annotations is None:
+            self.categories = self.categories or dict(enumerate(self.names, 1))
+            numbered = enumerate(files.items(), 1)
+            return [Scene(name, at, functools.partial(_pixels, own, None), None) for at, (name, own) in numbered]
+        listed = read_annotations(file := self._annotation_file(annotations, split))
+        ids = {name: own for own, name in listed.categories.items()}
+        for name in self.classes or self.names:
+            if name not in ids:
+                raise InputError(f"{file.name} has no category {name!r}. {suggest(name, ids)}")
+        self.categories = self.categories or {ids[name]: name for name in self.names or ids}
+        labels = {at: self.classes.index(name) for at, name in enumerate(ids) if name in self.classes}
+        scenes = []
+        for image in listed.images:
+            parts = image.file_name.replace("\\", "/").split("/")
+            # Labelling tools write the folder into the name, or leave it out.
+            found = next((files[own] for at in range(len(parts)) if (own := "/".join(parts[at:])) in files), None)
+            if found is None:
+                raise InputError(f"{file.name} lists {image.file_name}, which is not in {images}.")
+            truth = [replace(own, label=labels[own.label]) for own in listed.instances[image.id] if own.label in labels]
+            scenes.append(
+                Scene(image.file_name, image.id, functools.partial(_pixels, found, (image.height, image.width)), truth)
+            )
+        if not scenes:
+            raise InputError(f"{file.name} lists no image.")
+        if len(scenes) < len(files):
+            log.warning("Passing over %d images that %s does not list.", len(files) - len(scenes), file.name)
+        self._seen.append([[vars(own) for own in scene.truth or []] for scene in scenes])
+        return scenes
+
+    def _found(self) -> tuple[list[Scene], list[Scene]]:
+        """The scenes to test on, and those of a separate training set."""
+        if self.layout == "discs":
+            self.facts = DataFacts("drawn scenes of touching discs", "", {}, synthetic=True)
+            self.categories, counts = dict(enumerate(discs.CLASSES, 1)), (self.test_images or 0, _DRAWN_FOR_TRAINING)
+            return [discs.scene("test", at) for at in range(counts[0])], [
+                discs.scene("train", at) for at in range(counts[1])
+            ]
+        given = (self.path, self.annotations_path, *self.train_paths)
+        paths = [Path(own) if own else None for own in given]
+        self.facts = DataFacts(str(self.path), "", {})
+        if self.source:
+            located = self.source.locate(paths[0])
+            roles = ("images", "annotations", "train_images", "train_annotations")
+            paths = [located.files[own][0] if own in located.files else None for own in roles]
+            self.facts.source = str(located.folder)
+            self.facts.subset = None if located.is_download else "Local copy, not the official release."
+        assert paths[0] is not None
+        return self._read(paths[0], paths[1], "val"), self._read(paths[2], paths[3], "train") if paths[2] else []
+
+    def load(self, stage: Stage) -> None:
+        self.stage = stage
+        self._seen: list[object] = []
+        scenes, others = self._found()
+        if not self.categories:
+            raise InputError("Say what to look for, as in 'data.classes=[cat,dog]'.")
+        test, others = scenes[: self.test_images], others or scenes[self.test_images or len(scenes) :]
+        held = self.val_images if len(others) > self.val_images and others[0].truth is not None else 0
+        train = sorted(others[held:], key=lambda own: derive_seed("share", own.name))
+        self.trains_on_test = not train
+        train = train or test
+        self.scenes = {
+            "train": train[: max(math.ceil(self.train_share * len(train)), 1)],
+            "val": others[:held],
+            "test": test,
+        }
+        self.facts.sizes = {"test": len(test)} | ({} if self.trains_on_test else {"other": len(others)})
+        self.facts.fingerprint = value_digest([self.layout == "discs", self._seen, self.classes, len(test)])[:16]
+
+    def train_size(self) -> int:
+        return len(self.scenes["train"])
+
+    def fetch_train(self, indices: Tensor) -> Batch:
+        numbers = indices.tolist()
+        return {"numbers": numbers, "pixels": [self.scenes["train"][at].pixels() for at in numbers]}
+
+    def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
+        scenes = self.scenes[split := "val" if evaluation == "val" else "test"]
+        items = ItemSet(
+            len(scenes), 1, lambda own: {"pixels": scenes[own[0]].pixels(), "split": split}, self.eval_limit
+        )
+        return {"images": items} if scenes else {}

@@ -1,0 +1,147 @@
+"""Trains a detector on what Zip finds, on what an earlier round finds, or on a few true labels."""
+
+import copy
+import json
+import random
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from paperrun.data.base import Batch, Evaluation, tensor_digest
+from paperrun.data.cache import processed
+from paperrun.errors import InputError
+from paperrun.files import write_json
+from paperrun.methods.zip.data import Scenes
+from paperrun.methods.zip.detector import Detector, DetectorOptions, Example, copy_paste
+from paperrun.methods.zip.evaluation import Segmenter
+from paperrun.methods.zip.pipeline import MOST_INSTANCES, Pipeline, PipelineOptions
+from paperrun.methods.zip.scenes import Instance, Scene, without_duplicates
+from paperrun.options import NonNegative, Positive, Share, checked
+from paperrun.parts.schedules import scheduled, warmup_cosine
+from paperrun.runner.base import Items, Outputs
+
+_WARMUP = 0.05
+
+
+class SelfTraining(Segmenter):
+    pipeline: Pipeline
+
+    @checked
+    def __init__(
+        self,
+        *,
+        detector: DetectorOptions,
+        labels: Literal["zip", "detector", "annotations"],
+        confidence: Share,
+        min_score: Share,
+        copy_paste: Share,
+        drop_below: Share | None,
+        lr: Positive,
+        weight_decay: NonNegative,
+        **pipeline: Any,
+    ) -> None:
+        super().__init__()
+        self.options = PipelineOptions(**pipeline)
+        self.shape, self.labels, self.confidence, self.min_score = detector, labels, confidence, min_score
+        self.paste_share, self.drop_below, self.lr, self.weight_decay = copy_paste, drop_below, lr, weight_decay
+        # In a list, so that it is no submodule.
+        self.teacher: list[Detector] = []
+        self.is_trained = False
+
+    def build(self, data: Scenes) -> None:
+        super().build(data)
+        self.detector = Detector(self.shape, len(data.classes))
+        if self.labels == "zip" and data.stage == "fit":
+            self.pipeline = Pipeline(self.options, data.classes)
+
+    def setup(self, stage: str) -> None:
+        if not self.is_trained and (stage != "fit" or self.labels == "detector"):
+            raise InputError("This needs a trained detector. Add from_run=DIR.")
+        if stage != "fit":
+            return
+        if self.labels == "annotations" and (self.data.trains_on_test or self.data.scenes["train"][0].truth is None):
+            raise InputError(
+                "method.labels=annotations needs annotated images besides those that are tested. "
+                "Give data.train_path and data.train_annotations_path, or lower data.test_images."
+            )
+        caveats = (
+            self.pipeline.clue.caveat if self.labels == "zip" else None,
+            "Trained on true labels." if self.labels == "annotations" else None,
+            "Trained on the test images, with pseudo-labels." if self.data.trains_on_test else None,
+        )
+        self.caveats += [own for own in caveats if own and own not in self.caveats]
+
+    def on_fit_start(self) -> None:
+        self.teacher = [copy.deepcopy(self.detector).eval()] if self.labels == "detector" else []
+
+    def resume_state(self) -> dict[str, Any]:
+        return {"teacher": [own.state_dict() for own in self.teacher]}
+
+    def load_resume_state(self, state: dict[str, Any]) -> None:
+        for teacher, weights in zip(self.teacher, state["teacher"], strict=True):
+            teacher.load_state_dict(weights)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["categories"], checkpoint["caveats"] = self.data.categories, self.caveats
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if (known := list(checkpoint["categories"].values())) != self.data.classes:
+            raise InputError(f"The detector knows other classes. Set 'data.classes=[{','.join(known)}]'.")
+        self.caveats, self.is_trained = checkpoint["caveats"], True
+
+    def configure_optimizers(self) -> Any:
+        optimizer = torch.optim.AdamW(self.parameters(), self.lr, weight_decay=self.weight_decay, foreach=True)
+        return scheduled(optimizer, lambda step: warmup_cosine(step, self.total_steps, _WARMUP))
+
+    def _pseudo_labels(self, scene: Scene, pixels: Tensor) -> list[Instance]:
+        """Made when a picture is first drawn, and cached, so that processes share the work and a stop loses none."""
+
+        def make(folder: Path) -> None:
+            write_json(folder / "instances.json", [vars(own) for own in self.pipeline.trace(scene, pixels).instances])
+
+        read = [vars(own) for own in scene.truth or []] if self.options.clue.name == "oracle" else None
+        folder = processed("pseudo-labels", [self.pipeline.key, tensor_digest([pixels.cpu()]), read], make)
+        return [Instance(**own) for own in json.loads((folder / "instances.json").read_text())]
+
+    @torch.no_grad()
+    def _detected(self, detector: Detector, pixels: Tensor, floor: float) -> list[Instance]:
+        found = [Instance.from_mask(*own) for own in detector.detect(pixels, MOST_INSTANCES, floor)]
+        return without_duplicates(found, self.options.selection.max_overlap)
+
+    def _example(self, scene: Scene, pixels: Tensor) -> Example:
+        if self.labels == "annotations":
+            instances = [own for own in scene.truth or [] if not own.is_crowd]
+        elif self.labels == "detector":
+            instances = self._detected(self.teacher[0], pixels, self.confidence)
+        else:
+            instances = self._pseudo_labels(scene, pixels)
+        layers = torch.cat([pixels, *(own.mask()[None].to(pixels) for own in instances)]).float()
+        layers = F.interpolate(layers[None], self.shape.side, mode="bilinear", antialias=True)[0]
+        layers = layers.flip(2) if random.random() < 0.5 else layers
+        labels = torch.tensor([own.label for own in instances], dtype=torch.long, device=self.device)
+        return Example(layers[:3], layers[3:] > 0.5, labels)
+
+    def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
+        scenes = [self.data.scenes["train"][at] for at in batch["numbers"]]
+        plain = [self._example(*own) for own in zip(scenes, batch["pixels"], strict=True)]
+        examples = [
+            copy_paste(own, plain[at - 1]) if random.random() < self.paste_share else own
+            for at, own in enumerate(plain)
+        ]
+        losses = self.detector.losses(examples, None if self.labels == "annotations" else self.drop_below)
+        return {"loss": torch.stack(list(losses.values())).sum()} | {name: own.detach() for name, own in losses.items()}
+
+    def segment(self, scene: Scene, pixels: Tensor) -> list[Instance]:
+        return self._detected(self.detector, pixels, self.min_score)
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        return self.test_step(batch, batch_idx)
+
+    def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
+        super().write_outputs(evaluation, items, outputs)
+        self.detector.network.config.id2label = dict(enumerate(self.data.classes))
+        self.detector.network.config.label2id = {name: at for at, name in enumerate(self.data.classes)}
+        self.detector.network.save_pretrained(outputs.artifacts / "model")

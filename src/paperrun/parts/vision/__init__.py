@@ -1,0 +1,1 @@
+"""Frozen vision models, and geometry on masks."""

@@ -1,0 +1,206 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from pycocotools import mask as run_lengths
+from pycocotools.coco import COCO
+
+from paperrun.conformance.runs import result_of
+from paperrun.methods.zip import discs
+from paperrun.methods.zip.coco_files import as_instances
+from paperrun.methods.zip.pipeline import two_step
+from paperrun.parts.language_models import load_tokenizer
+from paperrun.parts.vision.models import load_vision_model
+from paperrun.parts.vision.sam import Sam
+from paperrun.runner import preflight
+from paperrun.runner.catalog import Catalog
+from paperrun.runner.compose import Composer
+
+OWN = ("scale=smoke", "data=scenes_folder", "data.path=pictures")
+NAMED = "data.classes=[red disc,green disc,blue disc]"
+DRAWN = ("clue=colour", "backbone=pixels")
+
+
+def metrics(directory):
+    return {name.removeprefix("test/"): own for name, own in result_of(directory)["metrics"].items()}
+
+
+@pytest.fixture
+def document():
+    """Pictures, and their annotations, which are not written."""
+    scenes = [discs.scene("own", at) for at in range(5)]
+    Path("pictures").mkdir()
+    for scene in scenes:
+        Image.fromarray(scene.pixels().permute(1, 2, 0).numpy()).save(f"pictures/{scene.name}")
+    return as_instances(
+        scenes, [(96, 128)] * 5, [own.truth for own in scenes], dict(zip((3, 7, 90), discs.CLASSES, strict=True))
+    )
+
+
+def annotated(document):
+    Path("truth.json").write_text(json.dumps(document))
+    return *OWN, "data.annotations_path=truth.json"
+
+
+def test_only_the_boundary_test_counts_touching_discs(paperrun):
+    for method in ("zip_clue", "zip_fragments", "zip_boundary"):
+        paperrun(f"method={method}", f"hydra.run.dir={method}")
+    assert metrics("zip_boundary")["mask_ap50"] > 0.95
+    assert max(metrics(own)["mask_ap50"] for own in ("zip_clue", "zip_fragments")) < 0.3
+
+
+def test_a_folder_and_names_give_coco_files_at_the_right_pixels(paperrun, document):
+    Path("pictures/sub").mkdir()
+    tall = np.full((300, 100, 3), 200, np.uint8)
+    tall[200:260, 10:40] = (0, 0, 255)
+    Image.fromarray(tall).save("pictures/sub/tall.png")
+    Image.new("L", (33, 7), 90).save("pictures/grey.jpg")
+    paperrun("method=zip_boundary", *OWN, NAMED, *DRAWN, "hydra.run.dir=run")
+    assert list(metrics("run")) == ["instances"]
+    labels = COCO("run/artifacts/pseudo_labels.json")
+    (image,) = (own for own in labels.imgs.values() if own["file_name"] == "sub/tall.png")
+    (found,) = labels.imgToAnns[image["id"]]
+    assert labels.cats[found["category_id"]]["name"] == "blue disc"
+    assert found["bbox"] == pytest.approx([10, 200, 30, 60], abs=1)
+    assert len(labels.loadRes("run/artifacts/results.json").anns) == len(labels.anns)
+    assert len(list(Path("run/artifacts/overlays").iterdir())) == 7
+
+    # Its own labels, read back from an archive, are matched exactly.
+    shutil.make_archive("packed", "zip", ".", "pictures")
+    again = ("data.path=packed.zip", "data.annotations_path=run/artifacts/pseudo_labels.json")
+    paperrun("method=zip_boundary", *OWN, *DRAWN, *again, "hydra.run.dir=again")
+    assert metrics("again")["mask_ap"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        (),
+        ("clue=clip_resnet", "backbone=dinov2"),
+        ("clue=cam", "backbone=resnet", "method.clusters.start=clue"),
+        ("method.clue.unit_along=channels", "method.backbone.layer=2", "method.selection.neighbours=8"),
+    ],
+)
+def test_every_clue_and_backbone_finds_something(paperrun, document, parts):
+    paperrun("method=zip", *OWN, NAMED, *parts, "method.clue.floor=0", "stage=predict", "hydra.run.dir=run")
+    assert {own["category_id"] for own in json.loads(Path("run/artifacts/results.json").read_text())} & {1, 2, 3}
+
+
+def test_clip_loads_from_a_folder_and_another_model_is_refused(paperrun, document):
+    load_vision_model("tiny-random-clip", "clip").save_pretrained("clip")
+    load_tokenizer("tiny-random-clip").save_pretrained("clip")
+    paperrun("method=zip", *OWN, NAMED, "method.clue.model=./clip", "hydra.run.dir=run")
+    assert "clip" in str(result_of("run")["provenance"]["models"])
+    assert "is a clip model" in paperrun("method=zip", *OWN, NAMED, "method.sam_model=./clip", status=2).output
+
+
+def test_a_sweep_encodes_each_picture_once(paperrun, monkeypatch, tmp_path):
+    monkeypatch.setenv("PAPERRUN_CACHE", str(tmp_path / "cache"))
+    calls, encode = [], Sam._encode
+    monkeypatch.setattr(Sam, "_encode", lambda *own: calls.append(1) or encode(*own))
+    for setting in ("method=zip", "method=zip method.selection.min_share=0.5", "method=sam"):
+        paperrun(*setting.split(), "scale=smoke")
+    assert len(calls) == 3
+
+
+def test_the_oracle_is_marked_everywhere_and_needs_annotations(paperrun, document):
+    shown = paperrun("method=zip_boundary", *annotated(document), "clue=oracle", "backbone=pixels", "hydra.run.dir=run")
+    assert "Oracle clue" in shown.output
+    # On these scenes a colour says all that the oracle does.
+    paperrun("method=zip_boundary", *annotated(document), *DRAWN, "hydra.run.dir=colour")
+    assert metrics("run")["mask_ar100"] == metrics("colour")["mask_ar100"] > 0
+    assert {own["category_id"] for own in json.loads(Path("run/artifacts/results.json").read_text())} == {3, 7, 90}
+    assert "Oracle clue" in paperrun("report", "run").output
+    assert "reads annotations" in paperrun("method=zip", *OWN, NAMED, "clue=oracle", status=2).output
+
+
+def test_a_subset_of_classes_and_every_form_of_mask(paperrun, document):
+    paperrun("method=zip_boundary", *annotated(document), *DRAWN, "data.classes=blue disc", "hydra.run.dir=packed")
+    for own in document["annotations"]:
+        flat = np.concatenate([[0], run_lengths.decode(own["segmentation"]).ravel("F")])
+        own["segmentation"]["counts"] = np.diff([0, *np.flatnonzero(np.diff(flat)), 96 * 128]).tolist()
+    paperrun("method=zip_boundary", *annotated(document), *DRAWN, "data.classes=blue disc", "hydra.run.dir=run")
+    assert metrics("run") == metrics("packed")
+    assert {own["category_id"] for own in json.loads(Path("run/artifacts/results.json").read_text())} == {90}
+
+
+@pytest.mark.parametrize(
+    ("section", "change", "message"),
+    [
+        ("annotations", {"segmentation": {"size": [96, 128], "counts": "oooooooo"}}, "run lengths"),
+        ("annotations", {"segmentation": {"size": [96, 128], "counts": [5, 10**7]}}, "run lengths"),
+        ("annotations", {"segmentation": [[0, 0, 1e30, 0, 5, 5]]}, "not a COCO instances file"),
+        ("annotations", {"segmentation": [[0, 0, 1, 0, 5, 5, 2]]}, "odd number"),
+        ("annotations", {"category_id": 4}, "not listed"),
+        ("images", {"file_name": "lost.png"}, "lost.png"),
+        ("images", {"id": 2}, "twice"),
+        ("categories", {"name": "blue disc"}, "twice"),
+    ],
+)
+def test_bad_annotations_are_refused(paperrun, document, section, change, message):
+    document[section][0].update(change)
+    assert message in paperrun("method=zip_clue", *annotated(document), *DRAWN, status=2).output
+
+
+def test_mistakes_are_named(paperrun, document):
+    assert "Say what to look for" in paperrun("method=zip", *OWN, status=2).output
+    assert (
+        "Did you mean red disc"
+        in paperrun("method=zip", *annotated(document), "data.classes=red disk", status=2).output
+    )
+    assert "Did you mean oracle" in paperrun("method=zip", "clue=orakle", status=2).output
+    assert "none of" in paperrun("method=zip", *OWN, "data.classes=sofa", "clue=cam", status=2).output
+    Image.new("RGB", (8, 8)).save("pictures/own-0.png")
+    assert "annotations are for" in paperrun("method=zip_clue", *annotated(document), *DRAWN, status=2).output
+
+
+def test_self_training_needs_no_annotations_and_goes_on_in_rounds(paperrun, document):
+    assert (
+        "Trained on the test images"
+        in paperrun("method=zip_detector", *OWN, NAMED, *DRAWN, "hydra.run.dir=first").output
+    )
+    paperrun("from_run=first", "method.labels=detector", "method.confidence=0", "hydra.run.dir=second")
+    paperrun("resume=second", "trainer.max_steps=6")
+    tune = ("from_run=second", "method.labels=annotations", annotated(document)[-1])
+    assert "besides those that are tested" in paperrun(*tune, status=2).output
+    shown = paperrun(*tune, "data.test_images=1", "data.val_images=0", "data.train_share=0.5", "hydra.run.dir=tuned")
+    assert "Trained on true labels" in shown.output
+    assert "mask_ap" in metrics("tuned")
+    assert "knows other classes" in paperrun("from_run=first", "stage=predict", "data.classes=cat", status=2).output
+    assert "from_run" in paperrun("method=zip_detector", "scale=smoke", "method.labels=detector", status=2).output
+
+
+@pytest.mark.slow
+def test_the_detector_learns_from_pseudo_labels(paperrun):
+    paperrun("method=zip_detector", "trainer.max_steps=400", "method.detector.side=64", "hydra.run.dir=run")
+    assert metrics("run")["mask_ap50"] > 0.1
+
+
+@pytest.mark.slow
+def test_real_sam_outlines_true_boxes_and_activation_maps_find_the_cat(shared):
+    method, data = preflight.construct(
+        Composer(Catalog()).config(["method=zip", "data=coco_val", "clue=cam", "backbone=pixels"])
+    )
+    data.load("test")
+    method.build(data)
+    scene = data.scenes["test"][2]
+    pixels, boxes = scene.pixels(), torch.tensor([own.box for own in scene.truth])
+    boxes[:, 2:] += boxes[:, :2]
+    found = [mask for mask, _ in two_step(method.pipeline.sam, pixels, boxes)]
+    assert (
+        np.mean(
+            [
+                (own & true.mask()).sum() / (own | true.mask()).sum()
+                for own, true in zip(found, scene.truth, strict=True)
+            ]
+        )
+        > 0.6
+    )
+    with torch.no_grad():
+        strength = method.pipeline.clue.maps(scene, pixels)[cat := data.classes.index("cat")]
+    (mask,) = (own.mask() for own in scene.truth if own.label == cat)
+    assert strength[mask].mean() > 2 * strength[~mask].mean()

@@ -1,0 +1,155 @@
+"""The manual's commands, keys and links are real."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from paperrun import cli
+from paperrun.conformance.runs import result_of
+from paperrun.errors import InputError
+from paperrun.runner import derive, preflight
+from paperrun.runner import overrides as grammar
+from paperrun.runner.catalog import GROUPS, Catalog
+from paperrun.runner.compose import Composer
+from paperrun.runner.planning import Planner
+from paperrun.runner.sources_page import sources_page
+from paperrun.store.identity import flatten
+from tests.running import ROOT
+
+PAGES = {
+    str(own.relative_to(ROOT)): own.read_text() for own in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+}
+EXAMPLE = "docs/adding-a-method.md"
+CATALOG = Catalog()
+
+
+def commands(text):
+    text = text.replace("\\\n", " ")
+    fenced = "\n".join(re.findall(r"(?ms)^```\w*\n(.*?)^```", text))
+    lines = re.findall(r"(?m)(?:^|\s)(?:paperrun|run\.py) (.*)", fenced) + re.findall(r"`paperrun ([^`]*=[^`]*)`", text)
+    return [cli._parser().parse_intermixed_args(shlex.split(own, comments=True)) for own in lines]
+
+
+def single_runs(words, sweeping):
+    """The first and the last job of a sweep."""
+    parsed = {own: grammar.parse(own) for own in (grammar.normalize(word, sweeping=sweeping) for word in words)}
+    for end in (0, -1)[: 1 + sweeping]:
+        overrides = []
+        for text, own in parsed.items():
+            if own.is_sweep_override():
+                assert sweeping, text
+                values = (
+                    [own.value().start, own.value().end]
+                    if own.is_interval_sweep()
+                    else list(own.sweep_string_iterator())
+                )
+                text = f"{text.partition('=')[0]}={values[end]}"
+            overrides.append(text)
+        yield overrides
+
+
+@pytest.mark.parametrize("page", [name for name in PAGES if name != EXAMPLE and commands(PAGES[name])])
+def test_commands_compose(page):
+    planner = Planner(Composer(CATALOG))
+    # A stored run is taken to be one that the page has started, or else its method's default.
+    method = Path(page).stem if "methods" in page else "emo"
+    started = [planner.run_config([f"method={method}"])]
+    for command in commands(PAGES[page]):
+        verb, *names = command.words
+        if verb in ("list", "fetch", "report"):
+            known = CATALOG.names("method" if verb == "list" else "data")
+            assert verb == "report" or all(own in known or "/" in own or not own.islower() for own in names), names
+            continue
+        for overrides in single_runs(command.words, command.multirun):
+            if grammar.value_of(overrides, "experiment") == "STUDY" or "<" in str(overrides):
+                continue
+            if planner.study(overrides):
+                continue
+            if not (grammar.value_of(overrides, "from_run") or grammar.value_of(overrides, "resume")):
+                planner.composer.hydra_config(overrides)
+                started.append(planner.run_config(overrides))
+                preflight.check(started[-1], here=False)
+                continue
+            errors = []
+            for stored in reversed(started):
+                try:
+                    preflight.check(planner.checked(derive.continued(stored, overrides, planner.composer)), here=False)
+                    break
+                except InputError as error:
+                    errors.append(error)
+            else:
+                pytest.fail(f"{overrides}: {errors}")
+
+
+def test_keys_choices_and_make_targets_exist():
+    composer, keys = Composer(CATALOG), set()
+    for name in CATALOG.names("method"):
+        keys |= flatten(CATALOG.read("method", name)).keys()
+        for part in CATALOG.parts_of(name):
+            keys |= flatten(CATALOG.read(part, "auto"), f"method.{part}.").keys()
+    for name in CATALOG.names("data"):
+        keys |= flatten(CATALOG.read("data", name), "data.").keys()
+    keys |= flatten(composer.config(["logger=wandb"], whole=False)).keys()
+    keys |= {key.rsplit(".", depth)[0] for key in keys for depth in (1, 2)}
+    targets, wrong = re.findall(r"(?m)^([\w-]+):", (ROOT / "Makefile").read_text()), []
+    for page, text in PAGES.items():
+        for code in re.findall(r"`([^`\n]+)`", re.sub(r"(?ms)^```.*?^```", "", text)):
+            named = re.findall(r"(?<![\w./+])((?:method|data|trainer|checkpoint|sweep)(?:\.\w+)+)(?![.\w<*])", code)
+            wrong += [(page, own) for own in named if own not in keys and not own.endswith(".json")]
+            chosen = re.findall(rf"(?<![\w.])({'|'.join(GROUPS)})=([a-z][\w/]*)(?![\w/*<])", code)
+            wrong += [(page, own) for group, own in chosen if own not in CATALOG.names(group)]
+            wrong += [(page, own) for own in re.findall(r"^make ([\w-]+)", code) if own not in targets]
+    assert wrong == []
+
+
+def test_links_lead_somewhere():
+    for page, text in PAGES.items():
+        assert "@@" not in text, page
+        for target in re.findall(r"\]\(((?!http)[^)]+)\)", re.sub(r"(?ms)^```.*?^```", "", text)):
+            name, _, anchor = target.partition("#")
+            file = (ROOT / page).parent / name if name else ROOT / page
+            assert file.exists(), (page, target)
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", file.read_text())
+                assert anchor in [re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings], (
+                    page,
+                    target,
+                )
+
+
+def test_the_readme_has_every_paper_with_its_verdict_and_every_page():
+    verdicts = dict(
+        re.findall(
+            r"(?m)^\| \[([\w\\]+)/claim\]\S+ \| [^|]+ \| ([\w\\]+) \|", PAGES["docs/results.md"].replace("\\", "")
+        )
+    )
+    shown = dict(re.findall(r"(?m)method=(\w+)` \| \[(\w+)\]", PAGES["README.md"]))
+    assert shown == verdicts
+    assert set(shown) == {
+        own for own in CATALOG.names("method") if not CATALOG.read("method", own)["method"]["about"].get("baseline_of")
+    }
+    assert [page for page in PAGES if f"]({page}" not in PAGES["README.md"]] == ["README.md"]
+
+
+def test_the_page_of_data_sets_is_current():
+    assert PAGES["docs/data-sets.md"] == sources_page(CATALOG), "run make docs"
+
+
+@pytest.mark.slow
+def test_the_worked_example_runs_as_written():
+    for name, content in re.findall(r'(?ms)^```\w+ title="(.*?)"\n(.*?)^```', PAGES[EXAMPLE]):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(content)
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(["sh", "-e", "try.sh"], capture_output=True, text=True, env=os.environ | {"PATH": path})
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert re.search(r"\b9 passed", done.stdout)
+    assert result_of("first")["provenance"]["steps"] == 400
+    assert Path("alphas/report.html").exists()
+    assert json.loads(Path("claim/claim.json").read_text())["statements"][1]["verdict"] == "holds"
