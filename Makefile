@@ -2,10 +2,10 @@ PYTHON ?= python3
 CONDA ?= micromamba
 BIN := .venv/bin
 READY := .venv/.ready
-CLAIMS := $(patsubst conf/experiment/%/claim.yaml,%,$(wildcard conf/experiment/*/claim.yaml))
+CLAIMS := $(patsubst conf/experiment/%/claim.yaml,%,$(wildcard conf/experiment/*/claim.yaml)) crt/sentiment
 BENCHMARKS := $(basename $(notdir $(filter-out %/__init__.py %/measure.py %/gpu_check.py,$(wildcard benchmarks/*.py))))
 
-.PHONY: run setup test test-slow lint format bench claims gpu-check lean
+.PHONY: run setup test test-slow lint format bench claims docs gpu-check lean
 
 run: $(READY)  ## Fine-tune distilgpt2 with EMO; ARGS adds settings
 	$(BIN)/python run.py method=emo data=pydoc $(ARGS)
@@ -41,10 +41,14 @@ bench: $(READY)  ## Needs a quiet machine
 
 claims: $(READY)  ## Continues where it stopped, and writes docs/results.md
 	status=0; for name in $(CLAIMS); do \
-	  $(BIN)/python run.py experiment=$$name/claim $(ARGS) hydra.sweep.dir=outputs/claims/$$name || status=$$?; \
+	  case $$name in */*) study=$$name;; *) study=$$name/claim;; esac; \
+	  $(BIN)/python run.py experiment=$$study $(ARGS) hydra.sweep.dir=outputs/claims/$$name || status=$$?; \
 	  test $$status -lt 128 || exit $$status; \
 	done; \
 	$(BIN)/python -m paperrun.report.results_page docs/results.md $(CLAIMS:%=outputs/claims/%) && exit $$status
+
+docs: $(READY)  ## The page of data sets
+	$(BIN)/python -m paperrun.runner.sources_page docs/data-sets.md
 
 gpu-check: $(READY)  ## Every method's smoke setting and the benchmarks, on a GPU
 	$(BIN)/python -m benchmarks.gpu_check outputs/gpu-check.md $(BENCHMARKS)
