@@ -3,7 +3,7 @@ defaults:
   - _self_
 
 name: complexes_folder
-_target_: paperrun.methods.gapn.data.StructureFiles
+_target_: paperrun.methods.gapn.files.StructureFiles
 about:
   summary: Your own PDB or mmCIF files of whole complexes.
 path: ???

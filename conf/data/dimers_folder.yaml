@@ -3,7 +3,7 @@ defaults:
   - _self_
 
 name: dimers_folder
-_target_: paperrun.methods.gapn.data.PredictedDimers
+_target_: paperrun.methods.gapn.files.PredictedDimers
 about:
   summary: Your own predicted dimers of one complex, to assemble in stage=predict.
 path: ???

@@ -3,7 +3,7 @@ defaults:
   - _self_
 
 name: pdb_m
-_target_: paperrun.methods.gapn.data.PdbM
+_target_: paperrun.methods.gapn.files.PdbM
 about:
   summary: The PDB-M list of 80 test complexes of 3 to 10 chains, cross-validated, and 3,184 more to train on at the paper's scale.
   credit: Chosen by Gao et al. (2024), MIT licence, from the Protein Data Bank (CC0).

@@ -13,7 +13,7 @@ method:
   power: ${pick:${data.name},{tripadvisor:0.6},0.7}  # a replicate has n^power rows
   credit: taylor  # taylor, authors, loo or naive
   lr: 0.05
-  final_lr: 0.001
+  final_lr_share: 0.02  # of lr, at the last step of a round
   policy_hidden: null  # units of a policy that sees the covariates; null takes 8, or none with 2sls
   floor: ${pick:${data.name},{iv_file:0.01,angrist_evans:0.01},0.0}  # the least probability of a level
   compare_uniform: true  # also play the simulated trials out under uniform sampling

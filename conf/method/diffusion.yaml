@@ -5,7 +5,7 @@ defaults:
 
 method:
   name: diffusion
-  _target_: paperrun.methods.diffusion.module.LearnedSampling
+  _target_: paperrun.methods.diffusion.training.LearnedSampling
   about:
     summary: Learns a score by denoising, and draws from it with samplers whose convergence rates are proved.
     parallel: gradients

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paperrun.data.tables import InputFile
-from paperrun.data.tables.files import check_size
+from paperrun.data.tables.compression import check_size
 from paperrun.errors import InputError, first_line
 from paperrun.options import require_extra
 

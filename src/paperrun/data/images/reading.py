@@ -14,7 +14,8 @@ from paperrun.data.cache import processed
 from paperrun.data.images import formats
 from paperrun.data.images.walking import Stored, entries
 from paperrun.data.tables import ReadOptions
-from paperrun.data.tables.files import naming_damage, natural_order
+from paperrun.data.tables.compression import naming_damage
+from paperrun.data.tables.files import natural_order
 from paperrun.errors import InputError
 from paperrun.files import file_digest
 

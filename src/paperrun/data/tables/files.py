@@ -1,27 +1,22 @@
 """From a path, glob or folder to streams of bytes. Archives are read in place and never extracted."""
 
-import bz2
 import glob
-import gzip
 import io
 import logging
-import lzma
 import os
 import re
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import Any
 
-import zstandard
-
+from paperrun.data.tables.compression import Limited, check_size, decompressed, naming_damage
 from paperrun.data.tables.options import Format, ReadOptions
-from paperrun.errors import InputError, first_line, suggest
+from paperrun.errors import InputError, suggest
 
 log = logging.getLogger(__name__)
 
@@ -34,80 +29,8 @@ FORMATS: dict[str, Format] = {
 }
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib", ".ckpt")
-_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9]1AY": bz2.open,
-    rb"\xfd7zXZ": lzma.open,
-    rb"\x28\xb5\x2f\xfd": lambda stream: _Zstandard(stream),
-}
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile, tarfile.TarError)
 _CLUTTER = re.compile(r"^(\.|~\$|__MACOSX$|Thumbs\.db$|desktop\.ini$)")
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[sc]e|source|citation)(\.(md|txt|rst))?", re.IGNORECASE)
-# Small files compress by any factor, and are harmless.
-_ALWAYS_ALLOWED_BYTES = 64 * 2**20
-
-
-class _Zstandard(io.RawIOBase):
-    """zstandard's reader takes a cut-off file for a short one, so frames are walked here as well."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self.stream, self.frame, self.pending = (stream, zstandard.ZstdDecompressor().decompressobj(), memoryview(b""))
-
-    def readinto(self, buffer: Any) -> int:
-        while not self.pending:
-            # Little at a time: a few bytes of input can stand for a whole block of output.
-            packed = (self.frame.unused_data if self.frame.eof else b"") or self.stream.read(1024)
-            if not packed:
-                if self.frame.eof:
-                    return 0
-                raise EOFError("the compressed data ends too early")
-            if self.frame.eof:
-                self.frame = zstandard.ZstdDecompressor().decompressobj()
-            self.pending = memoryview(self.frame.decompress(packed))
-        size = min(len(buffer), len(self.pending))
-        buffer[:size], self.pending = self.pending[:size], self.pending[size:]
-        return size
-
-
-def check_size(name: str, expanded: int, stored: int, options: ReadOptions) -> None:
-    if expanded > options.max_gb * 1e9:
-        raise InputError(f"{name} holds more than {options.max_gb:g} GB. If that is right, raise data.read.max_gb.")
-    if expanded > max(_ALWAYS_ALLOWED_BYTES, options.max_expansion * stored):
-        raise InputError(
-            f"{name} expands to more than {options.max_expansion:g} times its size. "
-            "If that is right, raise data.read.max_expansion."
-        )
-
-
-class _Limited(io.RawIOBase):
-    def __init__(self, stream: Any, check: Callable[[int], None]) -> None:
-        self.stream, self.check, self.count = stream, check, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        size = self.stream.readinto(buffer)
-        self.count += size
-        self.check(self.count)
-        return size
-
-
-def _decompressed(stream: Any, name: str, stored: int, options: ReadOptions) -> Any:
-    """By content, since browsers decompress downloads and keep their names."""
-    head = stream.peek(8)[:8]
-    for magic, decompress in _DECOMPRESSORS.items():
-        if re.match(magic, head):
-            return io.BufferedReader(_Limited(decompress(stream), lambda n: check_size(name, n, stored, options)))
-    return stream
-
-
-@contextmanager
-def naming_damage(name: str) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        raise InputError(f"{name} cannot be read: {first_line(error)}. Is it whole, and readable?") from error
 
 
 @dataclass(frozen=True)
@@ -128,7 +51,7 @@ class InputFile:
     def open(self) -> Iterator[Any]:
         """The decompressed bytes, in a stream that can `peek`."""
         with naming_damage(self.name), self.open_stored() as stored:
-            yield _decompressed(stored, self.name, self.stored_bytes, self.options)
+            yield decompressed(stored, self.name, self.stored_bytes, self.options)
 
 
 def suffix_of(name: str) -> str:
@@ -252,7 +175,7 @@ def _open_zip_member(archive: InputFile, member: str) -> Iterator[Any]:
     with _opened_zip(archive.path, (state.st_ino, state.st_size, state.st_mtime_ns), os.getpid()).open(
         member
     ) as stream:
-        yield io.BufferedReader(_Limited(stream, lambda _: None))
+        yield io.BufferedReader(Limited(stream, lambda _: None))
 
 
 @contextmanager
@@ -260,4 +183,4 @@ def _open_tar_member(archive: InputFile, member: str) -> Iterator[Any]:
     with ExitStack() as stack:
         tar = stack.enter_context(tarfile.open(fileobj=stack.enter_context(archive.open()), mode="r|"))
         stream = tar.extractfile(next(entry for entry in tar if entry.name == member and entry.isfile()))
-        yield io.BufferedReader(_Limited(stream, lambda _: None))
+        yield io.BufferedReader(Limited(stream, lambda _: None))

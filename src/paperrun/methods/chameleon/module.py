@@ -13,17 +13,17 @@ from paperrun.data.base import Batch, Evaluation, ItemSet
 from paperrun.data.examples import Coding, ExampleData
 from paperrun.errors import InputError
 from paperrun.methods.chameleon import attack, outside
-from paperrun.methods.chameleon.augmentation import Augmentation, Columns, augmented
+from paperrun.methods.chameleon.augmentation import Augmentation, augmented
 from paperrun.methods.chameleon.baselines import lira_scores
 from paperrun.methods.chameleon.boundary import label_only_distance, white_box_distance
 from paperrun.methods.chameleon.neighbourhood import Direction, logit_scale, neighbours
 from paperrun.methods.chameleon.outputs import Findings, write_findings
+from paperrun.methods.chameleon.pool import Pool
 from paperrun.methods.chameleon.recipe import Recipe
 from paperrun.methods.chameleon.records import Records, choose_records
-from paperrun.methods.chameleon.training import Member, Training
 from paperrun.options import Count, Natural, NonNegative, Options, Share, checked, require_extra
 from paperrun.runner.base import Items, Method, Outputs, Scores
-from paperrun.seeding import derive_seed, generator
+from paperrun.seeding import generator
 
 log = logging.getLogger(__name__)
 
@@ -89,6 +89,13 @@ class MembershipAudit(Method):
             raise InputError("stage=predict needs a finished audit. Add from_run=DIR.")
         return records
 
+    @cached_property
+    def pool(self) -> Pool:
+        like = torch.empty(0, device=self.device).to(self.dtype)
+        return Pool(
+            self.data, self.coding, self.recipe, {"shadows": self.shadows, "targets": self.targets}, self.seed, like
+        )
+
     def _settings(self) -> dict[str, Any]:
         """What the rounds depend on besides the recipe, which the targets may change to see the poison transfer."""
         names = ("preset", "points", "shadows", "poison_threshold", "candidates")
@@ -123,54 +130,6 @@ class MembershipAudit(Method):
     def configure_optimizers(self) -> None:
         """Each model has an optimiser of its own, for as long as it trains."""
 
-    # Models
-
-    def _placed(self, x: Tensor) -> Tensor:
-        return x.to(self.device).to(self.dtype)
-
-    @cached_property
-    def _pool(self) -> tuple[Tensor, Tensor, Columns | None]:
-        x, y = self.data.tensors("train")
-        columns = Columns.of(x, self.coding) if x.ndim == 2 else None
-        return self._placed(x), y, columns
-
-    def _subsets(self, role: Literal["shadows", "targets"]) -> Tensor:
-        models = self.shadows if role == "shadows" else self.targets
-        return attack.half_subsets(self.data.train_size(), models, self.records.rows, generator(self.seed, role))
-
-    def _train(
-        self, role: Literal["shadows", "targets"], numbers: list[int], counts: Tensor, *key: int
-    ) -> list[nn.Module]:
-        """Models `numbers` of `role`, each on its half of the pool and on all poison."""
-        (x, y, columns), records, kind = self._pool, self.records, self.device.type
-        is_mixed = torch.is_autocast_enabled(kind)
-        if is_mixed and torch.get_autocast_dtype(kind) != torch.bfloat16:
-            raise InputError("The audit's models train without loss scaling. Use trainer.precision=bf16-mixed.")
-        copied, wrong = attack.poison_rows(counts, records.labels, self.data.num_classes)
-        members = [
-            Member(
-                torch.cat([rows, records.rows[copied]]),
-                torch.cat([y[rows], wrong]),
-                derive_seed(self.seed, role, number, *key),
-            )
-            for number, rows in zip(numbers, self._subsets(role)[numbers], strict=True)
-        ]
-        with torch.autocast(kind, enabled=False):
-            return Training(self.recipe, x, self.data.num_classes, self.data.batch_size, columns, is_mixed).train(
-                members
-            )
-
-    def _logits(self, network: nn.Module, x: Tensor) -> Tensor:
-        """In full precision, on the device of `x`."""
-        with torch.autocast(self.device.type, enabled=False):
-            pieces = [network(self._placed(some)) for some in x.split(self.data.eval_batch_size)]
-        return torch.cat(pieces).to(x.device)
-
-    def _confidences(self, network: nn.Module, x: Tensor) -> Tensor:
-        """(records, K, ...) to the probability of each record's label, (records, K). 1 - p needs float64."""
-        probabilities = self._logits(network, x.flatten(0, 1)).double().softmax(1).unflatten(0, x.shape[:2])
-        return probabilities.take_along_dim(self.records.labels[:, None, None], 2)[..., 0]
-
     # Stages 1 and 2
 
     def training_step(self, batch: Batch, batch_idx: int) -> dict[str, float]:
@@ -186,13 +145,13 @@ class MembershipAudit(Method):
             inputs = torch.cat([inputs, self._new_candidates()], 1)
 
         def confidences(numbers: list[int]) -> Tensor:
-            shadows = self._train("shadows", numbers, records.counts, self.step)
-            return torch.stack([self._confidences(shadow, inputs) for shadow in shadows], -1)
+            shadows = self.pool.train("shadows", numbers, records, records.counts, self.step)
+            return torch.stack([self.pool.confidences(shadow, inputs, records.labels) for shadow in shadows], -1)
 
         numbers = list(range(self.shadows))
         groups = [numbers[start : start + self.models_at_once] for start in numbers[:: self.models_at_once]]
         confidence = torch.cat(self.ranks.map(confidences, groups), -1)
-        member = attack.membership(self._subsets("shadows"), records.rows)
+        member = self.pool.membership("shadows", records)
         if finds_neighbours:
             records = dataclasses.replace(
                 records, candidates=inputs[:, 1:].clone(), phi=logit_scale(confidence), member=member
@@ -209,7 +168,7 @@ class MembershipAudit(Method):
         }
 
     def _new_candidates(self) -> Tensor:
-        draws, columns = generator(self.seed, "candidates"), self._pool[2]
+        draws, columns = generator(self.seed, "candidates"), self.pool.columns
         copies = (x.expand(self.candidates, *x.shape) for x in self.records.x)
         return torch.stack([augmented(same, self.candidate_augment, draws, columns) for same in copies])
 
@@ -250,14 +209,12 @@ class MembershipAudit(Method):
         records, is_attacked = self.records, batch["set"] == "targets"
         x, y = self.data.tensors("test")
         used = ItemSet(len(x), len(x), lambda _: {}, self.data.eval_limit).indices(0)
-        rows = []
-        for number, target in zip(
-            batch["index"], self._train("targets", batch["index"], self._counts() * is_attacked), strict=True
-        ):
+        targets, rows = self.pool.train("targets", batch["index"], records, self._counts() * is_attacked), []
+        for number, target in zip(batch["index"], targets, strict=True):
             row = {
-                "accuracy": (self._logits(target, x[used]).argmax(1) == y[used]).double().mean(),
-                "is_correct": self._logits(target, records.x).argmax(1) == records.labels,
-                "phi": logit_scale(self._confidences(target, records.x[:, None])[:, 0]),
+                "accuracy": (self.pool.logits(target, x[used]).argmax(1) == y[used]).double().mean(),
+                "is_correct": self.pool.logits(target, records.x).argmax(1) == records.labels,
+                "phi": logit_scale(self.pool.confidences(target, records.x[:, None], records.labels)[:, 0]),
             }
             rows.append(row | (self._attacked(target, number) if is_attacked and self.attack != "lira" else {}))
         return {name: torch.stack([row[name] for row in rows]) for name in rows[0]}
@@ -268,14 +225,14 @@ class MembershipAudit(Method):
         def predict(inputs: Tensor) -> Tensor:
             nonlocal asked
             asked += len(inputs)
-            return self._logits(target, inputs).argmax(1)
+            return self.pool.logits(target, inputs).argmax(1)
 
-        x, labels = self._placed(self.records.x), self.records.labels.to(self.device)
+        x, labels = self.records.x.to(self.pool.x), self.records.labels.to(self.device)
         with torch.autocast(self.device.type, enabled=False):
             if self.attack == "white_box":
                 return {"score": white_box_distance(target, x, labels).double()}
             if self.attack == "boundary":
-                draws, pool = generator(self.seed, "boundary", number), self._pool[0]
+                draws, pool = generator(self.seed, "boundary", number), self.pool.x
                 starts = pool[torch.randperm(len(pool), generator=draws, device=draws.device)[:_BOUNDARY_STARTS]]
                 score = label_only_distance(predict, x, labels, starts, self.query_budget, draws)
             else:
@@ -284,7 +241,7 @@ class MembershipAudit(Method):
 
     def _findings(self, items: Items) -> Findings:
         targets, counts = items["targets"], self._counts()
-        member = attack.membership(self._subsets("targets"), self.records.rows)
+        member = self.pool.membership("targets", self.records)
         return Findings(
             self.attack,
             self.records,

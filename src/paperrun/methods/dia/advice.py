@@ -103,7 +103,7 @@ class Advice:
 
     def _write_policy(self, shares: list[float], outputs: Outputs) -> None:
         data, first_row = self.data, self.data.rows.size + 1
-        header, rows = [*data.instrument_columns, history.PROBABILITY], zip(data.labels, shares, strict=True)
+        header, rows = [*data.roles.instruments, history.PROBABILITY], zip(data.labels, shares, strict=True)
         if conditional := self.conditional_policy():
             family, weights = conditional
             network = history.PolicyNetwork(
@@ -123,7 +123,7 @@ class Advice:
             policy = history.LoggedPolicy(first_row=first_row, levels=data.labels, probabilities=shares)
             table = ([*level, share, first_row] for level, share in rows)
             write_csv(outputs.artifacts / "policy.csv", [*header, history.FIRST_ROW], table)
-        whole = history.History(instrument_columns=data.instrument_columns, policies=[*data.logged, policy])
+        whole = history.History(instrument_columns=data.roles.instruments, policies=[*data.logged, policy])
         write_json(outputs.artifacts / history.HISTORY_FILE, whole.model_dump(exclude_none=True))
 
     def _write_assignments(self, columns: dict[str, Any], outputs: Outputs) -> None:
@@ -136,7 +136,7 @@ class Advice:
         subjects = zip(data.subject_ids, drawn[0].tolist(), numbers, strict=True)
         write_csv(
             outputs.artifacts / "assignments.csv",
-            [data.id_column, *data.instrument_columns, *chances, "effect", "effect_se"],
+            [data.id_column, *data.roles.instruments, *chances, "effect", "effect_se"],
             ([name, *data.labels[level], *values] for name, level, values in subjects),
         )
 

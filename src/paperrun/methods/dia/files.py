@@ -15,16 +15,15 @@ from pydantic import BeforeValidator, Field
 
 from paperrun.data.base import DataFacts, Stage
 from paperrun.data.sources import Source
-from paperrun.data.tables import Column, ReadOptions, find_files, read_table, stream_rows
-from paperrun.data.tables.columns import canonical
-from paperrun.data.tables.values import MISSING
-from paperrun.errors import InputError, suggest
+from paperrun.data.tables import Column, ReadOptions
+from paperrun.errors import InputError
 from paperrun.files import value_digest
 from paperrun.methods.dia import diagnostics, history
 from paperrun.methods.dia.data import InstrumentData
 from paperrun.methods.dia.encoding import Feature, covariate_features, encode, standardized
 from paperrun.methods.dia.history import Level
 from paperrun.methods.dia.policies import Policy, chance_of
+from paperrun.methods.dia.roles import MISSING_LEVELS, Roles
 from paperrun.methods.dia.rows import Collected, Rows
 from paperrun.options import Count, checked
 
@@ -33,8 +32,6 @@ log = logging.getLogger(__name__)
 # The command line turns 7 and true into other types, and a lone name need not be put in brackets.
 Name = Annotated[str, BeforeValidator(lambda name: str(name).lower() if isinstance(name, bool) else str(name))]
 Names = Annotated[list[Name], BeforeValidator(lambda names: names if isinstance(names, list | tuple) else [names])]
-# Not "none" or "-", which are likely names for the level that offers nothing.
-_MISSING_LEVELS = ("na", "n/a", "#n/a", "<na>", "nan", "null")
 _WEAK_F, _FEW_ROWS, _MOST_POINTS = 10, 10, 200
 
 
@@ -75,56 +72,16 @@ class RowsFile(InstrumentData):
     ) -> None:
         super().__init__(**shared)
         self.path, self.source, self.read = path, source, read
-        self.instrument_columns, self.treatment_column = instrument_columns, treatment_column
-        self.outcome_column, self.id_column, self.treated = outcome_column, id_column, treated
-        self.numbers, self.categories, self.declared = covariate_columns, category_columns, set(map(tuple, levels))
+        self.roles = Roles(
+            instrument_columns, treatment_column, outcome_column, covariate_columns, category_columns, treated, read
+        )
+        self.id_column, self.declared = id_column, set(map(tuple, levels))
         self.remaining, self.policies_path, self.subjects_path = remaining, policies_path, subjects_path
         self.subject_ids: list[str] = []
         if path is None and source is None:
             raise InputError("data.path needs a value. Add data.path=...")
-        names = [*instrument_columns, treatment_column, outcome_column, *covariate_columns, *category_columns]
-        if twice := [name for name in names if [*map(canonical, names)].count(canonical(name)) > 1]:
-            raise InputError(f"The column {twice[0]!r} is named for two roles. Give it one.")
-        if {*map(canonical, instrument_columns)} & {*map(canonical, (history.PROBABILITY, history.FIRST_ROW))}:
-            raise InputError(
-                "The policy's table has its own probability and first_row. Rename the instrument's column."
-            )
         if any(len(level) != len(instrument_columns) for level in self.declared):
             raise InputError(f"Each of data.levels needs one label for each of {instrument_columns}.")
-
-    def _table(self, path: str, numeric: dict[str, str], others: Sequence[Column]) -> pd.DataFrame:
-        """The covariates, the `others`, and `numeric`, {column: its option}, each holding numbers or yes and no."""
-        numeric = numeric | dict.fromkeys(self.numbers, "data.covariate_columns")
-        has_digits = set()
-        if numeric:
-            peeked = [Column(name, "text", option=option) for name, option in numeric.items()]
-            for rows in stream_rows(find_files(path, self.read), [*peeked, *others[:1]], note=lambda _: None):
-                for name, option in numeric.items():
-                    words = {cell.strip().lower() for cell in rows.columns[name]} - MISSING
-                    if any(map(str.isdigit, "".join(words))):
-                        has_digits.add(name)
-                    elif max(map(len, words), default=0) > len("falsch"):
-                        fix = {"data.treatment_column": "Name the treated value with data.treated=VALUE."}
-                        advice = fix.get(option, "List a covariate with labels in data.category_columns.")
-                        raise InputError(f"{rows.file}: the column {name!r} holds neither numbers nor yes/no. {advice}")
-        columns = [Column(name, "number" if name in has_digits else "boolean") for name in numeric]
-        columns += [Column(name, "label", option="data.category_columns") for name in self.categories]
-        return read_table(path, [*others, *columns], self.read, rest=None if columns else "text")
-
-    def _read_rows(self, path: str) -> pd.DataFrame:
-        labels = [Column(name, "label", option="data.instrument_columns") for name in self.instrument_columns]
-        numeric = {self.outcome_column: "data.outcome_column"}
-        if self.treated is None:
-            return self._table(path, numeric | {self.treatment_column: "data.treatment_column"}, labels)
-        table = self._table(
-            path, numeric, [*labels, Column(self.treatment_column, "label", option="data.treatment_column")]
-        )
-        found = sorted(set(table[self.treatment_column]))
-        if self.treated not in found:
-            raise InputError(f"No row has data.treated={self.treated}. {suggest(self.treated, found[:30])}")
-        if len(found) > 2 or any(value.lower() in _MISSING_LEVELS for value in found):
-            raise InputError(f"With data.treated, the treatment has two values and none missing. Found: {found[:30]}.")
-        return table.assign(**{self.treatment_column: table[self.treatment_column] == self.treated})
 
     def _warn(self, message: str) -> None:
         self.warnings.append(message)
@@ -132,9 +89,9 @@ class RowsFile(InstrumentData):
 
     def _read_levels(self, table: pd.DataFrame) -> np.ndarray:
         """Each row's level. The levels are the rows', the declared ones and those of the past policies."""
-        own = list(table[self.instrument_columns].itertuples(index=False, name=None))
+        own = list(table[self.roles.instruments].itertuples(index=False, name=None))
         for level in dict.fromkeys(own):
-            if level not in self.declared and any(label.lower() in _MISSING_LEVELS for label in level):
+            if level not in self.declared and any(label.lower() in MISSING_LEVELS for label in level):
                 file, line = table.index[own.index(level)]
                 raise InputError(
                     f"{file}, line {line}: the instrument {name_of(level)!r} looks like a missing value. "
@@ -151,7 +108,7 @@ class RowsFile(InstrumentData):
         self.logged = []
         if self.policies_path is not None:
             known = {label for level in tried | self.declared for label in level}
-            self.logged = history.read_history(Path(self.policies_path), self.instrument_columns, known, self.read)
+            self.logged = history.read_history(Path(self.policies_path), self.roles.instruments, known, self.read)
         self.labels = sorted(tried.union(self.declared, *(policy.levels for policy in self.logged)), key=_in_order)
         self.levels, codes = len(self.labels), {level: code for code, level in enumerate(self.labels)}
         z = np.array([codes[level] for level in own])
@@ -173,7 +130,9 @@ class RowsFile(InstrumentData):
                 )
             for feature in policy.network.features if policy.network else []:
                 key, columns = (
-                    ("covariate", self.numbers) if feature.category is None else ("category", self.categories)
+                    ("covariate", self.roles.numbers)
+                    if feature.category is None
+                    else ("category", self.roles.categories)
                 )
                 if feature.column not in columns:
                     raise InputError(f"A past policy depends on {feature.column!r}. Keep it in data.{key}_columns.")
@@ -209,8 +168,8 @@ class RowsFile(InstrumentData):
 
     def _read_subjects(self, path: str, table: pd.DataFrame) -> None:
         name = Column(self.id_column, "label", required=self.id_column != "id", option="data.id_column")
-        subjects = self._table(path, {}, [name])
-        for column in self.categories:
+        subjects = self.roles.table(path, {}, [name])
+        for column in self.roles.categories:
             if unknown := sorted(set(subjects[column]) - set(table[column])):
                 self._warn(f"No row so far has the {column} {unknown[0]!r}; it is taken for {min(table[column])!r}.")
         self.subject_x = encode(subjects, self.features)
@@ -224,13 +183,13 @@ class RowsFile(InstrumentData):
         if self.source is not None:
             path = str(self.source.locate(Path(path) if path else None).files["rows"][0])
         self.warnings: list[str] = []
-        table = self._read_rows(path)
+        table = self.roles.rows(path)
         z = self._read_levels(table)
-        self.outcome, self.treatment = (standardized(table, c) for c in (self.outcome_column, self.treatment_column))
-        self.is_binary = set(table[self.treatment_column].to_numpy(dtype=float)) == {0, 1}
+        self.outcome, self.treatment = (standardized(table, c) for c in (self.roles.outcome, self.roles.treatment))
+        self.is_binary = set(table[self.roles.treatment].to_numpy(dtype=float)) == {0, 1}
         if self.is_binary:
-            self.treatment = Feature(column=self.treatment_column)
-        self.features = covariate_features(table, self.numbers, self.categories)
+            self.treatment = Feature(column=self.roles.treatment)
+        self.features = covariate_features(table, self.roles.numbers, self.roles.categories)
         self.covariates, x = len(self.features), encode(table, self.features)
         a, y = self.treatment.values(table), self.outcome.values(table)
         self.first_stage_f = diagnostics.first_stage_f(x[0].numpy(), z, a)

@@ -41,7 +41,7 @@ class AdaptiveDesign(Design):
         power: Annotated[Positive, Field(lt=1)],
         credit: Credit,
         lr: Positive,
-        final_lr: Positive,
+        final_lr_share: Share,
         policy_hidden: Natural | None,
         floor: Share,
         **shared: Any,
@@ -49,7 +49,7 @@ class AdaptiveDesign(Design):
         super().__init__(**shared)
         self.automatic_optimization = False
         self.design_steps, self.replicates, self.power, self.credit = design_steps, replicates, power, credit
-        self.lr, self.final_lr, self.policy_hidden, self.floor = lr, final_lr, policy_hidden, floor
+        self.lr, self.final_lr_share, self.policy_hidden, self.floor = lr, final_lr_share, policy_hidden, floor
         # {first trial of a group: (round, its problem)}
         self._problems: dict[int, tuple[int, Problem]] = {}
 
@@ -109,7 +109,7 @@ class AdaptiveDesign(Design):
         step = Step(*(torch.cat(parts).to(self.device) for parts in zip(*steps, strict=True)))
 
         progress = min(done / max(self.design_steps - 1, 1), 1)
-        optimizer.param_groups[0]["lr"] = self.lr + progress * (self.final_lr - self.lr)
+        optimizer.param_groups[0]["lr"] = self.lr * (1 - progress * (1 - self.final_lr_share))
         self.weights.grad = step.gradient
         optimizer.step()
         self.deployed[number:] = self.weights.detach()

@@ -9,7 +9,7 @@ import gemmi
 import torch
 from torch import Tensor
 
-from paperrun.data.tables import InputFile
+from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.data.tables.encodings import detect_encoding, read_lines
 from paperrun.errors import InputError, first_line
 from paperrun.files import write_text
@@ -100,3 +100,12 @@ def write_structure(path: Path, whole: Complex, actions: Sequence[Action], place
     structure.add_model(model)
     structure.setup_entities()
     write_text(path, structure.make_mmcif_document().as_string())
+
+
+def read_dimers(path: str | Path, options: ReadOptions) -> list[list[Chain]]:
+    files = find_files(path, options, SUFFIXES)
+    found = [read_chains(file, 3, keep_atoms=True) for file in files]
+    for file, chains in zip(files, found, strict=True):
+        if len(chains) != 2:
+            raise InputError(f"{file.name} has {len(chains)} protein chains, and a dimer has two.")
+    return found

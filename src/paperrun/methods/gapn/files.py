@@ -1,0 +1,153 @@
+"""Complexes from files: with a native structure to learn from, or as dimers without one to assemble."""
+
+import json
+import logging
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from paperrun.data.base import DataFacts, Stage
+from paperrun.data.sources import Part, Source
+from paperrun.data.splits import SPLITS, UNASSIGNED, split_of_file
+from paperrun.data.tables import InputFile, ReadOptions, find_files
+from paperrun.data.tables.encodings import detect_encoding, read_lines
+from paperrun.errors import InputError, first_line
+from paperrun.methods.gapn import dimers
+from paperrun.methods.gapn.complexes import Complex
+from paperrun.methods.gapn.data import Complexes, NativeComplexes
+from paperrun.methods.gapn.features import read_vectors
+from paperrun.methods.gapn.structures import SUFFIXES, name_of, read_chains, read_dimers
+from paperrun.options import Count, Natural, checked, explain
+
+log = logging.getLogger(__name__)
+
+_MOST_CHAINS = 100
+
+
+class StructureFiles(NativeComplexes):
+    @checked
+    def __init__(
+        self, *, features_path: str | None, min_residues: Annotated[int, Field(ge=3)], expand: bool, **shared: Any
+    ) -> None:
+        super().__init__(**shared)
+        self.features_path, self.min_residues, self.expand = features_path, min_residues, expand
+
+    def files(self) -> tuple[list[InputFile], list[int], DataFacts]:
+        files = find_files(str(self.path), self.read, SUFFIXES)
+        given = [split_of_file(str(Path(file.name.removeprefix(str(self.path))).parent)) for file in files]
+        return files, given if 0 in given else [UNASSIGNED] * len(files), DataFacts(str(self.path), "", {})
+
+    def read_natives(self) -> tuple[list[Complex], list[int], DataFacts]:
+        files, given, facts = self.files()
+        if twice := [name for name, count in Counter(map(name_of, files)).items() if count > 1]:
+            raise InputError(f"{facts.source} has several files of the complex {twice[0]}. Keep one.")
+        vectors = read_vectors(self.features_path, ["pdb_id", "chain"], self.read) if self.features_path else {}
+        natives, splits, left_out = [], [], []
+        for file, split in zip(files, given, strict=True):
+            name, chains = name_of(file), read_chains(file, self.min_residues, expand=self.expand)
+            if not 2 <= len(chains) <= _MOST_CHAINS:
+                left_out.append(name)
+                continue
+            if vectors and (lacking := [own.name for own in chains if (name, own.name) not in vectors]):
+                raise InputError(f"{self.features_path} has no row for {name}, chain {lacking[0]}.")
+            chains = [replace(own, features=vectors.get((name, own.name))) for own in chains]
+            natives.append(Complex(name, chains, contacts=dimers.contact_pairs(chains)))
+            splits.append(split)
+        wanted = f"2 to {_MOST_CHAINS} chains of data.min_residues={self.min_residues} or more"
+        if not natives:
+            raise InputError(f"No structure in {facts.source} has {wanted}.")
+        if left_out:
+            log.warning(
+                "%d structures are left out, such as %s, as they do not have %s.", len(left_out), left_out[0], wanted
+            )
+        return natives, splits, facts
+
+
+class PdbM(StructureFiles):
+    @checked
+    def __init__(self, *, source: Source, with_training_list: bool, **shared: Any) -> None:
+        super().__init__(**shared)
+        self.source, self.with_training_list = source, with_training_list
+
+    def files(self) -> tuple[list[InputFile], list[int], DataFacts]:
+        located, files, given = self.source.locate(Path(self.path) if self.path else None), [], []
+        for split in ("train", "test") if self.with_training_list else ("test",):
+            for name in located.files[split][0].read_text().split():
+                part = Part(
+                    names=[f"{name}.pdb", f"{name}.cif"],
+                    url=f"https://files.rcsb.org/download/{name.upper()}-assembly1.cif.gz",
+                )
+                own = Source(
+                    folder=f"{self.source.folder}/structures", cached_as=f"pdb-{name}", parts={"structure": part}
+                )
+                files += find_files(
+                    own.locate(located.folder / "structures" if self.path else None).files["structure"][0], self.read
+                )
+                given.append(SPLITS.index(split) if self.with_training_list else UNASSIGNED)
+        facts = DataFacts("PDB-M", "", {})
+        if not self.features_path and (features := located.folder / "chain_features.csv").exists():
+            self.features_path, facts.subset = (
+                str(features),
+                "Local copy, not the official release: features from a table.",
+            )
+            self.min_residues = 1
+        return files, given, facts
+
+
+class _Subunit(BaseModel):
+    sequence: Annotated[str, Field(pattern=r"^[A-Za-z]{3,}$")]
+    chain_names: Annotated[list[Annotated[str, Field(pattern=r"^[A-Za-z0-9]+$")]], Field(min_length=1)]
+
+
+class PredictedDimers(Complexes):
+    """One complex, from a folder of dimers and a list of its subunits."""
+
+    @checked
+    def __init__(
+        self,
+        *,
+        path: str,
+        subunits_path: str | None,
+        read: ReadOptions,
+        batch_size: Count,
+        eval_limit: Count | None,
+        num_workers: Natural,
+        seed: Natural,
+    ) -> None:
+        super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers, seed=seed)
+        self.path, self.subunits_path, self.read = path, subunits_path or Path(path, "subunits.json"), read
+
+    def _subunits(self) -> list[tuple[str, str]]:
+        """(chain, sequence)"""
+        file = find_files(self.subunits_path, self.read)[0]
+        try:
+            listed = TypeAdapter(dict[str, _Subunit]).validate_python(
+                json.loads("".join(read_lines(file, detect_encoding(file))))
+            )
+        except (ValidationError, json.JSONDecodeError) as error:
+            shape = '{"name": {"sequence": "MKV...", "chain_names": ["A", "B"]}}'
+            cause = explain(error) if isinstance(error, ValidationError) else error
+            raise InputError(f"{file.name} should be like {shape}: {first_line(cause)}") from error
+        chains = [(name, own.sequence.upper()) for own in listed.values() for name in own.chain_names]
+        if not 2 <= len(dict(chains)) == len(chains) <= _MOST_CHAINS:
+            raise InputError(f"{file.name} needs 2 to {_MOST_CHAINS} chains, each with a name of its own.")
+        return chains
+
+    def load(self, stage: Stage) -> None:
+        if stage != "predict":
+            raise InputError("Dimers have no native structure to train or test on. Add stage=predict.")
+        predictions, chains = read_dimers(self.path, self.read), []
+        seen = {own.sequence: own for pair in reversed(predictions) for own in pair}
+        for name, sequence in self._subunits():
+            shares = {
+                own: len(dimers.matched_residues(sequence, own)[0]) / max(len(own), len(sequence)) for own in seen
+            }
+            if not any(shares.values()):
+                raise InputError(f"No dimer in {self.path} has the sequence of chain {name}.")
+            chains.append(replace(seen[max(shares, key=shares.__getitem__)], name=name))
+        whole = dimers.with_predicted_dimers(Complex("assembly", chains), predictions, self.path, touching_too=True)
+        self.held_out = {"test": [0]}
+        self._keep([whole], DataFacts(self.path, "", {"chains": whole.size, "dimers": len(predictions)}))
