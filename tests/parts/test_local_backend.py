@@ -29,7 +29,9 @@ def mean_log_probability(backend, prompt, tokens):
     return -backend.model(torch.tensor([ids]), labels=torch.tensor([tokens])).loss.item()
 
 
-def test_greedy_batches_with_shared_prefixes_equal_transformers(backend):
+@pytest.mark.parametrize("spare_tokens", [2, 32])
+def test_greedy_batches_with_shared_prefixes_equal_transformers(backend, spare_tokens, monkeypatch):
+    monkeypatch.setattr("paperrun.parts.backends.sessions._SPARE_TOKENS", spare_tokens)
     replies = backend.run([Request(prompt, max_tokens=4 + 3 * at) for at, prompt in enumerate(PROMPTS)])
     for at, (prompt, reply) in enumerate(zip(PROMPTS, replies, strict=True)):
         ids = torch.tensor([backend.tokenizer.encode(prompt)])

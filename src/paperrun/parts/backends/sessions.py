@@ -7,7 +7,7 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from transformers import Cache, DynamicCache
+from transformers import Cache, DynamicCache, DynamicLayer
 
 from paperrun.parts.language_models import cache_argument, padded
 
@@ -16,6 +16,7 @@ Past = list[tuple[Tensor, Tensor]]
 _REMEMBERED_PROMPTS = 8
 # Up to this many tokens, a pass costs what it takes to fetch the weights, so one batch is cheaper.
 _SHORT_PROMPT = 32
+_SPARE_TOKENS = 32
 
 
 class Session:
@@ -32,8 +33,31 @@ class Session:
         raise NotImplementedError
 
 
+class _RoomyLayer(DynamicLayer):
+    """Writes new tokens into spare room, where transformers' layer copies all keys and values for each token."""
+
+    keys: Any
+    values: Any
+    _written: Tensor | None = None
+
+    def update(self, key_states: Tensor, value_states: Tensor, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+        if not self.is_initialized:
+            self.lazy_initialization(key_states, value_states)
+            self.keys, self.values = key_states[:, :, :0], value_states[:, :, :0]
+        start, end = self.keys.shape[2], self.keys.shape[2] + key_states.shape[2]
+        # Choosing rows replaces the keys, and leaves the room behind.
+        if self.keys is not self._written or end > self._room[0].shape[2]:
+            spare = (0, 0, 0, end - start + _SPARE_TOKENS)
+            self._room: list[Tensor] = [F.pad(own, spare) for own in (self.keys, self.values)]
+        self._room[0][:, :, start:end], self._room[1][:, :, start:end] = key_states, value_states
+        self.keys, self.values = (own[:, :, :end] for own in self._room)
+        self._written = self.keys
+        return self.keys, self.values
+
+
 def _as_cache(past: Past) -> Any:
     cache = DynamicCache()
+    cache.layer_class_to_replicate = _RoomyLayer
     for number, (keys, values) in enumerate(past):
         cache.update(keys, values, number)
     return cache
@@ -69,7 +93,7 @@ class CausalSession(Session):
         self.model = prefixes.model
         tokens, self.mask = padded(prompts, self.model.device, left=True)
         if len(prompts) > 1 and tokens.shape[1] <= _SHORT_PROMPT:
-            self.cache = DynamicCache()
+            self.cache = _as_cache([])
             self._forward(tokens, logits_to_keep=1)
             return
         logits, pasts = zip(*map(prefixes.read, prompts), strict=True)
