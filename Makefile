@@ -3,7 +3,7 @@ CONDA ?= micromamba
 BIN := .venv/bin
 READY := .venv/.ready
 CLAIMS := $(patsubst conf/experiment/%/claim.yaml,%,$(wildcard conf/experiment/*/claim.yaml)) crt/sentiment
-BENCHMARKS := $(basename $(notdir $(filter-out %/__init__.py %/measure.py %/gpu_check.py,$(wildcard benchmarks/*.py))))
+BENCHMARKS := $(basename $(notdir $(filter-out %/__init__.py %/measure.py %/page.py %/gpu_check.py,$(wildcard benchmarks/*.py))))
 
 .PHONY: run setup test test-slow lint format bench claims docs gpu-check lean
 
@@ -36,8 +36,8 @@ format: $(READY)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-bench: $(READY)  ## Needs a quiet machine
-	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
+bench: $(READY)  ## Needs a quiet machine, and writes docs/performance.md
+	$(BIN)/python -m benchmarks.page docs/performance.md $(BENCHMARKS)
 
 claims: $(READY)  ## Continues where it stopped, and writes docs/results.md
 	status=0; for name in $(CLAIMS); do \

@@ -1,4 +1,4 @@
-"""BSS-Eval beside mir_eval, and a spectrogram's six queries beside a pass for each."""
+"""BSS-Eval beside mir_eval, which agrees to 0.01 dB, and a spectrogram's six queries beside a pass for each."""
 
 import warnings
 
@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from mir_eval.separation import bss_eval_sources
 
-from benchmarks.measure import DEVICE, median_seconds, show
+from benchmarks.measure import DEVICE, aim, median_seconds, show
 from paperrun.methods.bimodal_sep import ConditionalUNet, Text
 from paperrun.methods.bimodal_sep.bss import bss_eval
 
@@ -23,9 +23,9 @@ def evaluation(samples):
         )
 
     np.testing.assert_allclose(torch.stack(list(bss_eval(sources, estimates).values()), 1), peer(), atol=0.01)
-    return f"BSS-Eval, {PAIRS} pairs of {samples:,} samples", median_seconds(
-        {"peer": peer, "own": lambda: bss_eval(sources, estimates)}, 3
-    )
+    seconds = median_seconds({"peer": peer, "own": lambda: bss_eval(sources, estimates)}, 3)
+    aim("BSS-Eval, against mir_eval", seconds["peer"] / seconds["own"], 3)
+    return f"BSS-Eval, {PAIRS} pairs of {samples:,} samples", seconds
 
 
 def queries(name, widths, side):

@@ -1,4 +1,7 @@
-"""Rounds of CA2FL beside a plainly written simulator, and a server step as the clients grow in number."""
+"""Rounds of CA2FL beside a simulator that copies the model and builds a DataLoader for each job.
+
+A server step, with its queue and its 10 arrivals, is set beside the mean of the whole cache alone.
+"""
 
 import copy
 from collections.abc import Callable
@@ -7,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Subset, TensorDataset
 
-from benchmarks.measure import DEVICE, median_seconds, show
+from benchmarks.measure import DEVICE, aim, median_seconds, show
 from paperrun.methods.ca2fl import CalibratedServer, FedBuffServer, Schedule, Simulation, Trained
 from paperrun.methods.ca2fl.clients import Clients, LocalOptions
 from paperrun.methods.ca2fl.delays import modelled_delays
@@ -104,6 +107,7 @@ def compare_rounds(model: str, rows: int, shape: tuple[int, ...], rounds: int, r
         seconds["plain"] / seconds["ca2fl"],
         *(seconds[name] / seconds["fedbuff"] for name in ("ca2fl", "4 bits")),
     ]
+    aim("a round, against a plain simulator", ratios[0], 3)
     return [f"{model}, {rows:,} rows of {'x'.join(map(str, shape))}", *times, *(f"{ratio:.2f}x" for ratio in ratios)]
 
 

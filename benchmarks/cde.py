@@ -1,4 +1,7 @@
-"""A training step beside the literal form, and evaluation beside one Gymnasium episode at a time."""
+"""A training step beside the literal form, which has a pass and an optimiser for each loss.
+
+Evaluation is set beside one Gymnasium episode at a time.
+"""
 
 import copy
 import math
@@ -6,7 +9,7 @@ import math
 import torch
 from torch.distributions import Categorical, Independent, MixtureSameFamily, Normal
 
-from benchmarks.measure import DEVICE, median_seconds, show
+from benchmarks.measure import DEVICE, aim, median_seconds, show
 from paperrun.methods.cde import Learner, Settings
 from paperrun.methods.cde.mazes import Maze, wander
 from paperrun.methods.cde.objective import Minibatch
@@ -111,6 +114,7 @@ def main():
         times = median_seconds(
             {name: lambda step=step, some=some: list(map(step, some)) for name, step in steps.items()}, 15
         )
+        aim("a step, against the literal form", times["literal"] / times["own"], 1.5)
         shown = [f"{100 * times[name]:.1f}" for name in ("literal", "own")]
         rows.append([f"{scale}: width {width}, batch {size}", *shown, f"{times['literal'] / times['own']:.2f}x"])
 

@@ -1,10 +1,13 @@
-"""Option scoring beside one pass for each option, and an endpoint's concurrency on a server of fixed latency."""
+"""Option scoring with SmolLM2-135M beside one pass for each option.
+
+An endpoint's concurrency is measured on a local server that answers after 0.1 s.
+"""
 
 import time
 
 import torch
 
-from benchmarks.measure import DEVICE, median_seconds, show
+from benchmarks.measure import DEVICE, aim, median_seconds, show
 from paperrun.methods.chain_of_table import Chain, Decoding, solve
 from paperrun.methods.chain_of_table.generated import generated
 from paperrun.methods.chain_of_table.operations import OPERATIONS
@@ -57,6 +60,9 @@ def concurrency():
 
 if __name__ == "__main__":
     measured = (option_scoring(), concurrency())
+    aims = {"scoring options, against a pass for each": 3, "concurrency 16, against 1": 8}
+    for (what, bound), (_, seconds) in zip(aims.items(), measured, strict=True):
+        aim(what, seconds["plain"] / seconds["own"], bound)
     rows = [
         [name, f"{own['plain']:.2f}", f"{own['own']:.2f}", f"{own['plain'] / own['own']:.1f}x"]
         for name, own in measured

@@ -3,7 +3,7 @@
 import torch
 import torch.nn.functional as F
 
-from benchmarks.measure import DEVICE, median_seconds, show
+from benchmarks.measure import DEVICE, aim, median_seconds, show
 from paperrun.methods.cosmos import sprites
 from paperrun.methods.cosmos.compositions import simulate
 from paperrun.methods.cosmos.transitions import RuleMlps, choose
@@ -35,7 +35,9 @@ def rules():
             "peer": lambda loop=loop: loop().sum().backward(),
             "own": lambda: batched(inputs, choice).sum().backward(),
         }
-        yield f"{RULES} rules and their gradient, against a loop over {name}", median_seconds(rivals, 21)
+        seconds, what = median_seconds(rivals, 21), f"{RULES} rules and their gradient, against a loop over {name}"
+        aim(what, seconds["peer"] / seconds["own"], 5)
+        yield what, seconds
 
 
 def drawing(size):

@@ -4,10 +4,10 @@ import itertools
 import random
 from importlib.util import find_spec
 
-from benchmarks.measure import median_seconds, show
+from benchmarks.measure import aim, median_seconds, show
 from paperrun.methods.crt import BleuArchive
 
-BATCH, REPEATS = 128, 5
+BATCH, REPEATS, SIZES = 128, 5, (1000, 5000, 20000)
 WEIGHTS = {order: [1 / order] * order for order in range(2, 6)}
 
 
@@ -32,6 +32,8 @@ def measure(size, text):
 
     times = median_seconds({"peer": peer, "own": own}, REPEATS)
     assert max(abs(a - b) for a, b in zip(found["own"][-1], found["peer"][-1], strict=True)) < 1e-6
+    if size == SIZES[-1]:
+        aim(f"SelfBLEU at {size:,} texts, against fast-bleu", times["peer"] / times["own"], 100)
     return [f"{size:,}", *(f"{1000 * own:.1f}" for own in times.values()), f"{times['peer'] / times['own']:.0f}x"]
 
 
@@ -41,10 +43,7 @@ if __name__ == "__main__":
     else:
         draws, words = random.Random(0), [f"w{rank}" for rank in range(5000)]
         zipf = list(itertools.accumulate(1 / rank for rank in range(1, 5001)))
-        rows = [
-            measure(size, lambda: " ".join(draws.choices(words, cum_weights=zipf, k=12)))
-            for size in (1000, 5000, 20000)
-        ]
+        rows = [measure(size, lambda: " ".join(draws.choices(words, cum_weights=zipf, k=12))) for size in SIZES]
         show(
             f"Scoring and adding {BATCH} texts of 12 words", ["archive", "fast-bleu, ms", "paperrun, ms", "speed"], rows
         )

@@ -1,11 +1,14 @@
-"""DAM's shared factorisation beside a solve per sample, and one pass for all horizons beside a pass for each."""
+"""DAM's shared factorisation beside an 874 x 874 solve for each series, in float64.
+
+Irregular series have a draw of times each, and so share nothing. One pass for all horizons is set beside one for each.
+"""
 
 import math
 
 import numpy as np
 import torch
 
-from benchmarks.measure import DEVICE, median_seconds, show
+from benchmarks.measure import DEVICE, aim, median_seconds, show
 from paperrun.methods.dam import DAM, PERIODS, draw, fit_basis
 
 SERIES, POINTS, PAST = 32, 720, 11_520
@@ -31,6 +34,8 @@ def solve_each(days: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
 def compare(name: str, peer, ours, repeats: int) -> list[str]:
     torch.testing.assert_close(ours(), peer(), atol=1e-5, rtol=1e-4)
     seconds = median_seconds({"peer": peer, "ours": ours}, repeats)
+    if name == "one draw":
+        aim("the shared fit, against a solve for each series", seconds["peer"] / seconds["ours"], 30)
     return [name, *(f"{1000 * s:,.0f}" for s in seconds.values()), f"{seconds['peer'] / seconds['ours']:.1f}x"]
 
 

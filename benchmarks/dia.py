@@ -6,7 +6,7 @@ from linearmodels.iv import IV2SLS
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from benchmarks.measure import DEVICE, median_seconds, show
+from benchmarks.measure import DEVICE, aim, median_seconds, show
 from paperrun.methods.dia import Collected, Designer, PolicyFamily, Rows, TwoStageLeastSquares
 from paperrun.methods.dia.domains import Unconditional
 from paperrun.methods.dia.sampling import replicate_size
@@ -66,6 +66,7 @@ def compare(trials: int, size: int) -> list[str]:
     rivals = {"peer": plain, "ours": lambda: designer.step(problem, weights)}
     median_seconds(rivals, 1)
     seconds = median_seconds(rivals, 15 if trials == 1 else 3)
+    aim("a design step, against IV2SLS fits", seconds["peer"] / seconds["ours"], 20)
     times = [f"{1000 * seconds[name]:.1f}" for name in rivals]
     return [str(trials), str(size), *times, f"{seconds['peer'] / seconds['ours']:.0f}x"]
 

@@ -1,8 +1,11 @@
-"""The whole rate study's time, and what a histogram would pay for the same accuracy."""
+"""The rate study on the default mixture, and what a histogram would pay for the same accuracy.
+
+Each of a histogram's paths costs one score call a step, and it gets its best number of bins.
+"""
 
 import torch
 
-from benchmarks.measure import DEVICE, clock, show
+from benchmarks.measure import DEVICE, aim, clock, show
 from paperrun.methods.diffusion import SAMPLERS, Mixture, path_bound, sample, schedule, total_variation
 
 STEPS = (100, 200, 400, 800, 1600, 3200)
@@ -23,6 +26,7 @@ def rate_study(target):
         measure, sampler = (total_variation, name) if name in SAMPLERS else (path_bound, "ddpm")
         values = [measure(sampler, target, schedule(steps), target) for steps in STEPS]
         rows.append([name, *(f"{value:.4g}" for value in values), f"{clock() - start:.1f}"])
+    aim("the whole rate study", clock() - began, 120, " s", is_upper=True)
     show(f"The rate study: {clock() - began:.0f} s", ["TV at T =", *map(str, STEPS), "seconds"], rows)
 
 

@@ -1,10 +1,10 @@
-"""A million 7 x 7 kernels against the grid of 10,000 codes, beside scikit-learn."""
+"""A million 7 x 7 kernels against the grid of 10,000 codes, beside scikit-learn's `pairwise_distances_argmin_min`."""
 
 import numpy as np
 import torch
 from sklearn.metrics import pairwise_distances_argmin_min
 
-from benchmarks.measure import clock, extra_memory_mb, show
+from benchmarks.measure import aim, clock, extra_memory_mb, show
 from paperrun.methods.dog_kernels import directions, nearest
 from paperrun.methods.dog_kernels.autoencoder import Autoencoders
 
@@ -21,10 +21,14 @@ if __name__ == "__main__":
             pairwise_distances_argmin_min(directions(kernels).numpy(), grid.numpy())[1] ** 2 / 2
         ),
     }
-    rows, found = [], []
+    seconds, memory, found = {}, {}, []
     for name, work in rivals.items():
         began = clock()
-        memory = extra_memory_mb(lambda work=work: found.append(work()), on_host=True)
-        rows.append([name, f"{clock() - began:.1f}", f"{memory:,.0f}"])
+        memory[name] = extra_memory_mb(lambda work=work: found.append(work()), on_host=True)
+        seconds[name] = clock() - began
         np.testing.assert_allclose(found[-1], found[0], atol=1e-4)
+    fastest = min(taken for name, taken in seconds.items() if name != "paperrun")
+    aim("classifying, against scikit-learn's faster route", fastest / seconds["paperrun"], 1)
+    aim("its extra memory", memory["paperrun"], 1000, " MB", is_upper=True)
+    rows = [[name, f"{seconds[name]:.1f}", f"{memory[name]:,.0f}"] for name in rivals]
     show("A million kernels, preprocessing included", ["", "seconds", "extra MB"], rows)

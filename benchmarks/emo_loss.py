@@ -1,4 +1,9 @@
-"""The fused loss beside EMOLoss 0.0.3 and plain cross-entropy: through the head alone, and in whole steps."""
+"""The fused loss beside EMOLoss 0.0.3 and plain cross-entropy, on WikiText through distilgpt2, which has GPT-2's head.
+
+It never builds the full logits, and needs one row of costs per distinct label, so text that repeats fewer tokens gains
+less. Part of the gain is particular to AMD processors: its products go through oneDNN, which is faster there than the
+MKL that the rivals use. Chunk sizes for GPUs are untuned. The run fails unless the gradient agrees with EMOLoss's.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +13,7 @@ from emo import EMOLoss
 from torch import Tensor
 from torch.nn import functional
 
-from benchmarks.measure import DEVICE, extra_memory_mb, median_seconds, show
+from benchmarks.measure import DEVICE, aim, extra_memory_mb, median_seconds, show
 from paperrun import pretrained
 from paperrun.data.text.tokens import Tokenization
 from paperrun.methods.emo import MLE, emo_loss, fused_loss
@@ -44,7 +49,7 @@ def losses(cost: Tensor) -> dict[str, LossFunction]:
     }
 
 
-def compare(title: str, rivals: dict[str, Callable[[], object]], repeats: int) -> None:
+def compare(title: str, rivals: dict[str, Callable[[], object]], repeats: int) -> tuple[dict, dict]:
     memory = {name: extra_memory_mb(work) for name, work in rivals.items()}
     seconds = median_seconds(rivals, repeats)
     rows = [
@@ -59,6 +64,7 @@ def compare(title: str, rivals: dict[str, Callable[[], object]], repeats: int) -
         for name in rivals
     ]
     show(title, ["loss", "seconds", "speed against EMOLoss", "against cross-entropy", "extra MB", "of EMOLoss's"], rows)
+    return seconds, memory
 
 
 def through_the_head(model: Any, ids: Tensor, functions: dict[str, LossFunction]) -> None:
@@ -70,11 +76,14 @@ def through_the_head(model: Any, ids: Tensor, functions: dict[str, LossFunction]
     def run(name: str) -> None:
         gradients[name] = torch.autograd.grad(functions[name](*inputs, ids), inputs)[0]
 
-    compare(
+    seconds, memory = compare(
         "Forward and backward through the head, 2,048 tokens, float32",
         {name: lambda name=name: run(name) for name in functions},
         5,
     )
+    aim("the loss, against EMOLoss", seconds[PEER] / seconds[OURS], 2.5)
+    aim("the loss, against plain cross-entropy", seconds[PLAIN] / seconds[OURS], 1)
+    aim("EMOLoss's extra memory over ours", memory[PEER] / memory[OURS], 6)
     error = (gradients[OURS] - gradients[PEER]).norm() / gradients[PEER].norm()
     print(f"\nRelative difference from EMOLoss's gradient of the hidden states: {error:.1e}")
     if error > 1e-3:

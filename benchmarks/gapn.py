@@ -1,4 +1,7 @@
-"""Episodes' rewards beside superposing atoms with gemmi at each step, and inference beside the tree search."""
+"""Episodes' rewards beside superposing atoms with gemmi at each step, and inference beside our own tree search.
+
+Chains have 120 residues. No time includes predicting the dimers.
+"""
 
 import itertools
 
@@ -6,7 +9,7 @@ import gemmi
 import numpy as np
 import torch
 
-from benchmarks.measure import median_seconds, show
+from benchmarks.measure import aim, median_seconds, show
 from paperrun.methods.gapn import Agent
 from paperrun.methods.gapn.complexes import Chain, Complex
 from paperrun.methods.gapn.dimers import contact_pairs, decoy, with_made_dimers
@@ -71,9 +74,13 @@ def inference(whole):
 if __name__ == "__main__":
     rows = []
     for whole in map(globules, (8, 16)):
-        for name, measure in ((f"the RMSD of {EPISODES} episodes", rewards), ("one tree", inference)):
+        for name, measure, peer, bound in (
+            (f"the RMSD of {EPISODES} episodes", rewards, "gemmi", 10),
+            ("one tree", inference, "tree search", 20),
+        ):
             with torch.no_grad():
                 times = measure(whole)
+            aim(f"{name}, against {peer}", times["plain"] / times["own"], bound)
             rows.append(
                 [
                     name,

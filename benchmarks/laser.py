@@ -1,4 +1,7 @@
-"""Rewiring beside per-node NetworkX, a layer beside separate GCNConv calls, and the memory for 100,000 nodes."""
+"""Rewiring at L = 3 and rho = 0.5 beside NetworkX, with a search and a count of walks from each node.
+
+The graphs are synthetic, with 150 nodes. A layer is set beside one GCNConv for each snapshot.
+"""
 
 import random
 from collections import Counter
@@ -9,7 +12,7 @@ import psutil
 import torch
 from torch_geometric.nn import GCNConv
 
-from benchmarks.measure import DEVICE, extra_memory_mb, median_seconds, show
+from benchmarks.measure import DEVICE, aim, extra_memory_mb, median_seconds, show
 from paperrun.methods.laser import Laser
 from paperrun.methods.laser.layers import SnapshotGCN, Snapshots
 
@@ -68,6 +71,8 @@ def compare_rewiring(graphs: list[nx.Graph]) -> None:
         "the same, with walks from a dense n x n power": lambda: [per_node(graph, dense=True) for graph in graphs],
     }
     seconds = median_seconds(rivals, 3)
+    for peer in list(rivals)[1:]:
+        aim("rewiring, against NetworkX", seconds[peer] / seconds["paperrun"], 10)
     rows = [[name, f"{taken:.3f}", f"{taken / seconds['paperrun']:.1f}x"] for name, taken in seconds.items()]
     show(f"Rewiring {len(graphs)} peptide-like graphs", ["version", "seconds", "over ours"], rows)
 
@@ -111,6 +116,7 @@ def large_graph(name: str, graph: nx.Graph) -> list[str]:
         found.update(median_seconds({"seconds": lambda: found.update(added=len(LASER.added_edges(edges, ptr)[1]))}, 1))
 
     extra = extra_memory_mb(work, on_host=True)
+    aim("the peak for 100,000 nodes", before + extra, 2000, " MB", is_upper=True)
     return [name, f"{edges.shape[1]:,}", f"{found['added']:,}", f"{found['seconds']:.1f}", f"{before + extra:,.0f}"]
 
 

@@ -1,11 +1,15 @@
-"""All pairs by LCOT, embedding included, beside POT's batched solvers; and 10,000 measures' memory."""
+"""All pairs by LCOT in float64, embedding included, beside POT's batched solvers.
+
+POT's time is scaled up from a sample of pairs, at the better of two batch sizes. Its LCOT has a fixed grid of 100. Of
+the memory for 10,000 measures, the matrix is 800 MB.
+"""
 
 import numpy as np
 import ot
 import psutil
 import torch
 
-from benchmarks.measure import DEVICE, extra_memory_mb, median_seconds, show
+from benchmarks.measure import DEVICE, aim, extra_memory_mb, median_seconds, show
 from paperrun.methods.lcot import pairwise
 
 # POT's time for the whole matrix is scaled up from this many atoms' worth of pairs, in its fastest batch size.
@@ -39,6 +43,8 @@ def compare(count: int, size: int) -> list[list[str]]:
     seconds = median_seconds(rivals | ours, 3)
     scale = count * (count - 1) / 2 / pairs
     peers = {name: scale * min(s for key, s in seconds.items() if key.startswith(name)) for name in solvers}
+    for name, mine in zip(solvers, ours, strict=True):
+        aim(f"all pairs, against {name}", peers[name] / seconds[mine], 100)
     return [
         [
             f"{count} x {size}",
@@ -58,6 +64,7 @@ if __name__ == "__main__":
     many = list(torch.from_numpy(measures(10_000, 100)))
     before, timing = psutil.Process().memory_info().rss / 1e6, {}
     extra = extra_memory_mb(lambda: timing.update(median_seconds({"all": lambda: pairwise(many)}, 1)), on_host=True)
+    aim("the peak for 10,000 measures", before + extra, 2000, " MB", is_upper=True)
     show(
         "10,000 measures of 100 atoms, grid 1024, float64",
         ["seconds", "the process's peak MB"],

@@ -1,10 +1,10 @@
-"""Few-shot answers beside transformers' `generate`, and the overlap check's cost by the number of test items."""
+"""Few-shot answers from distilgpt2 beside transformers' `generate`, and the overlap check by the number of items."""
 
 import random
 
 import torch
 
-from benchmarks.measure import DEVICE, median_seconds, show
+from benchmarks.measure import DEVICE, aim, median_seconds, show
 from paperrun.methods.llemma import WindowIndex
 from paperrun.methods.llemma.answering import Answerer, AnswerOptions
 from paperrun.methods.llemma.benchmarks import word_problems
@@ -37,7 +37,8 @@ def few_shot():
             return [reply.texts[0] for reply in backend.run([Request(text, max_tokens=length) for text in prompts])]
 
         assert length > 32 or plain() == own()
-        times = median_seconds({"plain": plain, "own": own}, 1)
+        times = median_seconds({"plain": plain, "own": own}, 3)
+        aim("few-shot answers, against generate", times["plain"] / times["own"], 2)
         rows.append([str(length), *(f"{own:.1f}" for own in times.values()), f"{times['plain'] / times['own']:.2f}x"])
     show(
         f"{PROBLEMS} prompts of {tokens.shape[1]} tokens in one batch",

@@ -1,17 +1,23 @@
-"""Timing and peak memory for the benchmarks."""
+"""Timing, peak memory and reporting for the benchmarks."""
 
+import json
+import os
 import statistics
 import threading
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 import psutil
 import torch
 
 from paperrun.report.markup import markdown_table
 from paperrun.report.tables import Table
+from paperrun.runner.provenance import processor_name
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+# The variable that names a file of JSON lines, from which `benchmarks.page` takes the results.
+RECORD = "BENCHMARK_RECORD"
 
 
 def clock() -> float:
@@ -55,6 +61,21 @@ def extra_memory_mb(work: Callable[[], object], *, on_host: bool = False) -> flo
     return (max(resident) - resident[0]) / 1e6
 
 
+def _record(**entry: object) -> None:
+    if path := os.environ.get(RECORD):
+        with Path(path).open("a", encoding="utf-8") as file:
+            print(json.dumps(entry), file=file)
+
+
 def show(title: str, header: list[str], rows: list[list[str]]) -> None:
-    where = torch.cuda.get_device_name() if DEVICE.type == "cuda" else f"CPU, {torch.get_num_threads()} threads"
-    print(f"\n{title} ({where}, torch {torch.__version__})\n\n{markdown_table(Table(title, header, rows))}", flush=True)
+    threads = torch.get_num_threads()
+    processor = f"{processor_name()}, {torch.backends.cpu.get_cpu_capability()}, {threads} thread{'s' * (threads > 1)}"
+    where = torch.cuda.get_device_name() if DEVICE.type == "cuda" else processor
+    text = f"{title} ({where}, torch {torch.__version__}):\n\n{markdown_table(Table(title, header, rows))}"
+    print(f"\n{text}", flush=True)
+    _record(table=text)
+
+
+def aim(what: str, value: float, bound: float, unit: str = "x", *, is_upper: bool = False) -> None:
+    """Sets a figure beside its target. Calls with the same `what` are cases of one aim."""
+    _record(aim=what, value=value, bound=bound, unit=unit, is_upper=is_upper)

@@ -1,4 +1,9 @@
-"""A training step beside the literal form of the network and its loss, the memory of large games, and nashpy."""
+"""A training step beside the literal form with the same weights, the memory of large games, and nashpy.
+
+The literal form has features last, an input layer for each token, and a loss from the tensor of all deviations. Most of
+a step is matrix products and GELU, which both forms share. nashpy gets a second for each of 64 games, and those without
+a valid answer by then are not counted.
+"""
 
 import itertools
 import multiprocessing
@@ -12,7 +17,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from benchmarks.measure import DEVICE, clock, extra_memory_mb, median_seconds, show
+from benchmarks.measure import DEVICE, aim, clock, extra_memory_mb, median_seconds, show
 from paperrun.methods.nfg_transformer import Encoder, NfgTransformer, invariant_games, profile_from, regrets
 from paperrun.methods.nfg_transformer.attention import Attention, gelu
 from paperrun.methods.nfg_transformer.games import whole_mask
@@ -100,12 +105,15 @@ def compare_steps(name: str, sizes: dict, shape: tuple[int, ...], repeats: int) 
     median_seconds(rivals, 1)
     seconds = median_seconds(rivals, repeats)
     ratio = min(seconds["plain"], seconds["fused"]) / seconds["ours"]
+    aim("a step, against the literal form", ratio, 1.5)
     return [name, " x ".join(map(str, shape)), *(f"{1000 * own:.0f}" for own in seconds.values()), f"{ratio:.2f}x"]
 
 
 def step_memory(count: int, activation_checkpointing: bool) -> list[str]:
     network, optimizer, payoffs = problem({"activation_checkpointing": activation_checkpointing}, count, (64, 64))
     memory = extra_memory_mb(lambda: step(optimizer, gap(network, payoffs)))
+    if count == 1:
+        aim("a step's memory for one 64 x 64 game", memory, 4000, " MB", is_upper=True)
     return [str(count), str(activation_checkpointing).lower(), f"{memory:,.0f}"]
 
 

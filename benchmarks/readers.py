@@ -1,4 +1,7 @@
-"""Reading tables at two sizes, beside pandas, and tokenising a corpus at two sizes. Each in a new process."""
+"""Reading a table of an id, a text, a number and a date, and tokenising a corpus. Each in a new process.
+
+pandas is told the format and checks nothing. paperrun checks every cell, which is what makes it slower.
+"""
 
 import multiprocessing
 import os

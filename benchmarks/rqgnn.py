@@ -1,4 +1,4 @@
-"""A step of RQGNN beside the same model, with the same weights, built from four PyG ChebConv layers."""
+"""A step of RQGNN beside the same model, with the same weights and cached energies, from four PyG ChebConv layers."""
 
 import copy
 
@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch_geometric.nn import ChebConv
 
-from benchmarks.measure import DEVICE, median_seconds, show
+from benchmarks.measure import DEVICE, aim, median_seconds, show
 from paperrun.data.graphs import Graphs
 from paperrun.methods.rqgnn import ChebyshevWavelets, RayleighNetwork, balanced_focal_loss, energy
 
@@ -61,6 +61,7 @@ def compare(count: int) -> list[list[str]]:
         rivals = {key: lambda work=work, model=model: work(model) for key, model in models.items()}
         median_seconds(rivals, 2)
         seconds = median_seconds(rivals, 15)
+        aim("training and scoring, against ChebConv", seconds["peer"] / seconds["ours"], 2)
         times = [f"{1000 * seconds[key]:.1f}" for key in models]
         rows.append([str(count), name, *times, f"{seconds['peer'] / seconds['ours']:.1f}x"])
     return rows

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks.measure import DEVICE, clock, show
+from benchmarks.measure import DEVICE, aim, clock, show
 from paperrun import cli
 from paperrun.methods.emo.module import LanguageModelTuning
 from paperrun.runner.catalog import Catalog
@@ -54,6 +54,7 @@ def steps(folder: Path) -> list[str]:
         Progress.advance = advance
     runner = statistics.median(after[0] - before[1] for before, after in pairwise(spans))
     bare = statistics.median(end - start for start, end in spans[1:])
+    aim("a step's overhead over a bare loop", 100 * (runner / bare - 1), 5, "%", is_upper=True)
     return ["a step of distilgpt2, 256 tokens", f"{runner:.3f} s, against {bare:.3f} s bare: {runner / bare - 1:+.1%}"]
 
 
@@ -74,6 +75,7 @@ def sweep_jobs(folder: Path) -> list[str]:
     warm = statistics.median(
         RunDirectory(run).read_result()["provenance"]["wall_time_s"] for run in folder.glob("warm/[1-9]")
     )
+    aim("a job's overhead in a sweep", job - warm, 1, " s", is_upper=True)
     return ["a sweep's job at scale=smoke", f"{job:.2f} s, against {warm:.2f} s in a warm process: {job - warm:+.2f} s"]
 
 

@@ -5,7 +5,7 @@ import torch
 from scipy import ndimage
 from sklearn.cluster import KMeans
 
-from benchmarks.measure import DEVICE, median_seconds, show
+from benchmarks.measure import DEVICE, aim, median_seconds, show
 from paperrun.methods.zip import fragments_of, instances_of, k_means
 
 GRID, CLUSTERS, CHANNELS = (128, 171), 20, 512
@@ -39,7 +39,9 @@ def selection(clusters, classes):
 
     np.testing.assert_array_equal(own(), fragment_by_fragment(clusters, clues))
     name = f"selection: {len(fragments_of(clusters).areas):,} fragments, {classes} class{'es' * (classes > 1)}"
-    return name, median_seconds({"peer": lambda: fragment_by_fragment(clusters, clues), "own": own}, 9)
+    seconds = median_seconds({"peer": lambda: fragment_by_fragment(clusters, clues), "own": own}, 9)
+    aim("selection, against a loop over fragments", seconds["peer"] / seconds["own"], 20)
+    return name, seconds
 
 
 def clustering(features):

@@ -8,4 +8,5 @@ about:
   summary: Look-ups, counts and superlatives on generated tables (synthetic).
 questions: ${by_scale:4,16,1000}
 rows: ${by_scale:4,8,30}
+batch_size: ${by_scale:2,4,128}
 seed: 0

@@ -49,7 +49,7 @@ def git_state() -> dict[str, Any]:
     return {"commit": None, "dirty": None}
 
 
-def _processor() -> str:
+def processor_name() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     for line in cpuinfo.read_text().splitlines() if cpuinfo.exists() else []:
         if line.startswith("model name"):
@@ -59,7 +59,7 @@ def _processor() -> str:
 
 def machine(hardware: Hardware) -> dict[str, Any]:
     return {
-        "device": torch.cuda.get_device_name() if hardware.gpu else _processor(),
+        "device": torch.cuda.get_device_name() if hardware.gpu else processor_name(),
         "accelerator": "gpu" if hardware.gpu else "cpu",
         "processes": hardware.processes,
         "threads": torch.get_num_threads(),

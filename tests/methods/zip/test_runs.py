@@ -200,7 +200,11 @@ def test_real_sam_outlines_true_boxes_and_activation_maps_find_the_cat(shared):
         )
         > 0.6
     )
+    clue, cat = method.pipeline.clue, data.classes.index("cat")
     with torch.no_grad():
-        strength = method.pipeline.clue.maps(scene, pixels)[cat := data.classes.index("cat")]
+        # The television takes most of a single-label classifier's probability, so the cat's map is read directly.
+        assert data.classes.index("tv") in clue.maps(scene, pixels)
+        coarse = clue.evidence(scene, pixels)[1][cat]
+    strength = torch.nn.functional.interpolate(coarse[None, None], pixels.shape[1:], mode="bilinear")[0, 0]
     (mask,) = (own.mask() for own in scene.truth if own.label == cat)
     assert strength[mask].mean() > 2 * strength[~mask].mean()
