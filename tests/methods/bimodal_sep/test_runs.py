@@ -173,7 +173,7 @@ def test_the_authors_layouts_bring_their_test_pairs(paperrun, clips):
     Path("own/annotations").mkdir()
     for name, lines in files.items():
         Path("own/annotations", name).write_text("\n".join(lines))
-    for data, pairs in (("music", 1), ("audiocaps", 2)):
+    for data, pairs in (("music", 1), ("vggsound", 1), ("audiocaps", 2)):
         own = (
             "method.mode=semi",
             "data.singles_path=own/audio",
