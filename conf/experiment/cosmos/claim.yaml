@@ -1,5 +1,5 @@
 # @package _global_
-# Held-out compositions of three objects, from pixels (about 40 minutes of one core).
+# Held-out compositions of three objects, from pixels (about 45 minutes of one core).
 # Each seed's models start from one autoencoder, and share the rate and steps. Rules are in the parallel form at quick.
 study:
   seeds: [0, 1, 2]
