@@ -1,4 +1,7 @@
-"""A million 7 x 7 kernels against the grid of 10,000 codes, beside scikit-learn's `pairwise_distances_argmin_min`."""
+"""A million 7 x 7 kernels against the grid of 10,000 codes, beside scikit-learn's `pairwise_distances_argmin_min`.
+
+Each is timed once, while its memory is watched.
+"""
 
 import numpy as np
 import torch

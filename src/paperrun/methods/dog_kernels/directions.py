@@ -44,8 +44,10 @@ def nearest(vectors: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor]:
     side, count = math.isqrt(len(candidates) - 1) + 1, len(candidates)
     square = torch.cat([candidates, candidates[-1:].expand(side**2 - count, -1)]).T.contiguous()
     distances, numbers = vectors.new_empty(len(vectors)), vectors.new_empty(len(vectors), dtype=torch.long)
+    # One buffer for all chunks: fresh pages for each can cost more than the product.
+    buffer = vectors.new_empty(min(len(vectors), _ROWS_AT_ONCE), side**2)
     for rows, own, chosen in zip(*(whole.split(_ROWS_AT_ONCE) for whole in (vectors, distances, numbers)), strict=True):
-        cosines = (rows @ square).view(len(rows), side, side)
+        cosines = torch.mm(rows, square, out=buffer[: len(rows)]).view(len(rows), side, side)
         # A maximum without its position is vectorised, so the position is found in two short passes.
         column = cosines.amax(1).argmax(1)
         best, row = cosines.gather(2, column[:, None, None].expand(-1, side, 1))[..., 0].max(1)
