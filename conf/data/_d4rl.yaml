@@ -4,7 +4,7 @@ defaults:
 
 _target_: paperrun.methods.cde.data.D4rl
 about:
-  credit: D4RL, by Fu, Kumar, Nachum, Tucker and Levine (2020).
+  credit: D4RL, by Fu, Kumar, Nachum, Tucker and Levine (2020), CC BY 4.0.
   extras: {rl: gymnasium_robotics}
 layout: null
 env: null

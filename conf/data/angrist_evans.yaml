@@ -5,7 +5,7 @@ defaults:
 name: angrist_evans
 about:
   summary: Weeks worked by 30,000 mothers, with the sexes of the first two children as an instrument for a third.
-  credit: Angrist and Evans (1998), from the 1980 US Census, as Fertility2 in the R package AER.
+  credit: Angrist and Evans (1998), from the 1980 US Census, as Fertility2 in the R package AER (GPL-2 or GPL-3).
 source:
   folder: angrist_evans
   parts:

@@ -5,7 +5,7 @@ defaults:
 name: audiocaps
 about:
   summary: Your copy of AudioCaps, in the authors' layout.
-  credit: Kim et al. (2019).
+  credit: Kim et al. (2019). For academic use only.
 layout: audiocaps
 path: ???
 sources: 3

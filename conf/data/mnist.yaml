@@ -6,7 +6,7 @@ name: mnist
 _target_: paperrun.data.images.sets.NamedImages
 about:
   summary: 70,000 handwritten digits of 28 x 28 pixels.
-  credit: LeCun, Cortes and Burges, from NIST's data.
+  credit: LeCun, Cortes and Burges, from NIST's data. CC BY-SA 3.0, according to the Keras manual.
 official_size: 70000
 source:
   folder: mnist
