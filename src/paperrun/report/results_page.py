@@ -66,7 +66,7 @@ def _means(report: Report) -> tables.Table:
 
 
 def _overview(sections: dict[str, str]) -> str:
-    """A row for each study, from the text of its section, which may be older than the others."""
+    """A row for each study with statements, from the text of its section, which may be older than the others."""
     lines = [
         "| study | its first statement | verdict | estimate and interval | the other statements | data |",
         "| --- " * 6 + "|",
@@ -74,9 +74,10 @@ def _overview(sections: dict[str, str]) -> str:
     for heading, section in sections.items():
         rows = [re.split(r"(?<!\\)\|", line)[1:-1] for line in section.splitlines() if line.startswith("|")]
         rows = [[cell.strip() for cell in row] for row in rows]
-        (text, verdict, estimate, interval, _), *others = [
-            row for row in rows if len(row) == 5 and row[1] in get_args(Decision)
-        ]
+        statements = [row for row in rows if len(row) == 5 and row[1] in get_args(Decision)]
+        if not statements:
+            continue
+        (text, verdict, estimate, interval, _), *others = statements
         counts = ", ".join(f"{count} {name}" for name, count in Counter(row[1] for row in others).most_common())
         data = next((re.sub(r" \(.*?\)", "", row[1]) for row in rows if row[0] == "data"), "")
         name = heading.removeprefix("## ")
