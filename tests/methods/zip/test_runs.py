@@ -176,8 +176,9 @@ def test_self_training_needs_no_annotations_and_goes_on_in_rounds(paperrun, docu
 
 @pytest.mark.slow
 def test_the_detector_learns_from_pseudo_labels(paperrun):
-    paperrun("method=zip_detector", "trainer.max_steps=400", "method.detector.side=64", "hydra.run.dir=run")
-    assert metrics("run")["mask_ap50"] > 0.1
+    # It needs the whole default run: after half the steps it knows the classes, but leaves touching discs joined.
+    paperrun("method=zip_detector", "hydra.run.dir=run")
+    assert metrics("run")["mask_ap50"] > 0.25
 
 
 @pytest.mark.slow
