@@ -19,7 +19,8 @@ from paperrun.store.sweep import Manifest
 _INTRODUCTION = """# Results
 
 `make claims` runs every claim and writes this page. A verdict speaks of the setting given here, which is far
-smaller than the paper's; [Claims](claims.md) explains the rules. `paperrun experiment=STUDY` repeats a row."""
+smaller than the paper's; [Claims](claims.md) explains the rules. `paperrun experiment=STUDY` repeats a row.
+Another kind of processor rounds differently, which can move a training run as far as another seed does."""
 
 
 def _setting(report: Report, manifest: Manifest) -> tables.Table:
