@@ -16,6 +16,7 @@ HUB_TIMEOUT_SECONDS = 8
 TINY_PREFIX = "tiny-random-"
 OPEN_CLIP_WEIGHTS = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
 _SMALL_FILES = (".json", ".txt", ".model", ".jinja", ".tiktoken")
+_TRAINING_LOGS = ("_results.json", "trainer_state.json")
 
 _pinned: dict[str, str] = {}
 _used: dict[str, str] = {}
@@ -63,14 +64,14 @@ def locate(name: str) -> Path:
 
 def _needed(files: list[str]) -> list[str]:
     """Configs, tokenizer and one copy of the weights; repositories often hold five."""
-    files = [file for file in files if "/" not in file]
+    files = [file for file in files if "/" not in file and not file.endswith(_TRAINING_LOGS)]
     weights = [file for file in files if file.endswith(".safetensors")]
     weights = weights or [file for file in files if file.startswith(("pytorch_model", OPEN_CLIP_WEIGHTS[1]))]
     return sorted({*weights, *(file for file in files if file.endswith(_SMALL_FILES))})
 
 
 def _from_hub(name: str, commit: str | None) -> Path:
-    from huggingface_hub import HfApi, constants, snapshot_download
+    from huggingface_hub import HfApi, constants
 
     try:
         listing = HfApi().model_info(name, revision=commit, timeout=HUB_TIMEOUT_SECONDS)
@@ -78,7 +79,7 @@ def _from_hub(name: str, commit: str | None) -> Path:
         if _cached(name, listing.sha) is None:
             log.info("Downloading the model %s", name)
         with writing_to(Path(constants.HF_HUB_CACHE)):
-            return Path(snapshot_download(name, revision=commit, allow_patterns=files))
+            return _download(name, commit, files)
     # The client's errors share no base class, and differ between its HTTP back ends.
     except Exception as error:
         if folder := _cached(name, commit):
@@ -88,6 +89,21 @@ def _from_hub(name: str, commit: str | None) -> Path:
             f"Check the name, give a local folder in its place, or run `paperrun fetch {name}` on a machine "
             "with internet access and the same HF_HOME. scale=smoke needs no model."
         ) from error
+
+
+def _download(name: str, commit: str | None, files: list[str]) -> Path:
+    """The snapshot that holds `files`. Unlike `snapshot_download`, this needs no tree API, which mirrors can lack."""
+    from huggingface_hub import hf_hub_download
+
+    if not files:
+        raise InputError("its repository has no config or weights.")
+    # The weights come last, since `_cached` takes them as the sign of a whole download.
+    first, *others = sorted(files, key=lambda file: not file.endswith(_SMALL_FILES))
+    # Asking by branch records its commit for use offline; the other files then come from that same commit.
+    folder = Path(hf_hub_download(name, first, revision=commit)).parent
+    for file in others:
+        hf_hub_download(name, file, revision=folder.name)
+    return folder
 
 
 def _cached(name: str, commit: str | None) -> Path | None:

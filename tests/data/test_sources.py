@@ -148,3 +148,39 @@ def test_each_named_text_set_runs_on_files_in_its_published_layout(paperrun, mon
     monkeypatch.setenv("PAPERRUN_DATA", "local")
     paperrun("method=emo", "scale=smoke", f"data={name}", "stage=test", "data.eval_limit=2", "hydra.run.dir=run")
     assert ("test/mauve" if config["kind"] == "text" else "test/accuracy") in result_of("run")["metrics"]
+
+
+def serve_model(server, names):
+    """A mirror that has a model's listing and files, but not the Hub's tree API."""
+    listing = {"id": "lab/model", "sha": COMMIT, "siblings": [{"rfilename": name} for name in names]}
+    server.files["/api/models/lab/model"] = json.dumps(listing).encode()
+    for name in names:
+        for revision in ("main", COMMIT):
+            server.files[f"/lab/model/resolve/{revision}/{name}"] = name.encode()
+
+
+@pytest.mark.slow
+def test_a_model_comes_from_a_mirror_with_one_copy_of_its_weights_and_then_from_the_cache(server):
+    needed = ["config.json", "model.safetensors", "tokenizer.json"]
+    serve_model(server, [*needed, "pytorch_model.bin", "onnx/config.json", "all_results.json", "trainer_state.json"])
+    done = with_hub(server, "fetch", "lab/model")
+    assert done.status == 0, done.output
+    snapshot = Path("hub/hub/models--lab--model/snapshots", COMMIT)
+    assert {file.name: file.read_text() for file in snapshot.iterdir()} == {name: name for name in needed}
+    server.files.clear()
+    assert with_hub(server, "fetch", "lab/model").status == 0
+
+
+@pytest.mark.slow
+def test_a_model_whose_tokenizer_never_arrived_does_not_count_as_cached(server):
+    serve_model(server, ["config.json", "model.safetensors", "tokenizer.json"])
+    server.files = {path: body for path, body in server.files.items() if not path.endswith("tokenizer.json")}
+    done = with_hub(server, "fetch", "lab/model")
+    assert (done.status, "cannot be downloaded" in done.output) == (2, True), done.output
+
+
+@pytest.mark.slow
+def test_a_repository_without_a_model_is_named(server):
+    serve_model(server, ["README.md"])
+    done = with_hub(server, "fetch", "lab/model")
+    assert (done.status, "has no config or weights" in done.output) == (2, True), done.output
