@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +17,11 @@ HUB_TIMEOUT_SECONDS = 8
 TINY_PREFIX = "tiny-random-"
 OPEN_CLIP_WEIGHTS = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
 _SMALL_FILES = (".json", ".txt", ".model", ".jinja", ".tiktoken")
-_TRAINING_LOGS = ("_results.json", "trainer_state.json")
+# Without one of these, a loader fails or, worse, falls back on defaults.
+_ESSENTIAL = re.compile(
+    r"((open_clip_|generation_|(pre)?processor_)?config|.*\.index|special_tokens_map|added_tokens)\.json"
+    r"|(tokenizer|vocab|merges|chat_template).*|.*\.(model|tiktoken|safetensors|bin)"
+)
 
 _pinned: dict[str, str] = {}
 _used: dict[str, str] = {}
@@ -64,7 +69,7 @@ def locate(name: str) -> Path:
 
 def _needed(files: list[str]) -> list[str]:
     """Configs, tokenizer and one copy of the weights; repositories often hold five."""
-    files = [file for file in files if "/" not in file and not file.endswith(_TRAINING_LOGS)]
+    files = [file for file in files if "/" not in file]
     weights = [file for file in files if file.endswith(".safetensors")]
     weights = weights or [file for file in files if file.startswith(("pytorch_model", OPEN_CLIP_WEIGHTS[1]))]
     return sorted({*weights, *(file for file in files if file.endswith(_SMALL_FILES))})
@@ -94,15 +99,20 @@ def _from_hub(name: str, commit: str | None) -> Path:
 def _download(name: str, commit: str | None, files: list[str]) -> Path:
     """The snapshot that holds `files`. Unlike `snapshot_download`, this needs no tree API, which mirrors can lack."""
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
 
-    if not files:
-        raise InputError("its repository has no config or weights.")
+    folder = None
     # The weights come last, since `_cached` takes them as the sign of a whole download.
-    first, *others = sorted(files, key=lambda file: not file.endswith(_SMALL_FILES))
-    # Asking by branch records its commit for use offline; the other files then come from that same commit.
-    folder = Path(hf_hub_download(name, first, revision=commit)).parent
-    for file in others:
-        hf_hub_download(name, file, revision=folder.name)
+    for file in sorted(files, key=lambda file: not file.endswith(_SMALL_FILES)):
+        try:
+            # Asking by branch records its commit for use offline; the other files then come from that same commit.
+            folder = Path(hf_hub_download(name, file, revision=folder.name if folder else commit)).parent
+        except EntryNotFoundError as error:
+            # Mirrors list side files, such as training logs, that they do not serve.
+            if _ESSENTIAL.fullmatch(file):
+                raise InputError(f"{file}: {first_line(error.__cause__ or error)}") from error
+    if folder is None:
+        raise InputError("its repository has no config or weights.")
     return folder
 
 

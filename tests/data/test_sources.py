@@ -150,9 +150,9 @@ def test_each_named_text_set_runs_on_files_in_its_published_layout(paperrun, mon
     assert ("test/mauve" if config["kind"] == "text" else "test/accuracy") in result_of("run")["metrics"]
 
 
-def serve_model(server, names):
-    """A mirror that has a model's listing and files, but not the Hub's tree API."""
-    listing = {"id": "lab/model", "sha": COMMIT, "siblings": [{"rfilename": name} for name in names]}
+def serve_model(server, names, withheld=()):
+    """A mirror without the Hub's tree API, which lists the `withheld` files but does not serve them."""
+    listing = {"id": "lab/model", "sha": COMMIT, "siblings": [{"rfilename": name} for name in (*names, *withheld)]}
     server.files["/api/models/lab/model"] = json.dumps(listing).encode()
     for name in names:
         for revision in ("main", COMMIT):
@@ -162,7 +162,9 @@ def serve_model(server, names):
 @pytest.mark.slow
 def test_a_model_comes_from_a_mirror_with_one_copy_of_its_weights_and_then_from_the_cache(server):
     needed = ["config.json", "model.safetensors", "tokenizer.json"]
-    serve_model(server, [*needed, "pytorch_model.bin", "onnx/config.json", "all_results.json", "trainer_state.json"])
+    serve_model(
+        server, [*needed, "pytorch_model.bin", "onnx/config.json"], withheld=["all_results.json", "data_config.json"]
+    )
     done = with_hub(server, "fetch", "lab/model")
     assert done.status == 0, done.output
     snapshot = Path("hub/hub/models--lab--model/snapshots", COMMIT)
@@ -172,11 +174,11 @@ def test_a_model_comes_from_a_mirror_with_one_copy_of_its_weights_and_then_from_
 
 
 @pytest.mark.slow
-def test_a_model_whose_tokenizer_never_arrived_does_not_count_as_cached(server):
-    serve_model(server, ["config.json", "model.safetensors", "tokenizer.json"])
-    server.files = {path: body for path, body in server.files.items() if not path.endswith("tokenizer.json")}
+@pytest.mark.parametrize("missing", ["tokenizer.json", "generation_config.json", "model.safetensors"])
+def test_a_model_that_lacks_an_essential_file_does_not_count_as_cached(server, missing):
+    serve_model(server, {"config.json", "model.safetensors", "tokenizer.json"} - {missing}, withheld=[missing])
     done = with_hub(server, "fetch", "lab/model")
-    assert (done.status, "cannot be downloaded" in done.output) == (2, True), done.output
+    assert (done.status, f"cannot be downloaded: {missing}: " in done.output) == (2, True), done.output
 
 
 @pytest.mark.slow
