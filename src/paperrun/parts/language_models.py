@@ -121,9 +121,9 @@ def load_trained_classifier(name: str) -> Any:
     return _load(AutoModelForSequenceClassification, name, "a text classifier")
 
 
-def load_tokenizer(name: str) -> Any:
+def load_tokenizer(name: str, **options: Any) -> Any:
     if not name.startswith(TINY_PREFIX):
-        return from_folder(AutoTokenizer, name, "a tokenizer")
+        return from_folder(AutoTokenizer, name, "a tokenizer", **options)
     alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
     by_bytes = Tokenizer(models.BPE({symbol: number for number, symbol in enumerate([*alphabet, _END])}, []))
     by_bytes.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)

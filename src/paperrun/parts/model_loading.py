@@ -17,7 +17,7 @@ def from_folder(loader: Any, name: str, what: str, **options: Any) -> Any:
     folder = pretrained.locate(name)
     try:
         return loader.from_pretrained(folder, trust_remote_code=False, **options)
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, ImportError) as error:
         raise InputError(f"{name} cannot be loaded as {what}: {first_line(error)}") from error
 
 

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,9 @@ from transformers import CLIPTextConfig, CLIPTextModelWithProjection
 from paperrun.errors import InputError
 from paperrun.methods.zip.clip_resnet import ClipResNet, Trunk, load_towers, towers_from
 from paperrun.parts.language_models import load_tokenizer
+from paperrun.parts.vision.models import load_vision_model
+
+TIMM_CONFIG = json.dumps({"architecture": "resnet50_clip", "num_classes": 8, "pretrained_cfg": {}})
 
 
 @pytest.fixture
@@ -56,6 +60,7 @@ def test_the_trunk_has_the_published_size_of_rn50():
 def test_sizes_come_from_the_file_and_the_text_tower_is_transformers(stored, text_model, file, tmp_path):
     (save_file if file.endswith("safetensors") else torch.save)(stored, file)
     load_tokenizer("tiny-random-clip").save_pretrained(".")
+    Path("config.json").write_text(TIMM_CONFIG)
     clip = ClipResNet(str(tmp_path))
     assert [len(clip.model.visual.get_submodule(f"layer{at}")) for at in (1, 2, 3, 4)] == [1, 2, 3, 1]
     prompts = ["a cat<|endoftext|>", "one small cat<|endoftext|>"]
@@ -86,3 +91,9 @@ def test_other_weights_are_refused(stored, tmp_path):
     Path("open_clip_model.safetensors").write_bytes(b"junk")
     with pytest.raises(InputError, match="cannot be loaded"):
         load_towers(str(tmp_path))
+
+
+def test_a_timm_model_is_refused_where_one_of_transformers_is_needed(tmp_path):
+    Path("config.json").write_text(TIMM_CONFIG)
+    with pytest.raises(InputError, match="(?i)timm"):
+        load_vision_model(str(tmp_path), "resnet")

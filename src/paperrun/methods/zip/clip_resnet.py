@@ -11,9 +11,11 @@ import torch.nn.functional as F
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
+from transformers import PreTrainedConfig
 
 from paperrun import pretrained
 from paperrun.errors import InputError, first_line
+from paperrun.parts.language_models import load_tokenizer
 from paperrun.parts.model_loading import fixed_weights
 from paperrun.parts.vision.clip import Clip
 
@@ -153,8 +155,9 @@ def load_towers(name: str) -> Towers:
 
 
 class ClipResNet(Clip):
-    def _load(self, name: str) -> Any:
-        return load_towers(name)
+    def _load(self, name: str) -> tuple[Any, Any]:
+        # The config.json beside OpenCLIP's files is timm's, which transformers reads only with timm installed.
+        return load_towers(name), load_tokenizer(name, config=PreTrainedConfig())
 
     def _text(self, tokens: Tensor) -> Tensor:
         return self.model.text(tokens)

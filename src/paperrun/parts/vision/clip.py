@@ -18,11 +18,11 @@ class Clip:
     """A transformers `CLIPModel`. No module, so that nothing trains or stores it."""
 
     def __init__(self, name: str) -> None:
-        self.model, self.tokenizer = self._load(name), load_tokenizer(name)
+        self.model, self.tokenizer = self._load(name)
         self.scale = float(self.model.logit_scale.exp())
 
-    def _load(self, name: str) -> Any:
-        return load_vision_model(name, "clip")
+    def _load(self, name: str) -> tuple[Any, Any]:
+        return load_vision_model(name, "clip"), load_tokenizer(name)
 
     def _text(self, tokens: Tensor) -> Tensor:
         """A vector for each position of the prompts (N, L)."""
