@@ -16,7 +16,8 @@ method:
     start: spaced  # evenly over the picture; or clue: half of the centres inside the clue, which is our own rule
   selection:
     fragments: true
-    clue_threshold: 0.7  # times the map's mean
+    # Times the map's mean. The authors' 0.7 is for the ViT, and passes three quarters of a ResNet CLIP's map.
+    clue_threshold: ${pick:${method.clue.name},{clip_resnet:1.6},0.7}
     min_share: 0.3  # of a fragment, that the clue must cover
     max_boundary_score: 3.0  # a fragment's box over its area; null switches the boundary test off
     min_area: 0.0046  # of the picture
