@@ -95,5 +95,5 @@ def test_other_weights_are_refused(stored, tmp_path):
 
 def test_a_timm_model_is_refused_where_one_of_transformers_is_needed(tmp_path):
     Path("config.json").write_text(TIMM_CONFIG)
-    with pytest.raises(InputError, match="(?i)timm"):
+    with pytest.raises(InputError, match="cannot be loaded as a resnet model: Timm"):
         load_vision_model(str(tmp_path), "resnet")
