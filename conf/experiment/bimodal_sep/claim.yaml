@@ -1,6 +1,6 @@
 # @package _global_
 # Training on mixtures of four ESC-10 sources, with the small embedding in place of CLAP (about 15 minutes of one core).
-# All arms share the network, rate and steps, and none is tuned. The embedding's training was chosen on validation pairs.
+# All arms share the network, rate and steps. The embedding's training and the baseline's rate were chosen on validation pairs.
 study:
   seeds: [0, 1, 2]
   overrides:
