@@ -2,7 +2,7 @@ PYTHON ?= python3
 CONDA ?= micromamba
 BIN := .venv/bin
 READY := .venv/.ready
-CLAIMS := $(patsubst conf/experiment/%/claim.yaml,%,$(wildcard conf/experiment/*/claim.yaml)) crt/sentiment
+CLAIMS := $(notdir $(wildcard conf/papers/*)) crt/sentiment
 BENCHMARKS := $(basename $(notdir $(filter-out %/__init__.py %/measure.py %/page.py %/gpu_check.py,$(wildcard benchmarks/*.py))))
 
 .PHONY: run setup test test-slow lint format bench claims docs gpu-check lean
@@ -45,10 +45,10 @@ claims: $(READY)  ## Continues where it stopped, and writes docs/results.md
 	  $(BIN)/python run.py experiment=$$study $(ARGS) hydra.sweep.dir=outputs/claims/$$name || status=$$?; \
 	  test $$status -lt 128 || exit $$status; \
 	done; \
-	$(BIN)/python -m paperrun.report.results_page docs/results.md $(CLAIMS:%=outputs/claims/%) && exit $$status
+	$(BIN)/python -m tools.results_page docs/results.md $(CLAIMS:%=outputs/claims/%) && exit $$status
 
 docs: $(READY)  ## The page of data sets
-	$(BIN)/python -m paperrun.runner.sources_page docs/data-sets.md
+	$(BIN)/python -m tools.sources_page docs/data-sets.md
 
 gpu-check: $(READY)  ## Every method's smoke setting and the benchmarks, on a GPU
 	$(BIN)/python -m benchmarks.gpu_check outputs/gpu-check.md $(BENCHMARKS)

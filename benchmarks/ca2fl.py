@@ -15,7 +15,7 @@ from paperrun.methods.ca2fl import CalibratedServer, FedBuffServer, Schedule, Si
 from paperrun.methods.ca2fl.clients import Clients, LocalOptions
 from paperrun.methods.ca2fl.delays import modelled_delays
 from paperrun.methods.ca2fl.partition import PartitionOptions, partition
-from paperrun.parts.classifiers import build_classifier
+from paperrun.parts.vision.classifiers import build_classifier
 
 CONCURRENCY, BUFFER, BATCH, LR = 20, 10, 50, 0.01
 RECIPE = LocalOptions(epochs=2, momentum=0.9, weight_decay=1e-4)

@@ -12,8 +12,8 @@ from paperrun.methods.chain_of_table import Chain, Decoding, solve
 from paperrun.methods.chain_of_table.generated import generated
 from paperrun.methods.chain_of_table.operations import OPERATIONS
 from paperrun.methods.chain_of_table.prompts import Prompts
-from paperrun.parts.backends import Endpoint, EndpointOptions, Local, Request
-from paperrun.parts.language_models import load_generator, load_tokenizer
+from paperrun.parts.language.backends import Endpoint, EndpointOptions, Local, Request
+from paperrun.parts.language.language_models import load_generator, load_tokenizer
 from tests.stub_endpoint import completion, serving
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -14,13 +14,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from benchmarks.measure import DEVICE, aim, extra_memory_mb, median_seconds, show
-from paperrun import pretrained
+from paperrun.data.sourcing import pretrained
 from paperrun.data.text.tokens import Tokenization
 from paperrun.methods.emo import MLE, emo_loss, fused_loss
-from paperrun.parts import language_models
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
-from paperrun.runner.targets import instantiate
+from paperrun.parts.language import language_models
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
+from paperrun.runner.config.targets import instantiate
 
 MODEL = "distilbert/distilgpt2"
 PEER, PLAIN, OURS = "EMOLoss 0.0.3, mode 1", "F.cross_entropy (no EMO)", "emo_loss"

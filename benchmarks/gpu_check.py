@@ -8,10 +8,10 @@ from pathlib import Path
 
 import torch
 
-from paperrun.files import write_text
-from paperrun.report.markup import markdown_table
-from paperrun.report.tables import Table
-from paperrun.runner.catalog import Catalog
+from paperrun.common.files import write_text
+from paperrun.report.rendering.markup import markdown_table
+from paperrun.report.rendering.tables import Table
+from paperrun.runner.config.catalog import Catalog
 
 
 def run(*arguments: str) -> tuple[bool, str]:

@@ -9,8 +9,8 @@ from paperrun.methods.llemma import WindowIndex
 from paperrun.methods.llemma.answering import Answerer, AnswerOptions
 from paperrun.methods.llemma.benchmarks import word_problems
 from paperrun.methods.llemma.exemplars import EXEMPLARS
-from paperrun.parts.backends import Local, Request
-from paperrun.parts.language_models import load_causal_lm, load_tokenizer, padded
+from paperrun.parts.language.backends import Local, Request
+from paperrun.parts.language.language_models import load_causal_lm, load_tokenizer, padded
 
 MODEL, PROBLEMS, WINDOW = "distilbert/distilgpt2", 16, 30
 

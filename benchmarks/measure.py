@@ -11,9 +11,9 @@ from pathlib import Path
 import psutil
 import torch
 
-from paperrun.report.markup import markdown_table
-from paperrun.report.tables import Table
-from paperrun.runner.provenance import processor_name
+from paperrun.report.rendering.markup import markdown_table
+from paperrun.report.rendering.tables import Table
+from paperrun.runner.records.provenance import processor_name
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 # The variable that names a file of JSON lines, from which `benchmarks.page` takes the results.

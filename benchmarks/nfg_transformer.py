@@ -18,11 +18,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from benchmarks.measure import DEVICE, aim, clock, extra_memory_mb, median_seconds, show
+from paperrun.common.seeding import generator
 from paperrun.methods.nfg_transformer import Encoder, NfgTransformer, invariant_games, profile_from, regrets
 from paperrun.methods.nfg_transformer.attention import Attention, gelu
 from paperrun.methods.nfg_transformer.games import whole_mask
-from paperrun.parts.schedules import warmup_cosine
-from paperrun.seeding import generator
+from paperrun.parts.training.schedules import warmup_cosine
 
 QUICK = {"width": 32, "attention_width": 32, "heads": 4, "blocks": 3, "action_layers": 1}
 TRAINING_STEPS, PATIENCE_SECONDS = 1000, 1

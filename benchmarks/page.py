@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import RECORD
-from paperrun.files import write_text
+from paperrun.common.files import write_text
 
 Entry = dict[str, Any]
 

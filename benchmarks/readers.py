@@ -18,10 +18,10 @@ from benchmarks.measure import extra_memory_mb, show
 from paperrun.data.tables import Column, read_table
 from paperrun.data.text.pydoc import paragraphs
 from paperrun.data.text.tokens import Tokenization
-from paperrun.parts import language_models
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
-from paperrun.runner.targets import instantiate
+from paperrun.parts.language import language_models
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
+from paperrun.runner.config.targets import instantiate
 
 COLUMNS = [Column("id", "label"), Column("text"), Column("amount", "number"), Column("time", "date")]
 # pandas is told the format, and checks nothing.

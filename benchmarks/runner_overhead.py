@@ -13,10 +13,10 @@ import torch
 from benchmarks.measure import DEVICE, aim, clock, show
 from paperrun import cli
 from paperrun.methods.emo.module import LanguageModelTuning
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
-from paperrun.runner.preflight import construct
-from paperrun.runner.progress import Progress
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
+from paperrun.runner.config.preflight import construct
+from paperrun.runner.loop.progress import Progress
 from paperrun.store.run import RunDirectory
 
 STEPS = 24

@@ -16,7 +16,8 @@ os.environ.update(
 )
 os.environ.pop("PAPERRUN_DATA", None)
 
-from paperrun.runner.logs import quiet_libraries
+from paperrun.conformance.drawing import set_rendering
+from paperrun.runner.records.logs import quiet_libraries
 from tests.running import SHARED, Result, run_here
 
 quiet_libraries()
@@ -37,6 +38,19 @@ def _private_caches():
 @pytest.fixture(autouse=True)
 def _work_in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _blank_figures():
+    with pytest.MonkeyPatch.context() as patch:
+        set_rendering(patch, on=False)
+        yield
+
+
+@pytest.fixture
+def rendering(monkeypatch):
+    """For a test that looks at pictures, or is the only one to reach the code of a figure."""
+    set_rendering(monkeypatch, on=True)
 
 
 @pytest.fixture

@@ -40,7 +40,7 @@ def fork(*arguments, prepare=None, **environment):
     """Starts a one-process run in a process group of its own, without paying for the imports again."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        ["paperrun.methods.emo.module", "paperrun.runner.commands", "paperrun.runner.preload"]
+        ["paperrun.methods.emo.module", "paperrun.runner.jobs.commands", "paperrun.runner.processes.preload"]
     )
     process = context.Process(target=_child, args=(arguments, {**os.environ, **environment}, prepare))
     process.start()

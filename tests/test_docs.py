@@ -11,16 +11,16 @@ from pathlib import Path
 import pytest
 
 from paperrun import cli
+from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
-from paperrun.errors import InputError
-from paperrun.runner import derive, preflight
-from paperrun.runner import overrides as grammar
-from paperrun.runner.catalog import GROUPS, Catalog
-from paperrun.runner.compose import Composer
-from paperrun.runner.planning import Planner
-from paperrun.runner.sources_page import sources_page
+from paperrun.runner.config import derive, preflight
+from paperrun.runner.config import overrides as grammar
+from paperrun.runner.config.catalog import GROUPS, Catalog
+from paperrun.runner.config.compose import Composer
+from paperrun.runner.jobs.planning import Planner
 from paperrun.store.identity import flatten
 from tests.running import ROOT
+from tools.sources_page import sources_page
 
 PAGES = {
     str(own.relative_to(ROOT)): own.read_text() for own in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])

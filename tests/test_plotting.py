@@ -1,4 +1,4 @@
-from paperrun.plotting import panels
+from paperrun.common.plotting import panels
 
 
 def test_a_log_axis_has_plain_numbers(tmp_path):

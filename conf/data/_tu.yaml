@@ -2,5 +2,5 @@ defaults:
   - _graphs
   - _self_
 
-_target_: paperrun.data.graphs.files.TuSet
+_target_: paperrun.data.graphs.sets.TuSet
 node_attributes: false  # the published results on these sets use node labels alone

@@ -3,7 +3,7 @@ defaults:
   - _self_
 
 name: edges_folder
-_target_: paperrun.data.graphs.files.EdgesFolder
+_target_: paperrun.data.graphs.sets.EdgesFolder
 about:
   summary: Your own graphs, as tables of edges, graphs and, optionally, nodes.
 path: ???

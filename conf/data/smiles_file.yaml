@@ -3,7 +3,7 @@ defaults:
   - _self_
 
 name: smiles_file
-_target_: paperrun.data.graphs.files.SmilesFile
+_target_: paperrun.data.graphs.sets.SmilesFile
 about:
   summary: Your own molecules, as a table of SMILES and labels.
   extras: {chem: rdkit}

@@ -3,7 +3,7 @@ defaults:
   - _self_
 
 name: tu
-_target_: paperrun.data.graphs.files.AnyTuSet
+_target_: paperrun.data.graphs.sets.AnyTuSet
 about:
   summary: Any other TU classification set, as in data.tu_name=NCI1.
   credit: TUDataset (Morris et al. 2020). Each set's README names its makers.

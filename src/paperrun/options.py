@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, validate_call
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

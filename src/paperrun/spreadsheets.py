@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from paperrun.files import write_text
+from paperrun.common.files import write_text
 
 
 def _inert(cell: object) -> object:

@@ -2,10 +2,11 @@
 
 import pytest
 
-from paperrun.runner import listing, preflight
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import SCALES, Composer
-from paperrun.runner.planning import Planner
+from paperrun.cli import listing
+from paperrun.runner.config import preflight
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import SCALES, Composer
+from paperrun.runner.jobs.planning import Planner
 
 CATALOG = Catalog()
 # A value for each key that a user must give.

@@ -19,11 +19,11 @@ import zstandard
 from PIL import Image
 
 from paperrun.conformance.runs import result_of
-from paperrun.data import downloads
+from paperrun.data.sourcing import downloads
 from paperrun.methods.cde.simulators import import_environments
 from paperrun.methods.zip import discs
 from paperrun.methods.zip.coco_files import as_instances
-from paperrun.runner.catalog import Catalog
+from paperrun.runner.config.catalog import Catalog
 from tests.data.graphs.loading import write_tu
 
 pytestmark = pytest.mark.slow

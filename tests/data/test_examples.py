@@ -15,8 +15,8 @@ import torch
 from PIL import Image
 from torch.testing import assert_close
 
+from paperrun.common.errors import InputError
 from paperrun.data.images.formats import decode_picture
-from paperrun.errors import InputError
 from tests.data.graphs.loading import load
 
 

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from paperrun.common.errors import InputError
 from paperrun.data.series.clock import DAY, as_dates, as_times, following, usual_step
-from paperrun.data.series.files import SeriesFile
+from paperrun.data.series.sets import SeriesFile
 from paperrun.data.series.windows import futures, recent_steps
-from paperrun.errors import InputError
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
-from paperrun.runner.targets import instantiate
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
+from paperrun.runner.config.targets import instantiate
 
 HOURS = pd.date_range("2024-03-20", periods=100, freq="h")
 WIDE = pd.DataFrame({"date": HOURS, "a": np.arange(100.0), "b": np.arange(100) % 7 + 0.5})

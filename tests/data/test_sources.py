@@ -11,10 +11,10 @@ from urllib.parse import urlparse
 import pandas as pd
 import pytest
 
+from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
-from paperrun.data.sources import Source
-from paperrun.errors import InputError
-from paperrun.runner.catalog import Catalog
+from paperrun.data.sourcing.sources import Source
+from paperrun.runner.config.catalog import Catalog
 from tests.running import finish, start
 
 COMMIT = "a" * 40

@@ -20,8 +20,8 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paperrun.common.errors import InputError
 from paperrun.data.tables import Column, ReadOptions, read_table
-from paperrun.errors import InputError
 
 COLUMNS = [
     Column("id", "label"),

@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import BatchPlan, ItemSet
-from paperrun.data.cache import processed
+from paperrun.data.sourcing.cache import processed
 from paperrun.data.text import chat
 from paperrun.data.text.tokens import IGNORED, Tokenization
-from paperrun.errors import InputError
-from paperrun.parts.language_models import load_tokenizer
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
-from paperrun.runner.targets import instantiate
+from paperrun.parts.language.language_models import load_tokenizer
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
+from paperrun.runner.config.targets import instantiate
 from tests.toy.method import Line
 
 SENTENCES = [f"Sentence number {n} is about a café. It has two parts." for n in range(40)]

@@ -3,8 +3,8 @@ from typing import get_args
 import pytest
 import torch
 
-from paperrun.errors import InputError
-from paperrun.parts.classifiers import Architecture, build_classifier
+from paperrun.common.errors import InputError
+from paperrun.parts.vision.classifiers import Architecture, build_classifier
 
 
 @pytest.mark.parametrize(

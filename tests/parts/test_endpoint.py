@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from paperrun.errors import InputError, PaperrunError
-from paperrun.parts.backends import Endpoint, EndpointOptions, Request
+from paperrun.common.errors import InputError, PaperrunError
+from paperrun.parts.language.backends import Endpoint, EndpointOptions, Request
 from tests.stub_endpoint import completion, prompt_of, serving
 
 KEY = "a-key-for-the-stub-alone"

@@ -1,9 +1,9 @@
 import pytest
 import torch
 
-from paperrun.parts.backends import Local, Request
-from paperrun.parts.backends.local import nucleus_sample
-from paperrun.parts.language_models import load_generator, load_tokenizer
+from paperrun.parts.language.backends import Local, Request
+from paperrun.parts.language.backends.local import nucleus_sample
+from paperrun.parts.language.language_models import load_generator, load_tokenizer
 
 PROMPTS = ["A shared beginning, and then one end", "A shared beginning, and another", "Other", "A shared beginning"]
 
@@ -31,7 +31,7 @@ def mean_log_probability(backend, prompt, tokens):
 
 @pytest.mark.parametrize("spare_tokens", [2, 32])
 def test_greedy_batches_with_shared_prefixes_equal_transformers(backend, spare_tokens, monkeypatch):
-    monkeypatch.setattr("paperrun.parts.backends.sessions._SPARE_TOKENS", spare_tokens)
+    monkeypatch.setattr("paperrun.parts.language.backends.sessions._SPARE_TOKENS", spare_tokens)
     replies = backend.run([Request(prompt, max_tokens=4 + 3 * at) for at, prompt in enumerate(PROMPTS)])
     for at, (prompt, reply) in enumerate(zip(PROMPTS, replies, strict=True)):
         ids = torch.tensor([backend.tokenizer.encode(prompt)])

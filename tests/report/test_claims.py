@@ -5,10 +5,10 @@ import pytest
 from pydantic import ValidationError
 from scipy import stats
 
-from paperrun.report import statistics
-from paperrun.report.claims import decide, judge
-from paperrun.report.runs import Run, find_runs
-from paperrun.report.statistics import Interval, item_interval, ratio_interval
+from paperrun.report.findings import statistics
+from paperrun.report.findings.claims import decide, judge
+from paperrun.report.findings.runs import Run, find_runs
+from paperrun.report.findings.statistics import Interval, item_interval, ratio_interval
 from paperrun.store.study import Statement, Study
 from tests.report.fake_runs import write_run
 

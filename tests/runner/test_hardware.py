@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
-from paperrun.runner.cluster import LaunchedRanks, launched_ranks
+from paperrun.runner.processes.cluster import LaunchedRanks, launched_ranks
 from paperrun.store.curves import read_curves
 from tests.running import COMMAND, finish, start
 

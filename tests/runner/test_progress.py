@@ -5,7 +5,7 @@ import termios
 
 import pytest
 
-from paperrun.runner.progress import Progress
+from paperrun.runner.loop.progress import Progress
 
 
 @pytest.mark.parametrize(("size", "as_bar"), [((24, 80), True), ((0, 0), False)])

@@ -132,8 +132,8 @@ def test_a_checkpoint_cannot_run_code(paperrun, stopped):
     [
         "os.mkdir",
         "torch.load",
-        "paperrun.data.cache.os.mkdir",
-        "paperrun.data.cache.Path",
+        "paperrun.data.sourcing.cache.os.mkdir",
+        "paperrun.data.sourcing.cache.Path",
         "torch.nn.modules.module.torch.load",
     ],
 )

@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from paperrun.conformance.runs import assert_same_run, result_of
-from paperrun.report.results_page import results_page
 from tests.running import finish, results_in, snapshot, start, wait_until
+from tools.results_page import results_page
 
 pytestmark = pytest.mark.slow
 
@@ -67,7 +67,7 @@ def test_jobs_that_differ_only_in_placement_get_their_own_directories(paperrun):
 
 
 def test_each_job_gets_a_listed_gpu_to_itself(paperrun, monkeypatch):
-    from paperrun.runner import pool
+    from paperrun.runner.processes import pool
 
     running, seen = {}, []
 

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from paperrun.conformance.runs import result_of
-from paperrun.report import wandb_client, wandb_summary
 from paperrun.report.build import read_report
-from paperrun.runner.tracking import TensorBoardTracker
+from paperrun.report.wandb import client as wandb_client
+from paperrun.report.wandb import summary as wandb_summary
+from paperrun.runner.records.tracking import TensorBoardTracker
 from paperrun.store.curves import read_curves
 from tests.running import results_in
 

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import nn
 
+from paperrun.common.seeding import generator
 from paperrun.data.base import DataFacts, DataModule, ItemSet
 from paperrun.options import Count, Positive, checked
 from paperrun.runner.base import Method, Scores
-from paperrun.seeding import generator
 
 
 class Line(DataModule):
@@ -68,7 +68,9 @@ class Regression(Method):
     @checked
     def __init__(self, *, lr: Positive, dropout: float, pause: float, note: str):
         super().__init__()
-        self.lr, self.dropout, self.pause = lr, dropout, pause
+        self.lr = lr
+        self.dropout = dropout
+        self.pause = pause
         self.draws = []
 
     def build(self, data):

@@ -11,12 +11,13 @@ import pytest
 import torch
 
 from paperrun import cli
+from paperrun.conformance.drawing import set_rendering
 from paperrun.conformance.runs import assert_same_run, result_of
-from paperrun.runner import preflight
 from paperrun.runner.base import Method
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
-from paperrun.runner.progress import Progress
+from paperrun.runner.config import preflight
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
+from paperrun.runner.loop.progress import Progress
 
 # A method, and the directory of its undisturbed run.
 Reference = tuple[str, Path]
@@ -70,12 +71,15 @@ class Conformance:
     @classmethod
     def reference(cls, request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Reference:
         directory = tmp_path_factory.mktemp("reference") / "run"
-        assert cls._run(*_smoke(request.param, directory)) == 0
+        with pytest.MonkeyPatch.context() as patch:
+            set_rendering(patch, on=True)
+            assert cls._run(*_smoke(request.param, directory)) == 0
         return request.param, directory
 
     @pytest.fixture
     def paperrun(self, capfd: pytest.CaptureFixture[str], tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Command:
         monkeypatch.chdir(tmp_path)
+        set_rendering(monkeypatch, on=False)
 
         def run(*arguments: str, status: int = 0) -> str:
             capfd.readouterr()

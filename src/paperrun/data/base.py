@@ -11,8 +11,8 @@ from lightning import LightningDataModule
 from torch import Tensor
 from torch.utils.data import DataLoader
 
+from paperrun.common.seeding import generator, reseed
 from paperrun.data.loaders import loader
-from paperrun.seeding import generator, reseed
 
 Batch = dict[str, Any]
 Stage = Literal["fit", "test", "predict"]
@@ -79,6 +79,10 @@ class DataModule(LightningDataModule):
     """
 
     facts: DataFacts
+    # The user's own file, glob or folder, where the subclass takes one.
+    path: str | None = None
+    # Whether the rows are items to predict, which have no labels and no splits.
+    has_only_items = False
 
     def __init__(self, *, batch_size: int, eval_limit: int | None, num_workers: int) -> None:
         super().__init__()
@@ -88,8 +92,29 @@ class DataModule(LightningDataModule):
         self.plan = BatchPlan()
 
     def load(self, stage: Stage) -> None:
-        """Find and read the data, and set `facts`. Runs in every process."""
-        raise NotImplementedError
+        """A subclass goes on to find and read the data, and sets `facts`. Runs in every process."""
+        self.stage = stage
+        self.has_only_items = stage == "predict" and self.names_own_files
+
+    @property
+    def names_own_files(self) -> bool:
+        return bool(self.path)
+
+    @property
+    def item_limit(self) -> int | None:
+        """How many items of a set are evaluated. Items to predict are never thinned out."""
+        return None if self.has_only_items else self.eval_limit
+
+    def recorded_sizes(self, split_sizes: dict[str, int]) -> dict[str, int]:
+        """For `facts`. Items to predict are held as the test split."""
+        return {"items": split_sizes["test"]} if self.has_only_items else split_sizes
+
+    def fitted_state(self) -> dict[str, Any]:
+        """What was fitted to the training split, such as scales and class numbers. Every checkpoint holds it."""
+        return {}
+
+    def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
+        """Code the data as the weights in `checkpoint` expect it. Called after `load`, and before `Method.build`."""
 
     def train_size(self) -> int:
         raise NotImplementedError

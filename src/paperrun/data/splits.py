@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.options import Count, Natural, Options
 
 SPLITS = ("train", "val", "test")

@@ -7,8 +7,9 @@ from typing import Any
 import torch
 from transformers.utils import logging as transformers_logging
 
-from paperrun import pretrained
-from paperrun.errors import InputError, first_line
+from paperrun.common.errors import InputError, first_line
+from paperrun.common.precision import full_precision
+from paperrun.data.sourcing import pretrained
 
 transformers_logging.disable_progress_bar()
 
@@ -42,5 +43,5 @@ def load_model(loader: Any, name: str, what: str, tiny: Mapping[str, Callable[[]
 @contextmanager
 def frozen_on(device: torch.device) -> Iterator[None]:
     """For a frozen model whose answers are cached, and so must not depend on a run's precision."""
-    with torch.no_grad(), torch.autocast(device.type, enabled=False), device:
+    with torch.no_grad(), full_precision(device), device:
         yield

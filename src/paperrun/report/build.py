@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from paperrun.errors import InputError
-from paperrun.files import write_json, write_text
-from paperrun.report import markup, tables, terminal
-from paperrun.report.analysis import Report
-from paperrun.report.claims import judge
-from paperrun.report.html import html
-from paperrun.report.runs import find_runs
+from paperrun.common.errors import InputError
+from paperrun.common.files import write_json, write_text
+from paperrun.report.findings.analysis import Report
+from paperrun.report.findings.claims import judge
+from paperrun.report.findings.runs import find_runs
+from paperrun.report.rendering import markup, tables, terminal
+from paperrun.report.rendering.html import html
 from paperrun.spreadsheets import write_csv
 from paperrun.store.formats import FORMAT
 from paperrun.store.sweep import Manifest, is_sweep
@@ -60,7 +60,7 @@ def build_report(
     if manifest and manifest.jobs:
         logger = manifest.jobs[0].config["logger"]
         if upload or (upload is None and logger["name"] == "wandb"):
-            from paperrun.report import wandb_summary
+            from paperrun.report.wandb import summary as wandb_summary
 
             defaults: dict[str, object] = {"project": "paperrun", "entity": None, "group": None, "tags": []}
             offline = {"offline": not upload and logger.get("offline", False)}

@@ -1,6 +1,6 @@
 """The Lightning module that every method extends."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,8 +8,9 @@ from typing import Any
 from lightning import LightningModule
 from torch import nn
 
-from paperrun.data.base import Evaluation
-from paperrun.runner.ranks import Ranks
+from paperrun.data.base import Evaluation, Stage
+from paperrun.runner.processes.ranks import Ranks
+from paperrun.spreadsheets import write_csv
 
 # items[set][column]: a tensor or list with one entry per item, in the set's order.
 Items = dict[str, dict[str, Any]]
@@ -37,6 +38,20 @@ class Outputs:
     # {name: rows}: small tables that the experiment tracker may upload.
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
+    def write_table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """artifacts/`name`.csv, in which text stays text when a spreadsheet opens it."""
+        write_csv(self.artifacts / f"{name}.csv", header, rows)
+
+    def write_columns(self, name: str, columns: Mapping[str, Iterable[Any]]) -> None:
+        self.write_table(name, list(columns), zip(*columns.values(), strict=True))
+
+    def write_records(self, name: str, records: Sequence[dict[str, Any]], *, tracked: int = 0) -> None:
+        """The first record's keys are the header. The first `tracked` records also go to the tracker."""
+        header = list(records[0])
+        self.write_table(name, header, ([record[column] for column in header] for record in records))
+        if tracked:
+            self.tables[name] = list(records[:tracked])
+
 
 class Method(LightningModule):
     """A constructor that only checks its arguments, `build`, Lightning's step hooks, and `score`.
@@ -48,6 +63,9 @@ class Method(LightningModule):
     `training_step` is only evaluated.
     """
 
+    # The stages that are refused without the weights of an earlier run.
+    needs_weights_for: tuple[Stage, ...] = ()
+
     def __init__(self) -> None:
         super().__init__()
         # Optimisation steps finished, over all attempts. Lightning's `global_step` restarts on resume and
@@ -55,6 +73,8 @@ class Method(LightningModule):
         self.step = 0
         self.total_steps = 0
         self.seed = 0
+        # Whether stored weights have been loaded. Set just before `on_load_checkpoint`.
+        self.is_trained = False
         # With `parallel: items`, use `ranks.map` to spread a step's work over the processes.
         self.ranks = Ranks()
 

@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from paperrun.errors import InputError
-from paperrun.files import write_text, writing_to
+from paperrun.common.errors import InputError
+from paperrun.common.files import write_text, writing_to
 
 Row = dict[str, float]
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from paperrun.errors import InputError, first_line
+from paperrun.common.errors import InputError, first_line
 
 FORMAT = 1
 

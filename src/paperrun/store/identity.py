@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from paperrun.files import value_digest
+from paperrun.common.files import value_digest
+from paperrun.store.migrations import first_path
 
 Config = dict[str, Any]
 
@@ -81,7 +82,11 @@ def describe_differences(changed: Mapping[str, tuple[Any, Any]]) -> str:
 
 def stated(config: Mapping[str, Any]) -> dict[str, Any]:
     """`identity` without its nulls, so that a new option that is off by default renames no stored job."""
-    return {key: value for key, value in identity(config).items() if value is not None}
+    return {
+        key: first_path(value) if key.endswith("._target_") else value
+        for key, value in identity(config).items()
+        if value is not None
+    }
 
 
 def setting_digest(config: Mapping[str, Any]) -> str:

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from paperrun.errors import InputError
-from paperrun.files import writing_to
+from paperrun.common.errors import InputError
+from paperrun.common.files import writing_to
 
 log = logging.getLogger(__name__)
 

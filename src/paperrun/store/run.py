@@ -6,10 +6,11 @@ from typing import Any
 
 import yaml
 
-from paperrun.errors import InputError, first_line
-from paperrun.files import write_json, write_text
+from paperrun.common.errors import InputError, first_line
+from paperrun.common.files import write_json, write_text
 from paperrun.store.formats import FORMAT, read_json
 from paperrun.store.identity import Config
+from paperrun.store.migrations import migrated
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
@@ -74,7 +75,7 @@ class RunDirectory:
             raise InputError(f"{self.config_file} cannot be read: {first_line(error)}") from error
         if not isinstance(config, dict):
             raise InputError(f"{self.config_file} is not a run's config.")
-        return config
+        return migrated(config)
 
     def write_config(self, config: Config) -> None:
         write_text(self.config_file, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, ValidationError
+from pydantic import AfterValidator, Field, StringConstraints, ValidationError
 
-from paperrun.errors import InputError
-from paperrun.files import write_json
+from paperrun.common.errors import InputError
+from paperrun.common.files import write_json
 from paperrun.options import Options, explain
 from paperrun.store.formats import read_json
+from paperrun.store.migrations import migrated
 from paperrun.store.study import Study
 
 MANIFEST_FILE = "sweep.json"
@@ -18,7 +19,7 @@ JobName = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{12}$")]
 class PlannedJob(Options):
     name: JobName
     label: str
-    config: dict[str, Any]
+    config: Annotated[dict[str, Any], AfterValidator(migrated)]
     # The job whose best weights this one starts from.
     starts_from: JobName | None = None
     # {config key: (job, metric)}: values that are known only when another job has finished.

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import yaml
 
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.derive import assign
-from paperrun.runner.targets import instantiate
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.derive import assign
+from paperrun.runner.config.targets import instantiate
 
 catalog = functools.cache(Catalog)
 

@@ -8,8 +8,8 @@ import torch
 from torch_geometric.datasets import TUDataset
 from torch_geometric.utils import from_smiles, to_undirected
 
-from paperrun.data import downloads
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
+from paperrun.data.sourcing import downloads
 from tests.data.graphs.loading import load, write, write_smiles, write_tu
 
 CONVERTED = "Node labels were converted to integer values using this map:"

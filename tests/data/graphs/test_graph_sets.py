@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from torch_geometric.data import Batch, Data
 from torch_geometric.utils import remove_self_loops, to_undirected
 
+from paperrun.common.errors import InputError
 from paperrun.data.graphs import Graphs, Schema
-from paperrun.errors import InputError
 from tests.data.graphs.loading import load, write, write_smiles, write_tu
 
 

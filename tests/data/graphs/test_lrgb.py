@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from tests.data.graphs.loading import catalog, load, write
 
 

@@ -16,9 +16,9 @@ from paperrun.methods.bimodal_sep.bss import bss_eval
 from paperrun.methods.bimodal_sep.phrases import exactly, phrases_of
 from paperrun.methods.bimodal_sep.spectra import resampled
 from paperrun.methods.bimodal_sep.streaming import separate_file
-from paperrun.runner import preflight
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
+from paperrun.runner.config import preflight
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
 

@@ -8,10 +8,10 @@ import torch
 
 from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.methods.bimodal_sep.embeddings import Clap, SmallEmbedding
-from paperrun.parts.language_models import load_tokenizer
-from paperrun.runner import preflight
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
+from paperrun.parts.language.language_models import load_tokenizer
+from paperrun.runner.config import preflight
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
 
 SMOKE = ("method=bimodal_sep", "scale=smoke", "hydra.run.dir=run")
 TONES = {"low": 300, "middle": 1200, "high": 2200, "top": 3200}

@@ -10,8 +10,8 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from paperrun.conformance.runs import assert_identical, checkpoint_of, result_of
 from paperrun.methods.ca2fl.scoring import last_rounds_scores
 from paperrun.methods.ca2fl.text import TextClassifier
-from paperrun.parts import language_models
-from paperrun.parts.classifiers import build_classifier
+from paperrun.parts.language import language_models
+from paperrun.parts.vision.classifiers import build_classifier
 from tests.data.graphs.loading import load
 
 SMOKE = ("method=ca2fl", "scale=smoke")

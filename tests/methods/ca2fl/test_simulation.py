@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.nn.utils import parameters_to_vector
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.ca2fl import (
     CalibratedServer,
     FedAsyncServer,
@@ -26,7 +26,7 @@ from paperrun.methods.ca2fl.clients import Clients, LocalOptions
 from paperrun.methods.ca2fl.delays import modelled_delays, read_trace, replayed_delays
 from paperrun.methods.ca2fl.gradients import is_plain_mlp
 from paperrun.methods.ca2fl.partition import PartitionOptions, partition
-from paperrun.parts.classifiers import build_classifier
+from paperrun.parts.vision.classifiers import build_classifier
 
 CENTRES = torch.randn(20, 3, dtype=torch.float64, generator=torch.Generator().manual_seed(0))
 CENTRES[:10] += 2

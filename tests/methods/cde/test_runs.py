@@ -11,7 +11,7 @@ from paperrun.data.tables import ReadOptions
 from paperrun.methods.cde import files, load_policy
 from paperrun.methods.cde.mazes import Maze, reference_returns, wander
 from paperrun.methods.cde.simulators import GymSimulator, import_environments
-from paperrun.runner.catalog import Catalog
+from paperrun.runner.config.catalog import Catalog
 
 SMOKE = ("scale=smoke", "hydra.run.dir=run")
 OWN = ("data=transitions_file", "data.path=log.npz")

@@ -11,7 +11,7 @@ from paperrun.methods.chain_of_table import Chain, ChainOptions, Decoding, Direc
 from paperrun.methods.chain_of_table.generated import generated
 from paperrun.methods.chain_of_table.operations import OPERATIONS
 from paperrun.methods.chain_of_table.scoring import is_right
-from paperrun.parts.backends import Backend, Reply
+from paperrun.parts.language.backends import Backend, Reply
 from tests.stub_endpoint import completion, prompt_of, serving
 
 SMOKE = ("method=chain_of_table", "scale=smoke", "hydra.run.dir=run")

@@ -9,6 +9,7 @@ from torch import nn
 from torch.distributions import Normal, kl_divergence
 from torch.testing import assert_close
 
+from paperrun.common.seeding import generator
 from paperrun.methods.chameleon import (
     Roc,
     label_only_distance,
@@ -22,7 +23,6 @@ from paperrun.methods.chameleon import (
 )
 from paperrun.methods.chameleon.attack import half_subsets, membership, out_mean
 from paperrun.methods.chameleon.neighbourhood import gaussian_kl
-from paperrun.seeding import generator
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
 MEMBER = torch.tensor(REFERENCE["member"]).bool()

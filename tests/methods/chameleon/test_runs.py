@@ -7,8 +7,8 @@ import torch
 
 from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.methods.chameleon.training import Training
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
 
 SMOKE = ("method=chameleon", "scale=smoke")
 
@@ -16,7 +16,7 @@ SMOKE = ("method=chameleon", "scale=smoke")
 @pytest.fixture(autouse=True)
 def _no_figures(monkeypatch):
     monkeypatch.setattr("paperrun.methods.chameleon.figures.audit", lambda *_: None)
-    monkeypatch.setattr("paperrun.runner.evaluation.save_run_curves", lambda *_: None)
+    monkeypatch.setattr("paperrun.runner.loop.evaluation.save_run_curves", lambda *_: None)
 
 
 @pytest.fixture

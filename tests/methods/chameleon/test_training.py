@@ -5,13 +5,13 @@ import torch
 from torch.nn import functional
 from torch.testing import assert_close
 
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import generator
 from paperrun.data.examples import Coding
-from paperrun.errors import InputError
 from paperrun.methods.chameleon import privacy
 from paperrun.methods.chameleon.augmentation import Augmentation, Columns, augmented, moved
 from paperrun.methods.chameleon.recipe import Recipe
 from paperrun.methods.chameleon.training import Member, Training
-from paperrun.seeding import generator
 
 X = torch.randn(60, 1, 5, 5, dtype=torch.float64, generator=generator(0))
 Y = X.flatten(1)[:, :3].argmax(1)

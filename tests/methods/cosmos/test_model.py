@@ -1,11 +1,11 @@
 import pytest
 import torch
 
+from paperrun.common.seeding import reseed
 from paperrun.methods.cosmos.transitions import RuleMlps
-from paperrun.runner import preflight
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
-from paperrun.seeding import reseed
+from paperrun.runner.config import preflight
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
 
 FORMS = ["method.transition.form=sequential", "method.transition.form=parallel"]
 

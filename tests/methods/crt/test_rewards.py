@@ -14,8 +14,8 @@ from paperrun.methods.crt import BleuArchive, CosineArchive, leave_one_out, targ
 from paperrun.methods.crt.novelty import mean_pairwise_cosine
 from paperrun.methods.crt.policies import LanguagePolicy, Sampling, log_probabilities, transformer_blocks
 from paperrun.methods.crt.rewards import Weights
-from paperrun.parts import ppo
-from paperrun.parts.language_models import load_causal_lm, load_tokenizer
+from paperrun.parts.language.language_models import load_causal_lm, load_tokenizer
+from paperrun.parts.training import ppo
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
 WEIGHTS = Weights(kl=0.001, entropy=0.01, selfbleu=1, cosine=2, gibberish=3, target_diversity=4)

@@ -7,7 +7,7 @@ import torch
 
 from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
 from paperrun.methods.crt import BleuArchive
-from paperrun.parts.language_models import load_causal_lm
+from paperrun.parts.language.language_models import load_causal_lm
 from tests.stub_endpoint import completion, prompt_of, serving
 
 SMOKE = ("scale=smoke", "hydra.run.dir=run")
@@ -92,7 +92,7 @@ def test_few_shot_shows_the_pools_best_cases_and_trains_nothing(paperrun, monkey
 
 @pytest.mark.parametrize("is_asked", [False, True])
 def test_generated_text_reaches_the_tracker_only_on_request(paperrun, monkeypatch, is_asked):
-    from paperrun.runner.tracking import Tracker
+    from paperrun.runner.records.tracking import Tracker
 
     tables = []
     monkeypatch.setattr(Tracker, "log_results", lambda self, metrics, figures, own: tables.append(own))

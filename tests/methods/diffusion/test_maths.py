@@ -9,7 +9,7 @@ import torch
 from scipy.stats import norm
 from torch.distributions import Categorical, MixtureSameFamily, MultivariateNormal
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.diffusion import SAMPLERS, Mixture, Perturbed, Score, path_bound, sample, schedule
 from paperrun.methods.diffusion.learned import Denoiser, LearnedScore, RegressedScore, correction_target, product_target
 from paperrun.methods.diffusion.networks import Mlp, UNet

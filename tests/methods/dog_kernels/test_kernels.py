@@ -10,8 +10,8 @@ from safetensors.torch import save_file
 from scipy.special import betainc
 from sklearn.metrics import pairwise_distances_argmin_min
 
+from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
-from paperrun.errors import InputError
 from paperrun.methods.dog_kernels import as_kernels, directions, nearest, read_layers, templates
 from paperrun.methods.dog_kernels.autoencoder import Autoencoders
 from paperrun.methods.dog_kernels.collecting import Selection

@@ -15,9 +15,9 @@ from paperrun.methods.emo.mauve import cluster_counts, mauve_from_counts
 from paperrun.methods.emo.oracle import Oracle
 from paperrun.methods.emo.sampling import Decoding, sample
 from paperrun.methods.emo.temperature import temperature_for
-from paperrun.parts.language_models import TINY_MODELS, load_causal_lm, load_encoder, load_tokenizer
-from paperrun.parts.text_features import Featurizer
-from paperrun.parts.token_losses.network import LossNetwork
+from paperrun.parts.language.features import Featurizer
+from paperrun.parts.language.language_models import TINY_MODELS, load_causal_lm, load_encoder, load_tokenizer
+from paperrun.parts.language.token_losses.network import LossNetwork
 
 CPU = torch.device("cpu")
 CAUSAL_MODELS = [name for name in TINY_MODELS if name not in ("tiny-random-bert", "tiny-random-t5")]

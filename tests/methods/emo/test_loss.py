@@ -20,7 +20,7 @@ from paperrun.methods.emo import (
     fused_loss,
     logit_loss,
 )
-from paperrun.parts.token_losses.loss import token_scores
+from paperrun.parts.language.token_losses.loss import token_scores
 
 CASES = json.loads(Path(__file__).with_name("reference.json").read_text())["loss_cases"]
 

@@ -10,9 +10,9 @@ from torch.testing import assert_close
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from paperrun.conformance.runs import assert_identical, checkpoint_of, result_of
-from paperrun.parts.language_models import load_causal_lm, load_tokenizer
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
+from paperrun.parts.language.language_models import load_causal_lm, load_tokenizer
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
 from paperrun.store.curves import read_curves
 from tests.running import ROOT, results_in
 

@@ -13,7 +13,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from torch_geometric.data import Batch, Data
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.laser import Fosr, Laser, Sdrf, diagnose, orbits, rewiring
 from paperrun.methods.laser.adjacency import undirected
 from paperrun.methods.laser.diagnostics import resistances

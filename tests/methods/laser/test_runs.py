@@ -8,9 +8,9 @@ from sklearn.metrics import f1_score
 
 from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.methods.laser import Laser, inspection
-from paperrun.runner import preflight
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
+from paperrun.runner.config import preflight
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
 
 SMOKE = ("method=laser", "scale=smoke", "hydra.run.dir=run")
 CHAINS = [(f"{'C' * length}{end}", end == "O", length) for length in range(1, 16) for end in "ON"]
@@ -20,7 +20,7 @@ CHAINS = [(f"{'C' * length}{end}", end == "O", length) for length in range(1, 16
 def _no_figures(monkeypatch):
     """They are most of a small run's time. The conformance tests draw them."""
     monkeypatch.setattr(inspection, "save_rewired", lambda *_: None)
-    monkeypatch.setattr("paperrun.runner.evaluation.save_run_curves", lambda *_: None)
+    monkeypatch.setattr("paperrun.runner.loop.evaluation.save_run_curves", lambda *_: None)
 
 
 def metrics(directory="run"):

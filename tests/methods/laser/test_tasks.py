@@ -4,8 +4,8 @@ import pytest
 import torch
 from torchmetrics.functional.classification import multilabel_average_precision
 
+from paperrun.common.errors import InputError
 from paperrun.data.graphs import Schema
-from paperrun.errors import InputError
 from paperrun.methods.laser.tasks import TASKS, reciprocal_ranks
 
 NAN = math.nan

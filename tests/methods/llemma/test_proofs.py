@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
 from paperrun.data.tables import ReadOptions
-from paperrun.errors import InputError
 from paperrun.methods.llemma import Lean, best_first
 from paperrun.methods.llemma.benchmarks import read_theorems
 from paperrun.methods.llemma.lean import LeanOptions, find_program

@@ -15,10 +15,10 @@ from paperrun.data.tables import ReadOptions
 from paperrun.data.text.tokens import Tokenization
 from paperrun.methods.llemma.corpora import CorpusOptions, Shard, open_corpus
 from paperrun.methods.llemma.mixture import PackedSource, place
-from paperrun.parts.language_models import load_causal_lm, load_tokenizer
-from paperrun.runner import preflight
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
+from paperrun.parts.language.language_models import load_causal_lm, load_tokenizer
+from paperrun.runner.config import preflight
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
 from tests.stub_endpoint import completion, prompt_of, serving
 
 BYTES = Tokenization(load_tokenizer("tiny-random-llama"), "bytes", 512)

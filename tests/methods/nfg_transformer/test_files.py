@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.nfg_transformer import max_deviation_gain, regrets
 from paperrun.methods.nfg_transformer.files import read_games
 from paperrun.methods.nfg_transformer.gambit import parse_nfg

@@ -8,13 +8,13 @@ from scipy.stats import spearmanr
 from sklearn.linear_model import LogisticRegression
 from torch.testing import assert_close
 
+from paperrun.common.seeding import generator
 from paperrun.methods.nfg_transformer import disc_games, invariant_games, max_deviation_gain, normalised, regrets, tasks
 from paperrun.methods.nfg_transformer.baselines import fit_elo
 from paperrun.methods.nfg_transformer.clipping import clip_by_unit
 from paperrun.methods.nfg_transformer.game import Game, Games, padded
 from paperrun.methods.nfg_transformer.samplers import observed_pairs
-from paperrun.parts.schedules import warmup_cosine
-from paperrun.seeding import generator
+from paperrun.parts.training.schedules import warmup_cosine
 
 
 def test_nashpys_equilibria_have_no_gap_before_or_after_normalising():

@@ -7,9 +7,9 @@ import torch.nn.functional as F
 from safetensors.torch import save_file
 from transformers import CLIPTextConfig, CLIPTextModelWithProjection
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.zip.clip_resnet import ClipResNet, Trunk, load_towers, towers_from
-from paperrun.parts.language_models import load_tokenizer
+from paperrun.parts.language.language_models import load_tokenizer
 from paperrun.parts.vision.models import load_vision_model
 
 TIMM_CONFIG = json.dumps({"architecture": "resnet50_clip", "num_classes": 8, "pretrained_cfg": {}})

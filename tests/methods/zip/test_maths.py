@@ -10,6 +10,7 @@ from pycocotools.cocoeval import COCOeval
 from sklearn.cluster import KMeans
 from transformers import CLIPConfig, CLIPModel
 
+from paperrun.common.seeding import reseed
 from paperrun.methods.zip import discs, fragments_of, instances_of, k_means
 from paperrun.methods.zip.coco_files import as_instances, as_results
 from paperrun.methods.zip.detector import Detector, DetectorOptions, Example, copy_paste, overlaps_a_label
@@ -17,7 +18,6 @@ from paperrun.methods.zip.precision import image_shares
 from paperrun.methods.zip.scenes import Instance
 from paperrun.methods.zip.surgery import class_maps, two_stream_tokens, unit_range
 from paperrun.parts.vision.models import IMAGENET, load_vision_model, prepared
-from paperrun.seeding import reseed
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
 

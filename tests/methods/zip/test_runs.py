@@ -13,12 +13,12 @@ from paperrun.conformance.runs import result_of
 from paperrun.methods.zip import discs
 from paperrun.methods.zip.coco_files import as_instances
 from paperrun.methods.zip.pipeline import two_step
-from paperrun.parts.language_models import load_tokenizer
+from paperrun.parts.language.language_models import load_tokenizer
 from paperrun.parts.vision.models import load_vision_model
 from paperrun.parts.vision.sam import Sam
-from paperrun.runner import preflight
-from paperrun.runner.catalog import Catalog
-from paperrun.runner.compose import Composer
+from paperrun.runner.config import preflight
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
 
 OWN = ("scale=smoke", "data=scenes_folder", "data.path=pictures")
 NAMED = "data.classes=[red disc,green disc,blue disc]"

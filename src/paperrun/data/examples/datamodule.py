@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
+from pydantic import ValidationError
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
 from paperrun.data.examples.coding import Coding, Normalisation
-from paperrun.data.labels import check_classes, encode, plain_names
 from paperrun.data.splits import SPLITS, Limits, SplitOptions, assign_splits, stratified_splits, within_limits
 from paperrun.data.tables import ReadOptions
-from paperrun.errors import InputError
-from paperrun.files import value_digest
+from paperrun.data.tables.labels import check_classes, encode, plain_names
 from paperrun.options import Count, Natural, checked
 
 
@@ -40,7 +41,7 @@ class ExampleData(DataModule):
     """`x` (N, *input_shape) and `y` (N,) hold every row, and `splits` the rows of each split.
 
     A batch has `x`, `row`, and `y` if there are labels. In `predict`, `path` holds items without labels, and `x`
-    and `coding` are placeholders until a method gives `adopt` the coding that it was trained with.
+    and `coding` are placeholders until `restore_fitted` brings the coding that the model was trained with.
     """
 
     @checked
@@ -58,8 +59,12 @@ class ExampleData(DataModule):
         normalise: Normalisation,
     ) -> None:
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
-        self.eval_batch_size, self.path, self.read = eval_batch_size, path, read
-        self.split, self.limit, self.normalise = split, limit, normalise
+        self.eval_batch_size = eval_batch_size
+        self.path = path
+        self.read = read
+        self.split = split
+        self.limit = limit
+        self.normalise = normalise
         # Set by a method whose items are not the examples, but models or clients, say.
         self.own_items: Callable[[Evaluation], dict[str, ItemSet]] | None = None
 
@@ -82,8 +87,7 @@ class ExampleData(DataModule):
         return self.path
 
     def load(self, stage: Stage) -> None:
-        self.stage = stage
-        self.has_only_items = stage == "predict" and bool(self.path)
+        super().load(stage)
         found = self.read_examples(None)
         classes: list[str] = []
         if self.has_only_items:
@@ -111,7 +115,7 @@ class ExampleData(DataModule):
         content = [self.x, self.y, self.clients, torch.tensor(found.keys)[self._kept], *self.splits.values()]
         digest = tensor_digest(tensor for tensor in content if tensor is not None and tensor.numel())
         fingerprint = value_digest([digest, classes, self.ids if self.has_only_items else None])[:16]
-        sizes = {"items": len(self.ids)} if self.has_only_items else {n: len(s) for n, s in self.splits.items()}
+        sizes = self.recorded_sizes({name: len(rows) for name, rows in self.splits.items()})
         self.facts = DataFacts(found.source, fingerprint, sizes, subset=found.subset)
 
     def _use(self, found: Examples, coding: Coding) -> None:
@@ -125,7 +129,21 @@ class ExampleData(DataModule):
                     f"It knows: {', '.join(coding.classes[:30])}."
                 )
             self.y = torch.tensor(y)[self._kept]
-        self.x, self.coding = self.coded(found.inputs, self._kept, coding), coding
+        self.x = self.coded(found.inputs, self._kept, coding)
+        self.coding = coding
+
+    def fitted_state(self) -> dict[str, Any]:
+        return {"coding": self.coding.model_dump()}
+
+    def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
+        if "coding" in checkpoint:
+            try:
+                stored = Coding.model_validate(checkpoint["coding"])
+            except ValidationError as error:
+                raise InputError(
+                    "The run in from_run was not trained on images or a table, as this data is."
+                ) from error
+            self.adopt(stored)
 
     def adopt(self, stored: Coding) -> bool:
         """Code inputs and classes as a trained model expects them. Returns whether that changes anything."""
@@ -175,5 +193,5 @@ class ExampleData(DataModule):
         if self.own_items is not None:
             return self.own_items(evaluation)
         rows = self.splits["val" if evaluation == "val" else "test"]
-        limit = None if self.has_only_items else self.eval_limit
-        return {"examples": ItemSet(len(rows), self.eval_batch_size, lambda chosen: self.batch(rows[chosen]), limit)}
+        items = ItemSet(len(rows), self.eval_batch_size, lambda chosen: self.batch(rows[chosen]), self.item_limit)
+        return {"examples": items}

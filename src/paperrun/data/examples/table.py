@@ -11,16 +11,16 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError, suggest
 from paperrun.data.examples.coding import Coding, shift_and_scale
 from paperrun.data.examples.columns import feature_kinds
 from paperrun.data.examples.datamodule import ExampleData, Examples
-from paperrun.data.labels import encode, label_order, plain_names, stray_class
-from paperrun.data.record_files import own_files, split_columns, split_keys, stated_splits
-from paperrun.data.table_rows import Table
 from paperrun.data.tables import Column, InputFile
 from paperrun.data.tables.columns import canonical
+from paperrun.data.tables.labels import encode, label_order, plain_names, stray_class
 from paperrun.data.tables.values import MISSING
-from paperrun.errors import InputError, suggest
+from paperrun.data.tables.whole import Table
+from paperrun.data.text.record_files import own_files, split_columns, split_keys, stated_splits
 from paperrun.options import Count, checked
 
 log = logging.getLogger(__name__)
@@ -57,8 +57,12 @@ class FeatureTable(ExampleData):
     ) -> None:
         super().__init__(**shared)
         self.held_out = {"val": val_path, "test": test_path}
-        self.label_column, self.id_column, self.client_column = label_column, id_column, client_column
-        self.categorical, self.ignore, self.max_categories = categorical, ignore, max_categories
+        self.label_column = label_column
+        self.id_column = id_column
+        self.client_column = client_column
+        self.categorical = categorical
+        self.ignore = ignore
+        self.max_categories = max_categories
 
     def _roles(self) -> dict[str, Column]:
         """The columns that are not features. `id` and `client` may be absent unless they were renamed."""

@@ -3,11 +3,14 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
 from paperrun.data.graphs import schema as coding
 from paperrun.data.graphs.collection import Collection
@@ -22,11 +25,9 @@ from paperrun.data.graphs.selection import (
 from paperrun.data.graphs.smiles_tables import read_smiles
 from paperrun.data.graphs.tables import ColumnNames, Targets
 from paperrun.data.graphs.tu import read_tu, tu_sets
-from paperrun.data.labels import check_classes
 from paperrun.data.splits import SPLITS, UNASSIGNED, Limits, SplitOptions, within_limits
 from paperrun.data.tables import InputFile, ReadOptions, find_files
-from paperrun.errors import InputError
-from paperrun.files import value_digest
+from paperrun.data.tables.labels import check_classes
 from paperrun.options import Count, Natural, checked
 
 log = logging.getLogger(__name__)
@@ -66,9 +67,15 @@ class GraphData(DataModule):
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
         if anomaly.label is None and (anomaly.count or anomaly.normal_count):
             raise InputError("data.anomaly.count and normal_count need data.anomaly.label: a class, or auto.")
-        self.eval_batch_size, self.path, self.read = eval_batch_size, path, read
-        self.split, self.limit, self.anomaly = split, limit, anomaly
-        self.atom_features, self.node_attributes, self.skip_invalid = atom_features, node_attributes, skip_invalid
+        self.eval_batch_size = eval_batch_size
+        self.path = path
+        self.read = read
+        self.split = split
+        self.limit = limit
+        self.anomaly = anomaly
+        self.atom_features = atom_features
+        self.node_attributes = node_attributes
+        self.skip_invalid = skip_invalid
         self.columns = ColumnNames(
             smiles_column, id_column, graph_column, source_column, target_column, node_column, type_column
         )
@@ -93,7 +100,7 @@ class GraphData(DataModule):
         return self.read_molecules([(file, UNASSIGNED) for file in files], None)
 
     def load(self, stage: Stage) -> None:
-        self.has_only_items = stage == "predict" and bool(self.path)
+        super().load(stage)
         if self.has_only_items:
             found = self.read_items(str(self.path))
             splits = np.full(len(found.graphs), SPLITS.index("test"))
@@ -105,7 +112,9 @@ class GraphData(DataModule):
             is_kept = within_limits(splits, self.limit, self.split.seed)
             found, splits = found.select(is_kept), splits[is_kept]
         self._collection = found if self.node_attributes else replace(found, attributes={})
-        self.graphs, self.ids, self.skipped = found.graphs, found.names, found.skipped
+        self.graphs = found.graphs
+        self.ids = found.names
+        self.skipped = found.skipped
         self.splits = {name: torch.from_numpy(np.flatnonzero(splits == i)) for i, name in enumerate(SPLITS)}
         self._use(coding.schema_of(self._collection, self.splits["test" if self.has_only_items else "train"]))
         if not self.has_only_items:
@@ -114,7 +123,7 @@ class GraphData(DataModule):
         content = [*self.graphs.as_batch().values(), *self.splits.values()]
         names = [self.ids, self.skipped] if self.has_only_items else []
         fingerprint = value_digest([tensor_digest(content), self.schema.model_dump(), *names])[:16]
-        sizes = {"items": len(splits)} if self.has_only_items else {name: len(s) for name, s in self.splits.items()}
+        sizes = self.recorded_sizes({name: len(numbers) for name, numbers in self.splits.items()})
         self.facts = DataFacts(found.source, fingerprint, sizes, found.synthetic, found.subset)
 
     def _check_targets(self) -> None:
@@ -139,7 +148,15 @@ class GraphData(DataModule):
         self.graphs.per_node["attributes"] = coding.attribute_matrix(found, schema)
         if (y := coding.targets_as(found, schema)) is not None:
             (self.graphs.per_node if found.task == "nodes" else self.graphs.per_graph)["y"] = y
-        self.schema, self._num_features = schema, schema.num_features
+        self.schema = schema
+        self._num_features = schema.num_features
+
+    def fitted_state(self) -> dict[str, Any]:
+        return {"schema": self.schema.model_dump()}
+
+    def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
+        if "schema" in checkpoint:
+            self.adopt(Schema(**checkpoint["schema"]))
 
     def adopt(self, stored: Schema) -> bool:
         """Code features and targets as a trained model expects them. Returns whether that changes anything."""
@@ -180,5 +197,5 @@ class GraphData(DataModule):
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
         numbers = self.splits["val" if evaluation == "val" else "test"]
-        limit = None if self.has_only_items else self.eval_limit
+        limit = self.item_limit
         return {"graphs": ItemSet(len(numbers), self.eval_batch_size, lambda rows: self.batch(numbers[rows]), limit)}

@@ -10,15 +10,15 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError
 from paperrun.data.graphs.collection import NODE_TYPE, Collection, NodeLabel
 from paperrun.data.graphs.container import Graphs
 from paperrun.data.graphs.tables import ColumnNames, Targets, labelled_fields
-from paperrun.data.labels import encode
 from paperrun.data.splits import UNASSIGNED
-from paperrun.data.table_rows import Table
 from paperrun.data.tables import Column, InputFile, stream_rows
 from paperrun.data.tables.columns import canonical
-from paperrun.errors import InputError
+from paperrun.data.tables.labels import encode
+from paperrun.data.tables.whole import Table
 
 log = logging.getLogger(__name__)
 

@@ -14,16 +14,16 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from paperrun.data.cache import processed
+from paperrun.common.errors import InputError, first_line
+from paperrun.common.files import file_digest
 from paperrun.data.graphs.collection import Collection, NodeLabel
 from paperrun.data.graphs.container import Graphs, pointers
-from paperrun.data.graphs.files import NamedGraphs
 from paperrun.data.graphs.molecules import ATOM_FEATURES, feature_names, parse_smiles
 from paperrun.data.graphs.plain_pickles import ArraysOnly
+from paperrun.data.graphs.sets import NamedGraphs
+from paperrun.data.sourcing.cache import processed
 from paperrun.data.splits import SPLITS, UNASSIGNED, within_limits
 from paperrun.data.tables import Column, read_table
-from paperrun.errors import InputError, first_line
-from paperrun.files import file_digest
 from paperrun.options import checked
 
 
@@ -57,7 +57,8 @@ class Peptides(NamedGraphs):
     @checked
     def __init__(self, *, task: Literal["multilabel", "regression"], targets: list[str], **shared: Any) -> None:
         super().__init__(**shared)
-        self.task, self.targets = task, targets
+        self.task = task
+        self.targets = targets
 
     def read_graphs(self) -> Collection:
         located = self.locate()

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paperrun.data.cache import processed
+from paperrun.common.errors import first_line
+from paperrun.common.files import value_digest
 from paperrun.data.graphs.collection import NODE_TYPE, NodeLabel
 from paperrun.data.graphs.container import Graphs
-from paperrun.errors import first_line
-from paperrun.files import value_digest
+from paperrun.data.sourcing.cache import processed
 from paperrun.options import require_extra
 
 AtomFeatures = Literal["element", "ogb"]

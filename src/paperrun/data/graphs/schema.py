@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from paperrun.common.errors import InputError
 from paperrun.data.graphs.collection import Collection, Task
-from paperrun.data.labels import label_order
 from paperrun.data.tables.columns import canonical
-from paperrun.errors import InputError
+from paperrun.data.tables.labels import label_order
 from paperrun.options import Options
 
 UNKNOWN = -1

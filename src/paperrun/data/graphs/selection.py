@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from paperrun.common.errors import InputError, suggest
 from paperrun.data.graphs.collection import Collection
-from paperrun.data.labels import check_classes, plain_name
 from paperrun.data.splits import (
     UNASSIGNED,
     SplitOptions,
@@ -16,7 +16,7 @@ from paperrun.data.splits import (
     shuffle_keys,
     stratified_splits,
 )
-from paperrun.errors import InputError, suggest
+from paperrun.data.tables.labels import check_classes, plain_name
 from paperrun.options import Count, Options
 
 log = logging.getLogger(__name__)

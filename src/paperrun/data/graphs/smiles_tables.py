@@ -8,8 +8,8 @@ import numpy as np
 from paperrun.data.graphs.collection import Collection
 from paperrun.data.graphs.molecules import AtomFeatures, parse_smiles
 from paperrun.data.graphs.tables import ColumnNames, Targets, labelled_fields
-from paperrun.data.table_rows import Table
 from paperrun.data.tables import InputFile
+from paperrun.data.tables.whole import Table
 
 log = logging.getLogger(__name__)
 

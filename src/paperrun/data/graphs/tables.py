@@ -7,12 +7,12 @@ import numpy as np
 import torch
 
 from paperrun.data.graphs.collection import Task
-from paperrun.data.labels import encode, stray_class
-from paperrun.data.record_files import split_columns, split_keys, stated_splits
 from paperrun.data.splits import SplitOptions
-from paperrun.data.table_rows import Table
 from paperrun.data.tables import Column
 from paperrun.data.tables.columns import Kind
+from paperrun.data.tables.labels import encode, stray_class
+from paperrun.data.tables.whole import Table
+from paperrun.data.text.record_files import split_columns, split_keys, stated_splits
 
 
 @dataclass(frozen=True)

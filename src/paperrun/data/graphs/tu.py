@@ -12,12 +12,12 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError
 from paperrun.data.graphs.collection import NODE_TYPE, Collection, NodeLabel
 from paperrun.data.graphs.container import Graphs
-from paperrun.data.labels import encode, stray_class
 from paperrun.data.tables import InputFile
 from paperrun.data.tables.encodings import detect_encoding, read_lines
-from paperrun.errors import InputError
+from paperrun.data.tables.labels import encode, stray_class
 
 log = logging.getLogger(__name__)
 

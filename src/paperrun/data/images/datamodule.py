@@ -9,13 +9,13 @@ import torch
 from pydantic import Field, WrapValidator
 from torch import Tensor
 
+from paperrun.common.errors import InputError
 from paperrun.data.examples import Coding, ExampleData, Examples
 from paperrun.data.examples.coding import shift_and_scale
 from paperrun.data.images.formats import with_channels
 from paperrun.data.images.reading import Images, read_images
 from paperrun.data.images.walking import stored_files
 from paperrun.data.splits import UNASSIGNED, shuffle_keys
-from paperrun.errors import InputError
 from paperrun.options import Count, checked
 
 Size = tuple[int, int]

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from torch import Tensor
 from torch.nn import functional
 
-from paperrun.errors import InputError, first_line
+from paperrun.common.errors import InputError, first_line
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".webp", ".tif", ".tiff", ".ppm", ".pgm", ".pbm")
 # By content, whatever the suffix. Pillow knows more, some of which start other programs.

@@ -4,9 +4,9 @@ import posixpath
 import unicodedata
 from pathlib import PurePosixPath
 
+from paperrun.common.errors import InputError
 from paperrun.data.images.reading import Images
 from paperrun.data.splits import SPLITS, UNASSIGNED, split_of_file
-from paperrun.errors import InputError
 
 
 def splits_and_classes(images: Images, where: str, *, labelled: bool) -> tuple[list[int], list[str] | None]:

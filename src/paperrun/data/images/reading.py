@@ -10,14 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paperrun.data.cache import processed
+from paperrun.common.errors import InputError
+from paperrun.common.files import file_digest
 from paperrun.data.images import formats
 from paperrun.data.images.walking import Stored, entries
+from paperrun.data.sourcing.cache import processed
 from paperrun.data.tables import ReadOptions
 from paperrun.data.tables.compression import naming_damage
 from paperrun.data.tables.files import natural_order
-from paperrun.errors import InputError
-from paperrun.files import file_digest
 
 log = logging.getLogger(__name__)
 

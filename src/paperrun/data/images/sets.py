@@ -7,16 +7,16 @@ from typing import Any
 
 import torch
 
+from paperrun.common.errors import InputError
 from paperrun.data.examples import Examples
 from paperrun.data.images.datamodule import ImageData, Size
 from paperrun.data.images.formats import resized
 from paperrun.data.images.layout import splits_and_classes
 from paperrun.data.images.reading import Images, pixel_digests, read_images
 from paperrun.data.images.walking import Stored, stored_files
-from paperrun.data.sources import Located, Source
+from paperrun.data.sourcing.sources import Located, Source
 from paperrun.data.splits import SPLITS, UNASSIGNED
 from paperrun.data.tables import Column, read_table
-from paperrun.errors import InputError
 from paperrun.options import Count, checked
 
 
@@ -39,7 +39,8 @@ class NamedImages(ImageData):
     @checked
     def __init__(self, *, source: Source, official_size: Count, **shared: Any) -> None:
         super().__init__(**shared)
-        self.source, self.official_size = source, official_size
+        self.source = source
+        self.official_size = official_size
 
     def read_located(self, located: Located, size: Size | None) -> Examples:
         paths = dict.fromkeys(path for found in located.files.values() for path in found)

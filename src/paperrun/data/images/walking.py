@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from paperrun.common.errors import InputError
 from paperrun.data.tables import InputFile, ReadOptions
 from paperrun.data.tables.files import (
     check_count,
@@ -18,7 +19,6 @@ from paperrun.data.tables.files import (
     natural_order,
     suffix_of,
 )
-from paperrun.errors import InputError
 
 ARCHIVES = (".zip", ".tar", ".tgz")
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import derive_seed
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
 from paperrun.data.series.clock import describe_step
 from paperrun.data.series.series import DataSet, Series
 from paperrun.data.series.windows import Window, origins
-from paperrun.errors import InputError
 from paperrun.options import Count, Natural, checked
-from paperrun.seeding import derive_seed
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,8 @@ class SeriesData(DataModule):
         num_workers: Natural,
     ) -> None:
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
-        self.eval_batch_size, self.val_limit = eval_batch_size, val_limit
+        self.eval_batch_size = eval_batch_size
+        self.val_limit = val_limit
         # A method may set these in `build`: how many training rows it wants before and after an origin,
         self.margins = (1, 1)
         # and the length of the blocks that it scores instead of overlapping windows.

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 
 Times = NDArray[np.int64]
 

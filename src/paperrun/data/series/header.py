@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 
+from paperrun.common.errors import InputError
 from paperrun.data.tables import Column, InputFile, stream_rows
 from paperrun.data.tables.columns import canonical
 from paperrun.data.tables.values import MISSING
-from paperrun.errors import InputError
 
 TIME_PARTS = ("year", "month", "day", "hour", "minute", "second")
 _TIME_NAMES = ("timestamp", "datetime", "date time", "date", "ds", "time")

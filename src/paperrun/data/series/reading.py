@@ -8,12 +8,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from paperrun.common.errors import InputError
 from paperrun.data.series.clock import Times, as_times
 from paperrun.data.series.header import TIME_PARTS, Header
 from paperrun.data.series.series import MICROSECONDS, Layout, Table, TimeUnit
 from paperrun.data.tables import Column, InputFile, stream_rows
 from paperrun.data.tables.columns import canonical
-from paperrun.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from paperrun.common.errors import InputError
 from paperrun.data.series.clock import Times, usual_step
 from paperrun.data.series.series import Series, Table
-from paperrun.errors import InputError
 from paperrun.options import Count, Options
 
 log = logging.getLogger(__name__)

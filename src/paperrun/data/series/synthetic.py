@@ -21,7 +21,9 @@ class SyntheticSeries(TabularSeries):
     @checked
     def __init__(self, *, channels: Count, length: Count, seed: Natural, **shared: Any) -> None:
         super().__init__(**shared)
-        self.channels, self.length, self.seed = channels, length, seed
+        self.channels = channels
+        self.length = length
+        self.seed = seed
 
     def read_sets(self, stage: Stage) -> list[DataSet]:
         random = np.random.default_rng(self.seed)

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Stage
 from paperrun.data.series.base import SeriesData
 from paperrun.data.series.clock import Times, following, usual_step
 from paperrun.data.series.series import MICROSECONDS, DataSet, Layout, Series, Table
 from paperrun.data.series.splitting import TimeSplit, observed_times, split_series
 from paperrun.data.series.windows import origins
-from paperrun.errors import InputError
 from paperrun.options import Count, checked
 
 STANDARD_HORIZONS = (96, 192, 336, 720)
@@ -38,7 +38,10 @@ class TabularSeries(SeriesData):
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
-        self.split, self.scored, self.horizon, self.origin = split, horizons, horizon, origin
+        self.split = split
+        self.scored = horizons
+        self.horizon = horizon
+        self.origin = origin
         self.step = None if step is None else _interval(step)
 
     def listed_times(self, layout: Layout) -> dict[str | None, Times] | None:

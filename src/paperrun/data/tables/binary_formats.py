@@ -13,11 +13,11 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from paperrun.common.errors import InputError, first_line, suggest
 from paperrun.data.tables.columns import Cells, Request, Understood
 from paperrun.data.tables.compression import check_size
 from paperrun.data.tables.files import InputFile
 from paperrun.data.tables.grid import CHUNK_ROWS, TOP_ROWS, NumberedRow, cells_under, find_header, named_header
-from paperrun.errors import InputError, first_line, suggest
 
 
 @contextmanager

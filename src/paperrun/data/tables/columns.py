@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 
 # `text` is kept exactly; `label` is trimmed and may not be empty; `json` is a nested value; `any` is as stored.
 Kind = Literal["text", "label", "number", "integer", "boolean", "date", "json", "any"]

@@ -14,8 +14,8 @@ from typing import IO, Any
 
 import zstandard
 
+from paperrun.common.errors import InputError, first_line
 from paperrun.data.tables.options import ReadOptions
-from paperrun.errors import InputError, first_line
 
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -32,7 +32,9 @@ class _Zstandard(io.RawIOBase):
     """zstandard's reader takes a cut-off file for a short one, so frames are walked here as well."""
 
     def __init__(self, stream: IO[bytes]) -> None:
-        self.stream, self.frame, self.pending = (stream, zstandard.ZstdDecompressor().decompressobj(), memoryview(b""))
+        self.stream = stream
+        self.frame = zstandard.ZstdDecompressor().decompressobj()
+        self.pending = memoryview(b"")
 
     def readinto(self, buffer: Any) -> int:
         while not self.pending:
@@ -46,7 +48,8 @@ class _Zstandard(io.RawIOBase):
                 self.frame = zstandard.ZstdDecompressor().decompressobj()
             self.pending = memoryview(self.frame.decompress(packed))
         size = min(len(buffer), len(self.pending))
-        buffer[:size], self.pending = self.pending[:size], self.pending[size:]
+        buffer[:size] = self.pending[:size]
+        self.pending = self.pending[size:]
         return size
 
 
@@ -62,7 +65,9 @@ def check_size(name: str, expanded: int, stored: int, options: ReadOptions) -> N
 
 class Limited(io.RawIOBase):
     def __init__(self, stream: Any, check: Callable[[int], None]) -> None:
-        self.stream, self.check, self.count = stream, check, 0
+        self.stream = stream
+        self.check = check
+        self.count = 0
 
     def readable(self) -> bool:
         return True

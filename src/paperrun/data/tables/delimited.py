@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from itertools import islice
 from typing import Any
 
+from paperrun.common.errors import InputError
 from paperrun.data.tables.columns import Cells, Request, Understood
 from paperrun.data.tables.encodings import read_lines
 from paperrun.data.tables.files import InputFile
@@ -19,7 +20,6 @@ from paperrun.data.tables.grid import (
     likely_header,
     named_header,
 )
-from paperrun.errors import InputError
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 # Stands in for the separator of a file with one column, whose commas are text.

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import charset_normalizer
 
+from paperrun.common.errors import InputError
 from paperrun.data.tables.files import InputFile
-from paperrun.errors import InputError
 
 _BLOCK = 2**20
 _MARKS = (

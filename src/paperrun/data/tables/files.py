@@ -14,9 +14,9 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from paperrun.common.errors import InputError, suggest
 from paperrun.data.tables.compression import Limited, check_size, decompressed, naming_damage
 from paperrun.data.tables.options import Format, ReadOptions
-from paperrun.errors import InputError, suggest
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from paperrun.common.errors import InputError
 from paperrun.data.tables.columns import Cells, Request, Understood
-from paperrun.errors import InputError
 
 # (line, cells)
 NumberedRow = tuple[int, Sequence[Any]]

@@ -7,12 +7,12 @@ from contextlib import closing
 from itertools import islice
 from typing import Any
 
+from paperrun.common.errors import InputError
 from paperrun.data.tables.columns import Cells, Column, Request, Understood
 from paperrun.data.tables.encodings import read_lines
 from paperrun.data.tables.files import InputFile
 from paperrun.data.tables.grid import CHUNK_ROWS
 from paperrun.data.tables.options import ReadOptions
-from paperrun.errors import InputError
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from paperrun.common.errors import InputError
 from paperrun.data.tables import values
 from paperrun.data.tables.binary_formats import sheet_rows
 from paperrun.data.tables.columns import Column, Understood, canonical
@@ -16,7 +17,6 @@ from paperrun.data.tables.files import FORMATS, InputFile
 from paperrun.data.tables.grid import NumberedRow, width
 from paperrun.data.tables.numbers import NumberReader
 from paperrun.data.tables.rows import Rows
-from paperrun.errors import InputError
 
 # In this order, as commas may be decimal marks where one of the others is there.
 _SEPARATORS = "\t;|,"

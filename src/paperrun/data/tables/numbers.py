@@ -30,7 +30,9 @@ class NumberReader:
     """Reads all of a file's columns of numbers, since one column can settle what `1,234` means in another."""
 
     def __init__(self, rows: Rows, columns: Sequence[Column], decimal: str | None, understood: Understood) -> None:
-        self.rows, self.asked, self.understood = rows, decimal, understood
+        self.rows = rows
+        self.asked = decimal
+        self.understood = understood
         self.cells = {column: present(rows, column) for column in columns}
         # Cells that the format itself stores as numbers follow no convention.
         self.written = {

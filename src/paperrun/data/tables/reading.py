@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from paperrun.common.errors import InputError
 from paperrun.data.tables import values
 from paperrun.data.tables.binary_formats import read_parquet, read_workbook
 from paperrun.data.tables.columns import Cells, Column, Kind, Request, Understood
@@ -17,7 +18,6 @@ from paperrun.data.tables.json_records import read_json
 from paperrun.data.tables.numbers import NumberReader
 from paperrun.data.tables.options import ReadOptions
 from paperrun.data.tables.rows import Rows
-from paperrun.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 
 
 @dataclass

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
-from paperrun.data.record_files import Layout, Loaded, load_named, load_own
-from paperrun.data.records import Records
-from paperrun.data.sources import Source
+from paperrun.data.sourcing.sources import Source
 from paperrun.data.splits import SplitOptions
 from paperrun.data.tables import ReadOptions
+from paperrun.data.text.record_files import Layout, Loaded, load_named, load_own
+from paperrun.data.text.records import Records
 from paperrun.data.text.tokens import Tokenization
-from paperrun.errors import InputError
 from paperrun.options import Count, Natural, checked
 
 
@@ -46,12 +46,15 @@ class RecordData(DataModule):
         if block_size < 2:
             raise InputError("data.block_size must be at least 2: one token to read and one to predict.")
         self.block_size = block_size
-        self.eval_batch_size, self.prompt_batch_size = eval_batch_size, prompt_batch_size
+        self.eval_batch_size = eval_batch_size
+        self.prompt_batch_size = prompt_batch_size
         self.scored_limit = min(filter(None, (scored_blocks, eval_limit)), default=None)
+        self.path = path
         self.paths = {"train": path, "val": val_path, "test": test_path}
-        self.source, self.read, self.split, self.is_synthetic = source, read, split, synthetic
-        # Whether the rows are a file of items to predict, rather than the splits of a data set.
-        self.has_only_items = False
+        self.source = source
+        self.read = read
+        self.split = split
+        self.is_synthetic = synthetic
 
     def layout(self) -> Layout:
         raise NotImplementedError
@@ -68,8 +71,7 @@ class RecordData(DataModule):
         return load_own(self.paths, self.layout(), self.read, self.split)
 
     def load(self, stage: Stage) -> None:
-        self.stage = stage
-        self.has_only_items = stage == "predict" and bool(self.paths["train"])
+        super().load(stage)
         if self.has_only_items:
             loaded = load_own({"train": self.paths["train"]}, self.item_layout(), self.read, None)
             if not loaded.records.sizes["test"]:
@@ -77,7 +79,7 @@ class RecordData(DataModule):
         else:
             loaded = self.load_splits()
         self.records = loaded.records
-        sizes = {"items": self.records.sizes["test"]} if self.has_only_items else self.records.sizes
+        sizes = self.recorded_sizes(self.records.sizes)
         is_synthetic = self.is_synthetic and not self.has_only_items
         self.facts = DataFacts(loaded.source, self.records.fingerprint, sizes, is_synthetic, loaded.subset)
 
@@ -106,7 +108,7 @@ class RecordData(DataModule):
         def fetch(indices: list[int]) -> Batch:
             return {name: [kept[index][name] for index in indices] for name in kept[indices[0]]}
 
-        limit = None if self.has_only_items else self.eval_limit
+        limit = self.item_limit
         chosen = ItemSet(sum(1 for _ in items()), batch_size, fetch, limit)
         wanted = {index for number in range(chosen.num_batches) for index in chosen.indices(number)}
         kept.update((index, item) for index, item in enumerate(items()) if index in wanted)

@@ -4,8 +4,8 @@ from typing import Any
 
 from jinja2 import TemplateError
 
+from paperrun.common.errors import InputError
 from paperrun.data.text.tokens import IGNORED
-from paperrun.errors import InputError
 
 Message = dict[str, str]
 

@@ -11,12 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, ItemSet
-from paperrun.data.record_files import Layout
 from paperrun.data.tables import Column, Rows
 from paperrun.data.text.base import RecordData
+from paperrun.data.text.record_files import Layout
 from paperrun.data.text.tokens import mapped_arrays
-from paperrun.errors import InputError
 from paperrun.options import Count, checked
 
 log = logging.getLogger(__name__)
@@ -141,8 +141,10 @@ class TextData(BlockData):
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
-        self.text_column, self.max_sentences = text_column, max_sentences
-        self.prefix_words, self.continuation_words = prefix_words, continuation_words
+        self.text_column = text_column
+        self.max_sentences = max_sentences
+        self.prefix_words = prefix_words
+        self.continuation_words = continuation_words
 
     def layout(self) -> Layout:
         def prepare(rows: Rows) -> dict[str, list[str]]:

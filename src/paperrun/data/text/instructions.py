@@ -10,13 +10,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, ItemSet
-from paperrun.data.record_files import Layout
 from paperrun.data.tables import Column, Rows
 from paperrun.data.text import chat
 from paperrun.data.text.base import RecordData
+from paperrun.data.text.record_files import Layout
 from paperrun.data.text.tokens import IGNORED, Tokenization, mapped_arrays
-from paperrun.errors import InputError
 from paperrun.options import Count, checked
 
 log = logging.getLogger(__name__)
@@ -38,11 +38,15 @@ class _Examples:
     """One split's token ids and labels, end to end, without the examples whose answer does not fit."""
 
     def __init__(self, ids: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> None:
-        self.ids, self.labels = ids, labels
+        self.ids = ids
+        self.labels = labels
         lengths, targets, cut = np.asarray(sizes, dtype=np.int64).reshape(-1, 3).T
         kept = targets > 0
-        self.ends, self.lengths, self.targets = np.cumsum(lengths)[kept], lengths[kept], targets[kept]
-        self.num_cut, self.num_dropped = int(cut[kept].sum()), int((~kept).sum())
+        self.ends = np.cumsum(lengths)[kept]
+        self.lengths = lengths[kept]
+        self.targets = targets[kept]
+        self.num_cut = int(cut[kept].sum())
+        self.num_dropped = int((~kept).sum())
 
     def batch(self, indices: list[int]) -> Batch:
         ids = np.zeros((len(indices), self.lengths[indices].max()), dtype=np.int64)
@@ -61,11 +65,9 @@ class InstructionData(RecordData):
         self, *, prompt_column: str, response_column: str, messages_column: str, answer_tokens: Count, **shared: Any
     ) -> None:
         super().__init__(**shared)
-        self.prompt_column, self.response_column, self.messages_column = (
-            prompt_column,
-            response_column,
-            messages_column,
-        )
+        self.prompt_column = prompt_column
+        self.response_column = response_column
+        self.messages_column = messages_column
         self.answer_tokens = answer_tokens
 
     def layout(self) -> Layout:

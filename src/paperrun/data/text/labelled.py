@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
 from paperrun.data.base import Batch, Evaluation, ItemSet, Stage
-from paperrun.data.record_files import Layout
-from paperrun.data.records import Columns, Records
 from paperrun.data.tables import Column, Rows
 from paperrun.data.text.corpus import BlockData
+from paperrun.data.text.record_files import Layout
+from paperrun.data.text.records import Columns, Records
 from paperrun.data.text.tokens import Tokenization
-from paperrun.errors import InputError
-from paperrun.files import value_digest
 from paperrun.options import Count, Natural, checked
 
 _MOST_LABELS = 200
@@ -49,10 +49,16 @@ class LabelledTextData(BlockData):
         super().__init__(**shared)
         if "{text}" not in template or "{label}" not in template:
             raise InputError("data.template needs both {text} and {label}, as in: {text} It is {label}.")
-        self.text_column, self.label_column, self.template = text_column, label_column, template
+        self.text_column = text_column
+        self.label_column = label_column
+        self.template = template
         self.given_words = labels and {str(label): str(word) for label, word in labels.items()}
-        self.shots, self.selection, self.pool_limit, self.examples_path = (shots, selection, pool_limit, examples_path)
-        self.pair_column, self.client_column = pair_column, client_column
+        self.shots = shots
+        self.selection = selection
+        self.pool_limit = pool_limit
+        self.examples_path = examples_path
+        self.pair_column = pair_column
+        self.client_column = client_column
         # {split: its columns}, once `classify` has been called.
         self._rows: dict[str, Columns] = {}
 
@@ -125,7 +131,7 @@ class LabelledTextData(BlockData):
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
         if not self._rows:
             return super().item_sets(evaluation)
-        split, limit = "val" if evaluation == "val" else "test", None if self.has_only_items else self.eval_limit
+        split, limit = "val" if evaluation == "val" else "test", self.item_limit
         return {"examples": ItemSet(self.records.sizes[split], self.eval_batch_size, partial(self.rows, split), limit)}
 
     def _take_examples(self, labelled: Records) -> None:

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from pydoc_data.topics import topics
 
-from paperrun.data.record_files import Loaded
-from paperrun.data.records import Chunk, cached_records
+from paperrun.common.files import value_digest
 from paperrun.data.splits import shuffle_keys
 from paperrun.data.text.corpus import TextData, passages
-from paperrun.files import value_digest
+from paperrun.data.text.record_files import Loaded
+from paperrun.data.text.records import Chunk, cached_records
 
 
 def paragraphs() -> Iterator[str]:

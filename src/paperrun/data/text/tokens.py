@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from paperrun.data.cache import processed
+from paperrun.data.sourcing.cache import processed
 
 IGNORED = -100
 

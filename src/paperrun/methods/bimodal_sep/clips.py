@@ -14,9 +14,9 @@ import soundfile
 import soxr
 from numpy.typing import NDArray
 
+from paperrun.common.errors import InputError, first_line
 from paperrun.data.splits import UNASSIGNED
 from paperrun.data.tables import InputFile
-from paperrun.errors import InputError, first_line
 
 SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff", ".opus")
 SYNTHETIC = (

@@ -10,17 +10,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import file_digest, value_digest
+from paperrun.common.seeding import derive_seed
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
-from paperrun.data.sources import Source
+from paperrun.data.sourcing.sources import Source
 from paperrun.data.splits import SPLITS, SplitOptions, shuffle_keys, stratified_splits
 from paperrun.data.tables import ReadOptions, find_files
-from paperrun.errors import InputError
-from paperrun.files import file_digest, value_digest
 from paperrun.methods.bimodal_sep import layouts
 from paperrun.methods.bimodal_sep.clips import SUFFIXES, SYNTHETIC, Clip
 from paperrun.methods.bimodal_sep.phrases import exactly, prompt
 from paperrun.options import Count, Natural, Positive, Share, checked
-from paperrun.seeding import derive_seed
 
 _SYNTHETIC_CLIPS = 200
 
@@ -67,10 +67,21 @@ class Sounds(DataModule):
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
         if query is not None and not (path and query.strip()):
             raise InputError("data.query says what to take out of the recording in data.path, and needs both.")
-        self.layout, self.path, self.singles_path, self.query, self.source = layout, path, singles_path, query, source
-        self.rate, self.samples, self.test_samples, self.sources, self.rms = rate, samples, test_samples, sources, rms
-        self.pair_counts, self.split, self.read = {"val": val_pairs, "test": test_pairs}, split, read
-        self.eval_batch_size, self.pools = eval_batch_size, dict[str, Pool]()
+        self.layout = layout
+        self.path = path
+        self.singles_path = singles_path
+        self.query = query
+        self.source = source
+        self.rate = rate
+        self.samples = samples
+        self.test_samples = test_samples
+        self.sources = sources
+        self.rms = rms
+        self.pair_counts = {"val": val_pairs, "test": test_pairs}
+        self.split = split
+        self.read = read
+        self.eval_batch_size = eval_batch_size
+        self.pools = dict[str, Pool]()
 
     def _clips(self) -> layouts.Found:
         if self.layout == "synthetic":

@@ -11,14 +11,15 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from paperrun import pretrained
-from paperrun.data.cache import processed
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
+from paperrun.common.precision import full_precision
+from paperrun.common.seeding import reseed
+from paperrun.data.sourcing import pretrained
+from paperrun.data.sourcing.cache import processed
 from paperrun.methods.bimodal_sep.spectra import Stft, resampled
 from paperrun.methods.bimodal_sep.unet import Text
 from paperrun.options import Count, Options
-from paperrun.parts import language_models
-from paperrun.seeding import reseed
+from paperrun.parts.language import language_models
 
 log = logging.getLogger(__name__)
 
@@ -42,10 +43,8 @@ class JointEmbedding:
     description: str
 
     def __init__(self, name: str) -> None:
-        self.model, self.tokenizer = (
-            language_models.load_encoder(name).requires_grad_(False),
-            language_models.load_tokenizer(name),
-        )
+        self.model = language_models.load_encoder(name).requires_grad_(False)
+        self.tokenizer = language_models.load_tokenizer(name)
         self.known: dict[str, tuple[Tensor, Tensor]] = {}
 
     def _encoded(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
@@ -62,7 +61,7 @@ class JointEmbedding:
             self.known.clear()
         for prompt in set(prompts) - self.known.keys():
             tokens = self.tokenizer.encode(prompt, truncation=True, max_length=_LONGEST_PROMPT)
-            with torch.autocast(device.type, enabled=False):
+            with full_precision(device):
                 self.model.to(device)
                 self.known[prompt] = self._encoded(torch.tensor([tokens], device=device))
         states, vectors = ([self.known[prompt][at].to(device) for prompt in prompts] for at in (0, 1))
@@ -84,7 +83,8 @@ class Clap(JointEmbedding):
         super().__init__(name)
         if self.model.config.model_type != "clap" or self.model.config.audio_config.enable_fusion:
             raise InputError(f"{name} is not a CLAP model without fusion, such as laion/clap-htsat-unfused.")
-        self.description, self.scale = f"CLAP ({name})", float(self.model.logit_scale_a.exp())
+        self.description = f"CLAP ({name})"
+        self.scale = float(self.model.logit_scale_a.exp())
         folder = pretrained.locate(name)
         has_settings = (folder / "preprocessor_config.json").exists()
         extractor = ClapFeatureExtractor.from_pretrained(folder) if has_settings else ClapFeatureExtractor()
@@ -99,7 +99,7 @@ class Clap(JointEmbedding):
         waves = resampled(waves.float(), rate, _CLAP_RATE)[:, :_CLAP_SAMPLES]
         waves = F.pad(waves.repeat(1, _CLAP_SAMPLES // waves.shape[1]), (0, _CLAP_SAMPLES % waves.shape[1]))
         power = torch.view_as_real(Stft(size=1024, hop=480).forward(waves)).square().sum(-1)
-        with torch.autocast(waves.device.type, enabled=False):
+        with full_precision(waves):
             return 10 * (power.mT @ self.filters.to(power)).clamp(min=1e-10).log10()[:, None]
 
     def audio(self, waves: Tensor, rate: int) -> Tensor:
@@ -126,8 +126,10 @@ class SmallEmbedding(JointEmbedding):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.description, self.name = f"a small embedding on {name}, trained here on labelled single sources", name
-        self.stft, self.centre = Stft(size=126, hop=64), torch.zeros(self.model.config.hidden_size)
+        self.description = f"a small embedding on {name}, trained here on labelled single sources"
+        self.name = name
+        self.stft = Stft(size=126, hop=64)
+        self.centre = torch.zeros(self.model.config.hidden_size)
         layers = (nn.Conv1d(64, 96, 5, padding=2), nn.GELU(), nn.Conv1d(96, 96, 5, padding=4, dilation=2), nn.GELU())
         self.tower = nn.Sequential(*layers, nn.AdaptiveAvgPool1d(1), nn.Flatten(), nn.Linear(96, len(self.centre)))
 
@@ -141,7 +143,8 @@ class SmallEmbedding(JointEmbedding):
         return F.normalize(self.tower.to(waves.device)((power + 1e-8).sqrt().log1p()).to(waves.dtype))
 
     def centre_on(self, centre: Tensor) -> None:
-        self.centre, self.known = centre, {}
+        self.centre = centre
+        self.known = {}
 
     def fit(self, prompts: list[str], draw: Callable[[], tuple[Tensor, Tensor]], steps: int, key: Any) -> None:
         """`draw` gives waves and their prompts' numbers. The result is cached, and the same for every run's seed."""

@@ -7,13 +7,13 @@ import soundfile
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.plotting import panels
 from paperrun.data.base import Batch, Evaluation
-from paperrun.errors import InputError
 from paperrun.methods.bimodal_sep.bss import FILTER_TAPS, bss_eval
 from paperrun.methods.bimodal_sep.data import Sounds
 from paperrun.methods.bimodal_sep.spectra import Stft
 from paperrun.options import checked
-from paperrun.plotting import panels
 from paperrun.runner.base import Items, Method, Outputs, Scores
 
 

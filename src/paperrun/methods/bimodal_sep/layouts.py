@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from paperrun.data.record_files import stated_splits
+from paperrun.common.errors import InputError, first_line
 from paperrun.data.splits import UNASSIGNED, split_of_file
 from paperrun.data.tables import Column, InputFile, ReadOptions, find_files, stream_rows
 from paperrun.data.tables.encodings import detect_encoding, read_lines
-from paperrun.errors import InputError, first_line
+from paperrun.data.text.record_files import stated_splits
 from paperrun.methods.bimodal_sep.clips import SUFFIXES, Clip
 from paperrun.methods.bimodal_sep.phrases import phrases_of, prompt
 

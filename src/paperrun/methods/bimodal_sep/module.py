@@ -12,9 +12,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, Evaluation
-from paperrun.data.cache import cache_root
-from paperrun.errors import InputError
+from paperrun.data.sourcing.cache import cache_root
 from paperrun.methods.bimodal_sep.clips import opened
 from paperrun.methods.bimodal_sep.data import Pool, Sounds
 from paperrun.methods.bimodal_sep.embeddings import Clap, EmbeddingOptions, JointEmbedding, SmallEmbedding
@@ -24,7 +24,7 @@ from paperrun.methods.bimodal_sep.phrases import prompt
 from paperrun.methods.bimodal_sep.streaming import separate_file
 from paperrun.methods.bimodal_sep.unet import ConditionalUNet, Text
 from paperrun.options import Count, NonNegative, Options, Positive, Share, checked
-from paperrun.parts.schedules import scheduled, warmup_cosine
+from paperrun.parts.training.schedules import scheduled, warmup_cosine
 from paperrun.runner.base import Items, Outputs, Scores
 
 _EMBEDDING_BATCH, _SECONDS_DRAWN = 32, 20
@@ -64,13 +64,14 @@ class TextSeparation(Separator):
             raise InputError(f"The last {attention_levels} of method.widths must be multiples of method.heads={heads}.")
         if not (losses.reconstruction or losses.consistency or losses.contrastive):
             raise InputError("Every weight in method.losses is 0, so the mixtures would teach nothing.")
-        self.options, self.mode, self.single_share, self.losses = embedding, mode, single_share, losses
-        self.shape, self.lr, self.schedule, self.weight_decay = (
-            (widths, attention_levels, heads),
-            lr,
-            schedule,
-            weight_decay,
-        )
+        self.options = embedding
+        self.mode = mode
+        self.single_share = single_share
+        self.losses = losses
+        self.shape = (widths, attention_levels, heads)
+        self.lr = lr
+        self.schedule = schedule
+        self.weight_decay = weight_decay
         self.stored: dict[str, Any] | None = None
 
     def build(self, data: Sounds) -> None:

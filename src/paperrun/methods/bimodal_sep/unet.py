@@ -56,12 +56,10 @@ class ConditionalUNet(nn.Module):
         self, widths: Sequence[int], attention_levels: int, heads: int, text_width: int, vector_width: int
     ) -> None:
         super().__init__()
-        self.entry, self.down, self.up, self.plain_levels = (
-            nn.BatchNorm2d(1),
-            nn.ModuleList(),
-            nn.ModuleList(),
-            len(widths) - attention_levels,
-        )
+        self.entry = nn.BatchNorm2d(1)
+        self.down = nn.ModuleList()
+        self.up = nn.ModuleList()
+        self.plain_levels = len(widths) - attention_levels
         for level, (outer, inner) in enumerate(zip([1, *widths], widths, strict=False)):
             shrink = nn.Conv2d(outer, inner, 4, 2, 1, bias=False)
             self.down.append(nn.Sequential(shrink, nn.BatchNorm2d(inner), nn.LeakyReLU(0.2), _Residual(inner)))
@@ -74,7 +72,8 @@ class ConditionalUNet(nn.Module):
         self.attention = nn.ModuleList(_Attention(width, text_width, heads) for width in widths[self.plain_levels :])
         self.gate = nn.Linear(vector_width, _HEAD_MAPS)
         nn.init.normal_(self.gate.weight, std=1e-4)
-        self.gain, self.offset = nn.Parameter(torch.ones(_HEAD_MAPS)), nn.Parameter(torch.zeros(()))
+        self.gain = nn.Parameter(torch.ones(_HEAD_MAPS))
+        self.offset = nn.Parameter(torch.zeros(()))
 
     def forward(self, magnitudes: Tensor, text: Text) -> Tensor:
         """Masks (B, Q, bins, frames), for magnitudes (B, bins, frames) and B Q queries, each example's together.

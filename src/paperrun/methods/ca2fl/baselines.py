@@ -36,7 +36,8 @@ class FedAsyncServer(Server):
         self, weights: Tensor, *, mixing: float = 0.6, staleness_exponent: float = 0.0, statistics: Tensor | None = None
     ) -> None:
         super().__init__(weights, buffer=1, statistics=statistics)
-        self.mixing, self.staleness_exponent = mixing, staleness_exponent
+        self.mixing = mixing
+        self.staleness_exponent = staleness_exponent
 
     def receive(self, update: Update) -> None:
         if update.received is None:

@@ -6,7 +6,7 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from paperrun.seeding import derive_seed
+from paperrun.common.seeding import derive_seed
 
 Bits = Literal[4, 8]
 
@@ -49,7 +49,9 @@ class QuantisedCache(Cache):
     def __init__(
         self, num_clients: int, sizes: Sequence[int], bits: Bits, dtype: torch.dtype, device: torch.device, seed: int
     ) -> None:
-        self.sizes, self.bits, self.seed = list(sizes), bits, seed
+        self.sizes = list(sizes)
+        self.bits = bits
+        self.seed = seed
         self.size = sum(sizes)
         self.tensors = {
             "codes": torch.zeros(num_clients, -(-self.size * bits // 8), dtype=torch.uint8, device=device),

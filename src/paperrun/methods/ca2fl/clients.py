@@ -10,11 +10,11 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
+from paperrun.common.seeding import reseed
 from paperrun.methods.ca2fl import gradients
 from paperrun.methods.ca2fl.schedule import Job
 from paperrun.methods.ca2fl.simulation import Trained
 from paperrun.options import Count, NonNegative, Options
-from paperrun.seeding import reseed
 
 # Row numbers -> the network's input and the labels, on the network's device
 Fetch = Callable[[Tensor], tuple[Any, Tensor]]
@@ -74,8 +74,12 @@ class Clients:
         batch_size: int,
         seed: int = 0,
     ) -> None:
-        self.shards, self.fetch, self.options = shards, fetch, options
-        self.lr, self.batch_size, self.seed = lr, batch_size, seed
+        self.shards = shards
+        self.fetch = fetch
+        self.options = options
+        self.lr = lr
+        self.batch_size = batch_size
+        self.seed = seed
         parameters, statistics = exchanged(network)
         self._batch_norms = _batch_norms(network)
         self.sizes = [parameter.numel() for parameter in parameters]

@@ -7,11 +7,11 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import model_validator
 
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import derive_seed
 from paperrun.data.tables import Column, ReadOptions, read_table
-from paperrun.errors import InputError
 from paperrun.methods.ca2fl.schedule import Duration
 from paperrun.options import Options
-from paperrun.seeding import derive_seed
 
 _TIER_RANGES = {"tiers": ((1, 2), (3, 5), (5, 8)), "large": ((1, 2), (3, 5), (50, 80))}
 # Normal, mildly and severely delayed clients.

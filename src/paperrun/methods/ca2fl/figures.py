@@ -7,7 +7,7 @@ import matplotlib
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from paperrun.plotting import panels
+from paperrun.common.plotting import panels
 
 _MOST_NAMED_CLASSES = 20
 

@@ -10,12 +10,12 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
 from paperrun.data.base import Batch, Evaluation
 from paperrun.data.examples import ExampleData
 from paperrun.data.tables import ReadOptions
 from paperrun.data.text.labelled import LabelledTextData
-from paperrun.errors import InputError
-from paperrun.files import value_digest
 from paperrun.methods.ca2fl import delays
 from paperrun.methods.ca2fl.baselines import FedAsyncServer, FedAvgServer, FedBuffServer
 from paperrun.methods.ca2fl.cache import Bits
@@ -29,8 +29,8 @@ from paperrun.methods.ca2fl.server import CalibratedServer, Server
 from paperrun.methods.ca2fl.simulation import Simulation, Trained
 from paperrun.methods.ca2fl.tasks import ExampleTask, Task
 from paperrun.options import Count, NonNegative, Positive, Share, checked, require_extra
-from paperrun.parts.classifiers import NetworkOptions
-from paperrun.parts.lora import LoraOptions
+from paperrun.parts.language.lora import LoraOptions
+from paperrun.parts.vision.classifiers import NetworkOptions
 from paperrun.runner.base import Items, Method, Outputs, Scores
 
 log = logging.getLogger(__name__)
@@ -72,12 +72,25 @@ class FederatedLearning(Method):
                 "Lower method.buffer, or raise method.concurrency."
             )
         self.automatic_optimization = False
-        self.rule, self.model_name, self.network_options, self.lora = rule, model, network, lora
-        self.lr, self.local, self.partition, self.delay = lr, local, partition, delay
-        self.concurrency, self.buffer, self.refill = concurrency, buffer, refill
-        self.server_lr, self.cache_bits, self.cache_on_cpu = server_lr, cache_bits, cache_on_cpu
-        self.staleness_exponent, self.mixing, self.weighting = staleness_exponent, mixing, weighting
-        self.target_accuracy, self.history = target_accuracy, History()
+        self.rule = rule
+        self.model_name = model
+        self.network_options = network
+        self.lora = lora
+        self.lr = lr
+        self.local = local
+        self.partition = partition
+        self.delay = delay
+        self.concurrency = concurrency
+        self.buffer = buffer
+        self.refill = refill
+        self.server_lr = server_lr
+        self.cache_bits = cache_bits
+        self.cache_on_cpu = cache_on_cpu
+        self.staleness_exponent = staleness_exponent
+        self.mixing = mixing
+        self.weighting = weighting
+        self.target_accuracy = target_accuracy
+        self.history = History()
         # The global models after the last steps, each as its weights followed by its statistics.
         self.recent: deque[Tensor] = deque(maxlen=last_rounds)
 

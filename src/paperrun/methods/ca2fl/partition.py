@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import derive_seed
 from paperrun.options import Count, Options, Positive
-from paperrun.seeding import derive_seed
 
 # {client's name: its row numbers}. No shard is empty.
 Shards = dict[str, Tensor]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any, NamedTuple
 
-from paperrun.seeding import derive_seed
+from paperrun.common.seeding import derive_seed
 
 # (client, how many jobs it has had before, the job's own generator) -> how long the job lasts
 Duration = Callable[[int, int, Random], float]
@@ -29,8 +29,12 @@ class Schedule:
     ) -> None:
         if not 1 <= refill_every <= concurrency <= num_clients:
             raise ValueError("A schedule needs 1 <= refill_every <= concurrency <= num_clients.")
-        self.concurrency, self.duration, self.refill_every, self.seed = concurrency, duration, refill_every, seed
-        self.clock, self.arrivals = 0.0, 0
+        self.concurrency = concurrency
+        self.duration = duration
+        self.refill_every = refill_every
+        self.seed = seed
+        self.clock = 0.0
+        self.arrivals = 0
         self.in_flight: list[Job] = []
         self._idle = list(range(num_clients))
         self._turns = [0] * num_clients
@@ -68,6 +72,8 @@ class Schedule:
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.clock, self.arrivals = state["clock"], state["arrivals"]
+        self.clock = state["clock"]
+        self.arrivals = state["arrivals"]
         self.in_flight = [Job(*job) for job in state["in_flight"]]
-        self._idle, self._turns = list(state["idle"]), list(state["turns"])
+        self._idle = list(state["idle"])
+        self._turns = list(state["turns"])

@@ -31,11 +31,14 @@ class Server:
     """
 
     def __init__(self, weights: Tensor, *, buffer: int, lr: float = 1.0, statistics: Tensor | None = None) -> None:
-        self.weights, self.buffer, self.lr = weights, buffer, lr
+        self.weights = weights
+        self.buffer = buffer
+        self.lr = lr
         self.statistics = weights.new_zeros(0) if statistics is None else statistics
         self.arrivals = 0
         # Sums over the buffer so far.
-        self._sum, self._statistics_sum = torch.zeros_like(weights), torch.zeros_like(self.statistics)
+        self._sum = torch.zeros_like(weights)
+        self._statistics_sum = torch.zeros_like(self.statistics)
         self._shares = 0
 
     @property
@@ -82,8 +85,10 @@ class Server:
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.weights, self.statistics = state["weights"].to(self.weights), state["statistics"].to(self.statistics)
-        self.arrivals, self._shares = state["arrivals"], state["shares"]
+        self.weights = state["weights"].to(self.weights)
+        self.statistics = state["statistics"].to(self.statistics)
+        self.arrivals = state["arrivals"]
+        self._shares = state["shares"]
         self._sum.copy_(state["sum"])
         self._statistics_sum.copy_(state["statistics_sum"])
 
@@ -109,7 +114,8 @@ class CalibratedServer(Server):
         seed: int = 0,
     ) -> None:
         super().__init__(weights, buffer=buffer, lr=lr, statistics=statistics)
-        self.num_clients, device = num_clients, cache_device or weights.device
+        self.num_clients = num_clients
+        device = cache_device or weights.device
         self.cache: Cache = (
             QuantisedCache(num_clients, sizes or [len(weights)], bits, weights.dtype, device, seed)
             if bits

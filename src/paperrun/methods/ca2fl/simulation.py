@@ -37,7 +37,9 @@ class Simulation:
     """
 
     def __init__(self, schedule: Schedule, server: Server, train: Train, spread: Spread | None = None) -> None:
-        self.schedule, self.server, self.train = schedule, server, train
+        self.schedule = schedule
+        self.server = server
+        self.train = train
         self.spread = spread or (lambda work, jobs: list(map(work, jobs)))
         # {version: (weights, statistics)}, of the server and of every job in flight.
         self._models = {server.version: (server.weights, server.statistics)}

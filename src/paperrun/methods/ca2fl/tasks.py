@@ -6,11 +6,11 @@ from typing import Any, Protocol, get_args
 import torch
 from torch import Tensor, nn
 
+from paperrun.common.errors import InputError, suggest
+from paperrun.common.files import write_json
 from paperrun.data.base import Batch
 from paperrun.data.examples import Coding, ExampleData
-from paperrun.errors import InputError, suggest
-from paperrun.files import write_json
-from paperrun.parts.classifiers import Architecture, NetworkOptions, build_classifier
+from paperrun.parts.vision.classifiers import Architecture, NetworkOptions, build_classifier
 
 
 class Task(Protocol):
@@ -51,7 +51,9 @@ class ExampleTask:
             )
         if not data.has_only_items:
             data.require_labels()
-        self.data, self.model, self.options = data, model, options
+        self.data = data
+        self.model = model
+        self.options = options
 
     @property
     def classes(self) -> list[str]:

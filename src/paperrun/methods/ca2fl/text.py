@@ -6,10 +6,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch
 from paperrun.data.text.labelled import LabelledTextData
-from paperrun.errors import InputError
-from paperrun.parts import language_models, lora
+from paperrun.parts.language import language_models, lora
 
 # A text, or a pair.
 Texts = list[str] | list[tuple[str, str]]
@@ -23,7 +23,9 @@ _CPU_GROUP = 8
 class TextClassifier(nn.Module):
     def __init__(self, model: Any, tokenizer: Any, max_tokens: int) -> None:
         super().__init__()
-        self.model, self.tokenizer, self.max_tokens = model, tokenizer, max_tokens
+        self.model = model
+        self.tokenizer = tokenizer
+        self.max_tokens = max_tokens
 
     def forward(self, texts: Texts) -> Tensor:
         """Logits, (len(texts), classes)."""
@@ -41,7 +43,9 @@ class TextClassifier(nn.Module):
 class TextTask:
     def __init__(self, data: LabelledTextData, model: str, options: lora.LoraOptions) -> None:
         data.classify()
-        self.data, self.model, self.options = data, model, options
+        self.data = data
+        self.model = model
+        self.options = options
         self.classes = [] if data.has_only_items else list(data.words.values())
         self.tokenizer = language_models.load_tokenizer(model)
 
@@ -94,7 +98,8 @@ class TextTask:
                 f"The data has the class {unknown[0]!r}, which the model was not trained on. It knows: "
                 f"{', '.join(coding['classes'][:30])}. data.labels can give the data's labels those names."
             )
-        is_new, self.classes = coding["classes"] != self.classes, coding["classes"]
+        is_new = coding["classes"] != self.classes
+        self.classes = coding["classes"]
         return is_new
 
     def export(self, network: nn.Module, folder: Path) -> None:

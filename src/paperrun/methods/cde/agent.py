@@ -9,8 +9,9 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.precision import full_precision
 from paperrun.data.base import Batch, Evaluation
-from paperrun.errors import InputError
 from paperrun.methods.cde import figures
 from paperrun.methods.cde.data import Experience
 from paperrun.methods.cde.mazes import Maze
@@ -28,7 +29,9 @@ class Agent(Method):
     @checked
     def __init__(self, *, width: Count, lr: Positive) -> None:
         super().__init__()
-        self.width, self.lr, self.is_trained = width, lr, False
+        self.width = width
+        self.lr = lr
+        self.is_trained = False
         self.recent_returns: list[float] = []
 
     def make_networks(self, states: int, actions: int) -> None:
@@ -48,8 +51,10 @@ class Agent(Method):
         self.make_networks(data.observations.shape[1], data.actions.shape[1])
         deviation, mean = torch.std_mean(data.observations.double(), 0, correction=0)
         # What never varies in the data is only shifted, or the least change in it would swamp the policy.
-        self.actor.shift, self.actor.scale = mean.float(), torch.where(deviation > 0, deviation + 1e-7, 1.0).float()
-        self.actor.low, self.actor.high = data.low.clone(), data.high.clone()
+        self.actor.shift = mean.float()
+        self.actor.scale = torch.where(deviation > 0, deviation + 1e-7, 1.0).float()
+        self.actor.low = data.low.clone()
+        self.actor.high = data.high.clone()
         self.prepare_training(data)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
@@ -62,7 +67,8 @@ class Agent(Method):
             raise InputError(f"The policy takes observations of {states} numbers, and these have {given}.")
         if self.data.has_only_items:
             self.make_networks(states, actions)
-        self.recent_returns, self.is_trained = checkpoint["recent_returns"], True
+        self.recent_returns = checkpoint["recent_returns"]
+        self.is_trained = True
 
     def adam(self, parameters: Any) -> torch.optim.Adam:
         return torch.optim.Adam(parameters, self.lr, fused=self.may_fuse)
@@ -76,7 +82,7 @@ class Agent(Method):
 
     def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         # The exported policy acts in float32, so it is judged in float32.
-        with torch.autocast(self.device.type, enabled=False):
+        with full_precision(self.device):
             if batch["set"] == "rows":
                 return {"action": torch.from_numpy(self.actor.act(self.data.observations[batch["index"]].numpy()))}
             assert self.data.simulator is not None

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch
-from paperrun.errors import InputError
 from paperrun.methods.cde.agent import Agent
 from paperrun.methods.cde.data import Experience
 from paperrun.methods.cde.networks import Critic, Policy
@@ -19,7 +19,8 @@ class Cloning(Agent):
     @checked
     def __init__(self, *, squash: bool, only_successful: bool = False, **shared: Any) -> None:
         super().__init__(**shared)
-        self.squash, self.only_successful = squash, only_successful
+        self.squash = squash
+        self.only_successful = only_successful
 
     def make_networks(self, states: int, actions: int) -> None:
         self.policy = Policy(states, actions, self.width, squash=self.squash)
@@ -56,13 +57,11 @@ class Iql(Cloning):
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
-        self.discount, self.expectile, self.beta, self.max_weight, self.polyak = (
-            discount,
-            expectile,
-            beta,
-            max_weight,
-            polyak,
-        )
+        self.discount = discount
+        self.expectile = expectile
+        self.beta = beta
+        self.max_weight = max_weight
+        self.polyak = polyak
 
     def make_networks(self, states: int, actions: int) -> None:
         super().make_networks(states, actions)

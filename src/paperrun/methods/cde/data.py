@@ -11,18 +11,18 @@ import torch
 from numpy.typing import NDArray
 from pydantic import Field
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import write_json
+from paperrun.common.seeding import derive_seed
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
-from paperrun.data.cache import processed
-from paperrun.data.sources import Source
+from paperrun.data.sourcing.cache import processed
+from paperrun.data.sourcing.sources import Source
 from paperrun.data.tables import ReadOptions
-from paperrun.errors import InputError
-from paperrun.files import write_json
 from paperrun.methods.cde import files
 from paperrun.methods.cde.mazes import Layout, Maze, reference_returns, wander
 from paperrun.methods.cde.simulators import GymSimulator, Simulator, import_environments
 from paperrun.methods.cde.transitions import Stream
 from paperrun.options import Count, Natural, Options, Share, checked
-from paperrun.seeding import derive_seed
 
 log = logging.getLogger(__name__)
 
@@ -67,8 +67,15 @@ class Experience(DataModule):
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
         if action_range and action_range[0] >= action_range[1]:
             raise InputError("data.action_range is [low,high], with low below high.")
-        self.domain, self.path, self.read, self.sparse, self.action_range = domain, path, read, sparse, action_range
-        self.share, self.max_rows, self.subset_seed, self.episode_steps = share, max_rows, subset_seed, episode_steps
+        self.domain = domain
+        self.path = path
+        self.read = read
+        self.sparse = sparse
+        self.action_range = action_range
+        self.share = share
+        self.max_rows = max_rows
+        self.subset_seed = subset_seed
+        self.episode_steps = episode_steps
         self.episodes = {"val": val_episodes, "test": test_episodes}
 
     def read_stream(self) -> tuple[Stream, str]:
@@ -115,7 +122,8 @@ class Experience(DataModule):
             raise InputError(
                 f"{source} has fewer than two transitions. A row before a timeout needs next_observations."
             )
-        self.observations, self.actions = columns["observations"], columns["actions"]
+        self.observations = columns["observations"]
+        self.actions = columns["actions"]
         self.initial_observations = self.observations[columns.pop("is_initial")]
         unit_actions = (2 * (self.actions - self.low) / (self.high - self.low) - 1).clamp(-1, 1)
         self.columns = columns | {"actions": unit_actions, "terminals": columns["terminals"].float()}
@@ -157,7 +165,10 @@ class GeneratedMaze(Experience):
         self, *, layout: Layout, steps: Count, seed: Natural, reference_episodes: Count, **shared: Any
     ) -> None:
         super().__init__(**shared)
-        self.layout, self.steps, self.seed, self.reference_episodes = layout, steps, seed, reference_episodes
+        self.layout = layout
+        self.steps = steps
+        self.seed = seed
+        self.reference_episodes = reference_episodes
 
     def read_stream(self) -> tuple[Stream, str]:
         self.simulator = maze = Maze(self.layout, self.episode_steps)
@@ -183,7 +194,8 @@ class ExperienceFile(Experience):
         super().__init__(**shared)
         if references and references[0] >= references[1]:
             raise InputError("data.references are the returns that score 0 and 100, so the first must be lower.")
-        self.env, self.references = env, (references[0], references[1], "data.references") if references else None
+        self.env = env
+        self.references = (references[0], references[1], "data.references") if references else None
 
     def stream_path(self) -> str | Path:
         if not self.path:
@@ -201,7 +213,8 @@ class D4rl(ExperienceFile):
     @checked
     def __init__(self, *, source: Source, layout: Layout | None, **shared: Any) -> None:
         super().__init__(**shared)
-        self.source, self.layout = source, layout
+        self.source = source
+        self.layout = layout
 
     def stream_path(self) -> Path:
         return self.source.locate(Path(self.path) if self.path else None).files["stream"][0]

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 from numpy.typing import NDArray
 
+from paperrun.common.plotting import COLORS, panels
 from paperrun.methods.cde.mazes import GOAL_RADIUS, Maze
-from paperrun.plotting import COLORS, panels
 
 _MOST_POINTS = 20000
 

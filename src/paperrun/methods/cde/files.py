@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paperrun.data.arrays import read_arrays
+from paperrun.common.errors import InputError, first_line
 from paperrun.data.tables import InputFile, ReadOptions, find_files
-from paperrun.errors import InputError, first_line
+from paperrun.data.tables.arrays import read_arrays
 from paperrun.methods.cde.simulators import flat_observation
 from paperrun.methods.cde.transitions import Stream, joined
 

@@ -31,8 +31,11 @@ class Maze:
         name, self.goal_cell, limit = _TASKS[layout]
         environment = import_environments().make(name).unwrapped
         Path(environment.tmp_xml_file_path).unlink(missing_ok=True)
-        self.model, self.walls = environment.model, np.array(environment.maze.maze_map) == 1
-        self.low, self.high, self.episode_steps = -np.ones(2), np.ones(2), episode_steps or limit
+        self.model = environment.model
+        self.walls = np.array(environment.maze.maze_map) == 1
+        self.low = -np.ones(2)
+        self.high = np.ones(2)
+        self.episode_steps = episode_steps or limit
         self.cells = nx.grid_2d_graph(*self.walls.shape)
         self.cells.remove_nodes_from(map(tuple, np.argwhere(self.walls)))
         self.free: list[Cell] = list(self.cells)

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch
-from paperrun.errors import InputError
 from paperrun.methods.cde.agent import Agent
 from paperrun.methods.cde.data import Experience
 from paperrun.methods.cde.networks import Policy
@@ -35,8 +35,11 @@ class Cde(Agent):
         super().__init__(**shared)
         if separate_phases and not warmup_steps:
             raise InputError("With method.separate_phases, values are learned in method.warmup_steps, which is 0.")
-        self.objective, self.multiplier_lr, self.reward_scale = objective, multiplier_lr, reward_scale
-        self.warmup_steps, self.separate_phases = warmup_steps, separate_phases
+        self.objective = objective
+        self.multiplier_lr = multiplier_lr
+        self.reward_scale = reward_scale
+        self.warmup_steps = warmup_steps
+        self.separate_phases = separate_phases
         self.success_mask = success_mask and objective.extraction == "projection"
 
     def make_networks(self, states: int, actions: int) -> None:

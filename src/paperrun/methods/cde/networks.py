@@ -62,7 +62,8 @@ class GaussianMixture(NamedTuple):
 class _Trunk(nn.Module):
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self.hidden1, self.hidden2 = nn.Linear(inputs, width), nn.Linear(width, width)
+        self.hidden1 = nn.Linear(inputs, width)
+        self.hidden2 = nn.Linear(width, width)
 
     def features(self, x: Tensor) -> Tensor:
         return self.hidden2(self.hidden1(x).relu_()).relu_()
@@ -121,7 +122,8 @@ class Behaviour(_Trunk):
 
     def __init__(self, states: int, actions: int, width: int, components: int) -> None:
         super().__init__(states, width)
-        self.mean, self.logits = nn.Linear(width, components * actions), nn.Linear(width, components)
+        self.mean = nn.Linear(width, components * actions)
+        self.logits = nn.Linear(width, components)
         self.log_std = _small(nn.Linear(width, components * actions), 1e-3)
 
     def forward(self, states: Tensor) -> GaussianMixture:
@@ -142,7 +144,8 @@ class Policy(_Trunk):
 
     def __init__(self, states: int, actions: int, width: int, *, squash: bool = True) -> None:
         super().__init__(states, width)
-        self.mean, self.log_std = nn.Linear(width, actions), _small(nn.Linear(width, actions), 1e-3)
+        self.mean = nn.Linear(width, actions)
+        self.log_std = _small(nn.Linear(width, actions), 1e-3)
         self.squash = squash
         units = {"shift": torch.zeros(states), "scale": torch.ones(states), "is_squashed": torch.tensor(squash)}
         for name, value in (units | {"low": -torch.ones(actions), "high": torch.ones(actions)}).items():

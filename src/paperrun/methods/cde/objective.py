@@ -56,7 +56,8 @@ class Learner(nn.Module):
     def __init__(self, states: int, actions: int, width: int, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
-        self.value, self.advantage = Critic(states, width), Critic(states + actions, width)
+        self.value = Critic(states, width)
+        self.advantage = Critic(states + actions, width)
         self.policy = Policy(states, actions, width, squash=settings.squash)
         is_projection = settings.extraction == "projection"
         self.behaviour = Behaviour(states, actions, width, settings.components) if is_projection else None

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from paperrun.errors import InputError, first_line
+from paperrun.common.errors import InputError, first_line
 from paperrun.options import require_extra
 
 # From observations (N, d) to actions (N, k).
@@ -54,13 +54,15 @@ class GymSimulator:
     def __init__(self, make: Callable[[], Any], name: str, episode_steps: int | None) -> None:
         gymnasium = import_environments()
         try:
-            self.make, self.environments = make, [make()]
+            self.make = make
+            self.environments = [make()]
         except (gymnasium.error.Error, ImportError) as error:
             raise InputError(f"The environment {name} cannot be made: {first_line(error)}") from error
         first = self.environments[0]
         if not isinstance(first.action_space, gymnasium.spaces.Box) or not first.action_space.is_bounded():
             raise InputError(f"{name} has the actions {first.action_space}. These methods need a bounded box.")
-        self.low, self.high = first.action_space.low, first.action_space.high
+        self.low = first.action_space.low
+        self.high = first.action_space.high
         self.observation_size = flat_observation(first.reset(seed=0)[0]).size
         self.episode_steps = episode_steps or (first.spec and first.spec.max_episode_steps)
         if not self.episode_steps:

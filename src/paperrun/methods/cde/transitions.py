@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 
 
 class Transitions(NamedTuple):

@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from paperrun.common.errors import InputError, first_line
 from paperrun.data.tables import Column, ReadOptions, find_files, stream_rows
-from paperrun.errors import InputError, first_line
 from paperrun.methods.chain_of_table.solving import Question
 from paperrun.methods.chain_of_table.table import Table
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from paperrun.common.seeding import derive_seed
 from paperrun.methods.chain_of_table import parsing
 from paperrun.methods.chain_of_table.operations import (
     OPERATIONS,
@@ -22,8 +23,7 @@ from paperrun.methods.chain_of_table.prompts import ROWS_SHOWN, order_name, part
 from paperrun.methods.chain_of_table.solving import Asking, Decoding, Dialogue, Solver, Step, most_common
 from paperrun.methods.chain_of_table.table import Table
 from paperrun.options import Count, Options
-from paperrun.parts.backends import Request
-from paperrun.seeding import derive_seed
+from paperrun.parts.language.backends import Request
 
 _MOST_WORDS, _LONGEST_CELL = 4, 80
 

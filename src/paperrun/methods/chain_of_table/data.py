@@ -7,12 +7,12 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any, Literal
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
 from paperrun.data.base import DataFacts, DataModule, Evaluation, ItemSet, Stage
-from paperrun.data.sources import Source
+from paperrun.data.sourcing.sources import Source
 from paperrun.data.tables import Column, InputFile, ReadOptions, Rows, find_files, stream_rows
 from paperrun.data.tables.values import as_text
-from paperrun.errors import InputError
-from paperrun.files import value_digest
 from paperrun.methods.chain_of_table import benchmarks
 from paperrun.methods.chain_of_table.generated import generated
 from paperrun.methods.chain_of_table.parsing import verdict
@@ -38,7 +38,10 @@ class TableQuestions(DataModule):
         max_cells: Count | None,
     ) -> None:
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
-        self.task, self.path, self.read, self.max_cells = task, path, read, max_cells
+        self.task = task
+        self.path = path
+        self.read = read
+        self.max_cells = max_cells
 
     def read_questions(self) -> tuple[list[Question], DataFacts]:
         """The fingerprint and the sizes are filled in afterwards."""
@@ -67,7 +70,9 @@ class GeneratedTables(TableQuestions):
         super().__init__(**shared)
         if self.task != "answer":
             raise InputError("The generated questions have short answers. Leave out data.task.")
-        self.count, self.rows, self.seed = questions, rows, seed
+        self.count = questions
+        self.rows = rows
+        self.seed = seed
 
     def read_questions(self) -> tuple[list[Question], DataFacts]:
         questions = [generated(self.seed, number, self.rows)[0] for number in range(self.count)]
@@ -80,7 +85,8 @@ class Benchmark(TableQuestions):
         self, *, layout: Literal["wikitq", "tabfact", "tabfact_official", "fetaqa"], source: Source, **shared: Any
     ) -> None:
         super().__init__(**shared)
-        self.layout, self.source = layout, source
+        self.layout = layout
+        self.source = source
 
     def read_questions(self) -> tuple[list[Question], DataFacts]:
         located = self.source.locate(Path(self.path) if self.path else None)
@@ -109,7 +115,8 @@ class OneQuestion(TableQuestions):
         super().__init__(**shared)
         if not question.strip():
             raise InputError("data.question is empty.")
-        self.question, self.caption = question, caption
+        self.question = question
+        self.caption = caption
 
     def read_questions(self) -> tuple[list[Question], DataFacts]:
         table = read_table(str(self.path), self.read)

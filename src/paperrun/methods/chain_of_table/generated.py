@@ -2,10 +2,10 @@
 
 import random
 
+from paperrun.common.seeding import derive_seed
 from paperrun.methods.chain_of_table.operations import Call
 from paperrun.methods.chain_of_table.solving import Question
 from paperrun.methods.chain_of_table.table import Table
-from paperrun.seeding import derive_seed
 
 _REGIONS, _GOODS = ("north", "south", "east"), ("tea", "rice", "salt")
 

@@ -3,15 +3,15 @@
 import logging
 from typing import Any, Literal
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, Evaluation
-from paperrun.errors import InputError
 from paperrun.methods.chain_of_table.chain import Chain, ChainOptions
 from paperrun.methods.chain_of_table.data import TableQuestions
 from paperrun.methods.chain_of_table.outputs import write_traces
 from paperrun.methods.chain_of_table.scoring import scored
 from paperrun.methods.chain_of_table.solving import Decoding, Direct, Question, solve
 from paperrun.options import Count, Natural, NonNegative, checked, require_extra
-from paperrun.parts.backends import BackendOptions, EndpointOptions, open_backend
+from paperrun.parts.language.backends import BackendOptions, EndpointOptions, open_backend
 from paperrun.runner.base import Items, Method, Outputs, Scores
 
 log = logging.getLogger(__name__)
@@ -38,13 +38,11 @@ class TableAnswering(Method):
         super().__init__()
         if decoding == "constrained" and endpoint.url:
             raise InputError("An endpoint gives no probabilities to rank options by. Use method.decoding=free.")
-        self.model, self.backend_options, self.endpoint, self.chain, self.reasons = (
-            model,
-            backend,
-            endpoint,
-            chain,
-            reasons,
-        )
+        self.model = model
+        self.backend_options = backend
+        self.endpoint = endpoint
+        self.chain = chain
+        self.reasons = reasons
         self.decoding = Decoding(
             is_constrained=decoding != "free" and not endpoint.url,
             demonstrations=demonstrations,
@@ -56,7 +54,8 @@ class TableAnswering(Method):
     def build(self, data: TableQuestions) -> None:
         if data.task == "sentence":
             require_extra("sentences", "sacrebleu", "Scoring sentences")
-        self.data, self.backend = data, open_backend(self.model, self.backend_options, self.endpoint)
+        self.data = data
+        self.backend = open_backend(self.model, self.backend_options, self.endpoint)
         decoding = self.decoding.model_copy(update={"seed": self.seed})
         self.solver = Chain(decoding, self.chain) if self.chain else Direct(decoding, reasons=self.reasons)
 

@@ -10,11 +10,11 @@ from typing import Any
 import jinja2
 from matplotlib.ticker import MaxNLocator
 
-from paperrun.files import write_json_lines, write_text
+from paperrun.common.files import write_json_lines, write_text
+from paperrun.common.plotting import panels
 from paperrun.methods.chain_of_table.operations import OPERATIONS
 from paperrun.methods.chain_of_table.scoring import is_right
 from paperrun.methods.chain_of_table.solving import Question
-from paperrun.plotting import panels
 from paperrun.runner.base import Outputs
 from paperrun.spreadsheets import write_csv
 

@@ -42,7 +42,8 @@ class Prompt:
 
 class Prompts:
     def __init__(self, task: Task) -> None:
-        self.task, self.noun = task, "Statement" if task == "verify" else "Question"
+        self.task = task
+        self.noun = "Statement" if task == "verify" else "Question"
 
     def _asked(self, example: Worked) -> str:
         return example.statement if self.task == "verify" else example.question

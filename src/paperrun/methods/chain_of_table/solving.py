@@ -5,12 +5,12 @@ from collections.abc import Generator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, TypeVar
 
+from paperrun.common.seeding import derive_seed
 from paperrun.methods.chain_of_table import parsing
 from paperrun.methods.chain_of_table.prompts import Prompt, Prompts, Task
 from paperrun.methods.chain_of_table.table import Table
 from paperrun.options import Count, Natural, NonNegative, Options
-from paperrun.parts.backends import Backend, Reply, Request
-from paperrun.seeding import derive_seed
+from paperrun.parts.language.backends import Backend, Reply, Request
 
 _Value = TypeVar("_Value")
 Asking = Generator[list[Request], list[Reply], _Value]
@@ -67,8 +67,11 @@ class Dialogue:
     """One question's exchanges with the model."""
 
     def __init__(self, question: Question, backend: Backend, decoding: Decoding) -> None:
-        self.question, self.backend, self.decoding = question, backend, decoding
-        self.prompts, self.trace = Prompts(question.task), Trace()
+        self.question = question
+        self.backend = backend
+        self.decoding = decoding
+        self.prompts = Prompts(question.task)
+        self.trace = Trace()
 
     def fitted(self, prompt: Prompt, table: Table, room: int, question: str | None = None) -> str:
         """Drops demonstrations and then rows until the prompt fits, and never the question."""

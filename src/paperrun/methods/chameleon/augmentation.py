@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from paperrun.common.errors import InputError
 from paperrun.data.examples import Coding
-from paperrun.errors import InputError
 from paperrun.options import Natural, NonNegative, Options, Share
 
 _BLUR_RADIUS = 2
@@ -64,7 +64,8 @@ class _Draws:
     """From the generator's own device, so that a run draws the same numbers on any hardware."""
 
     def __init__(self, generator: torch.Generator, like: Tensor) -> None:
-        self.generator, self.like = generator, like
+        self.generator = generator
+        self.like = like
 
     def share(self, *shape: int) -> Tensor:
         return torch.rand(len(self.like), *shape, generator=self.generator, device=self.generator.device).to(self.like)

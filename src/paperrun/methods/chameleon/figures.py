@@ -5,8 +5,8 @@ from pathlib import Path
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from torch import Tensor
 
+from paperrun.common.plotting import panels
 from paperrun.methods.chameleon.roc import Roc
-from paperrun.plotting import panels
 
 
 def audit(path: Path, curves: dict[str, Roc], counts: Tensor) -> None:

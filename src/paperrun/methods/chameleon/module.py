@@ -9,9 +9,11 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from paperrun.common.errors import InputError
+from paperrun.common.precision import full_precision
+from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, Evaluation, ItemSet
 from paperrun.data.examples import Coding, ExampleData
-from paperrun.errors import InputError
 from paperrun.methods.chameleon import attack, outside
 from paperrun.methods.chameleon.augmentation import Augmentation, augmented
 from paperrun.methods.chameleon.baselines import lira_scores
@@ -23,7 +25,6 @@ from paperrun.methods.chameleon.recipe import Recipe
 from paperrun.methods.chameleon.records import Records, choose_records
 from paperrun.options import Count, Natural, NonNegative, Options, Share, checked, require_extra
 from paperrun.runner.base import Items, Method, Outputs, Scores
-from paperrun.seeding import generator
 
 log = logging.getLogger(__name__)
 
@@ -69,15 +70,26 @@ class MembershipAudit(Method):
         self.recipe = Recipe(**recipe)
         if self.recipe.privacy.epsilon:
             require_extra("privacy", "opacus", "method.privacy.epsilon")
-        self.preset, self.attack, self.poison, self.copies = preset, attack, poison, copies
-        self.poison_threshold, self.points, self.points_path = poison_threshold, points, points_path
-        self.shadows, self.targets, self.compare_clean = shadows, targets, compare_clean
-        self.candidates, self.candidate_augment, self.neighbourhood = candidates, candidate_augment, neighbourhood
-        self.query_budget, self.answers_path = query_budget, answers_path
+        self.preset = preset
+        self.attack = attack
+        self.poison = poison
+        self.copies = copies
+        self.poison_threshold = poison_threshold
+        self.points = points
+        self.points_path = points_path
+        self.shadows = shadows
+        self.targets = targets
+        self.compare_clean = compare_clean
+        self.candidates = candidates
+        self.candidate_augment = candidate_augment
+        self.neighbourhood = neighbourhood
+        self.query_budget = query_budget
+        self.answers_path = answers_path
         self.models_at_once = ensemble_size if self.recipe.is_stackable else 1
 
     def build(self, data: ExampleData) -> None:
-        self.data, self.coding = data, data.coding
+        self.data = data
+        self.coding = data.coding
         self.chosen = None if data.has_only_items else choose_records(data, self.points, self.points_path, self.seed)
         self.stored: Records | None = None
         data.own_items = self._item_sets
@@ -116,7 +128,8 @@ class MembershipAudit(Method):
         if "audit" not in checkpoint:
             raise InputError("from_run is not a membership audit. An audit trains its own models, so leave it out.")
         audit = checkpoint["audit"]
-        self.stored, self.coding = Records(**audit["records"]), Coding(**audit["coding"])
+        self.stored = Records(**audit["records"])
+        self.coding = Coding(**audit["coding"])
         changed = [f"method.{name}" for name, value in self._settings().items() if audit["settings"][name] != value]
         if self.poison == "adaptive" and not audit["is_adapted"]:
             changed.append("method.poison")
@@ -228,7 +241,7 @@ class MembershipAudit(Method):
             return self.pool.logits(target, inputs).argmax(1)
 
         x, labels = self.records.x.to(self.pool.x), self.records.labels.to(self.device)
-        with torch.autocast(self.device.type, enabled=False):
+        with full_precision(self.device):
             if self.attack == "white_box":
                 return {"score": white_box_distance(target, x, labels).double()}
             if self.attack == "boundary":

@@ -8,10 +8,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError
 from paperrun.data.examples import Coding
-from paperrun.data.labels import plain_names
 from paperrun.data.tables import Column, read_table
-from paperrun.errors import InputError
+from paperrun.data.tables.labels import plain_names
 from paperrun.methods.chameleon.attack import poison_rows
 from paperrun.methods.chameleon.records import Records
 from paperrun.runner.base import Outputs

@@ -5,14 +5,15 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from paperrun.common.errors import InputError
+from paperrun.common.precision import full_precision
+from paperrun.common.seeding import derive_seed, generator
 from paperrun.data.examples import Coding, ExampleData
-from paperrun.errors import InputError
 from paperrun.methods.chameleon import attack
 from paperrun.methods.chameleon.augmentation import Columns
 from paperrun.methods.chameleon.recipe import Recipe
 from paperrun.methods.chameleon.records import Records
 from paperrun.methods.chameleon.training import Member, Training
-from paperrun.seeding import derive_seed, generator
 
 Role = Literal["shadows", "targets"]
 
@@ -24,9 +25,13 @@ class Pool:
         self, data: ExampleData, coding: Coding, recipe: Recipe, counts: dict[Role, int], seed: int, like: Tensor
     ) -> None:
         """`counts` is the number of models in each role, and `like` has their device and dtype."""
-        self.data, self.recipe, self.counts, self.seed = data, recipe, counts, seed
+        self.data = data
+        self.recipe = recipe
+        self.counts = counts
+        self.seed = seed
         x, self.y = data.tensors("train")
-        self.x, self.columns = x.to(like), Columns.of(x, coding) if x.ndim == 2 else None
+        self.x = x.to(like)
+        self.columns = Columns.of(x, coding) if x.ndim == 2 else None
 
     def subsets(self, role: Role, records: Records) -> Tensor:
         return attack.half_subsets(len(self.x), self.counts[role], records.rows, generator(self.seed, role))
@@ -54,7 +59,7 @@ class Pool:
 
     def logits(self, network: nn.Module, x: Tensor) -> Tensor:
         """In full precision, on the device of `x`."""
-        with torch.autocast(self.x.device.type, enabled=False):
+        with full_precision(self.x):
             pieces = [network(some.to(self.x)) for some in x.split(self.data.eval_batch_size)]
         return torch.cat(pieces).to(x.device)
 

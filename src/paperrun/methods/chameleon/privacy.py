@@ -12,8 +12,8 @@ from opacus.optimizers import DPOptimizer
 from torch import nn
 from torch.nn import functional
 
-from paperrun.errors import InputError
-from paperrun.seeding import derive_seed, generator
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import derive_seed, generator
 
 if TYPE_CHECKING:
     from paperrun.methods.chameleon.training import Member, Training

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from paperrun.methods.chameleon.augmentation import Augmentation
 from paperrun.options import Count, NonNegative, Options, Positive
-from paperrun.parts.classifiers import Architecture, NetworkOptions
+from paperrun.parts.vision.classifiers import Architecture, NetworkOptions
 
 
 class Privacy(Options):

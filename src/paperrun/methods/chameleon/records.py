@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import generator
 from paperrun.data.examples import ExampleData
-from paperrun.data.labels import plain_name
 from paperrun.data.tables import Column, read_table
 from paperrun.data.tables.columns import canonical
-from paperrun.errors import InputError
-from paperrun.seeding import generator
+from paperrun.data.tables.labels import plain_name
 
 
 @dataclass

@@ -23,7 +23,8 @@ class Roc:
     def __init__(self, scores: Tensor, member: Tensor) -> None:
         """Higher scores mean member."""
         is_member = member.flatten().cpu().numpy().astype(bool)
-        self.positives, self.negatives = int(is_member.sum()), int((~is_member).sum())
+        self.positives = int(is_member.sum())
+        self.negatives = int((~is_member).sum())
         finite = scores.flatten().cpu().double().clamp(-1e300, 1e300).numpy()
         self.fpr, self.tpr, self.thresholds = roc_curve(is_member, finite, drop_intermediate=False)
 

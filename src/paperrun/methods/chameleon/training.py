@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import derive_seed, generator
 from paperrun.methods.chameleon.augmentation import Columns, augmented
 from paperrun.methods.chameleon.ensemble import StackedMlps
 from paperrun.methods.chameleon.recipe import Recipe
-from paperrun.parts.classifiers import build_classifier
-from paperrun.seeding import derive_seed, generator
+from paperrun.parts.vision.classifiers import build_classifier
 
 
 @dataclass(frozen=True)

@@ -72,9 +72,12 @@ class _Pointwise(nn.Linear):
 class BroadcastDecoder(nn.Module):
     def __init__(self, options: AutoencoderOptions, size: int) -> None:
         super().__init__()
-        width, self.size, self.side = options.decoder_width, size, options.broadcast
+        width = options.decoder_width
+        self.size = size
+        self.side = options.broadcast
         # A 1 x 1 convolution over [the tiled slot, coordinates], in two parts so that the slot's is computed once.
-        self.from_slot, self.from_place = nn.Linear(options.slot_width, width), nn.Linear(2, width, bias=False)
+        self.from_slot = nn.Linear(options.slot_width, width)
+        self.from_place = nn.Linear(2, width, bias=False)
         nn.init.normal_(self.from_place.weight)
         layers: list[nn.Module] = [nn.GELU(), _Pointwise(width, width), nn.GELU()]
         for stride in options.strides[:-1]:

@@ -8,16 +8,16 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import derive_seed, generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
 from paperrun.data.splits import SPLITS
 from paperrun.data.tables import ReadOptions
-from paperrun.errors import InputError
 from paperrun.methods.cosmos import sprites
 from paperrun.methods.cosmos.compositions import Composition, simulate
 from paperrun.methods.cosmos.environment import DIRECTIONS
 from paperrun.methods.cosmos.episode_files import read_episodes
 from paperrun.options import Count, Natural, Options, Share, checked
-from paperrun.seeding import derive_seed, generator
 
 MOVES = len(DIRECTIONS)
 
@@ -45,7 +45,10 @@ class Episodes(DataModule):
         num_workers: Natural,
     ) -> None:
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
-        self.size, self.objects, self.candidates, self.plans = size, objects, candidates, plans
+        self.size = size
+        self.objects = objects
+        self.candidates = candidates
+        self.plans = plans
 
     def frames(self, split: str, episodes: Tensor, times: Tensor) -> tuple[Tensor, Tensor | None]:
         """Frames (N, 3, size, size) in [0, 1], and masks (N, k, size, size) if the data has some."""
@@ -126,17 +129,13 @@ class BlockPushing(Episodes):
             )
         if self.size < _SMALLEST_CELL * grid:
             raise InputError(f"data.size must be at least {_SMALLEST_CELL * grid}, or the shapes look alike.")
-        self.composition, self.grid, self.steps, self.train_episodes, self.seed = (
-            composition,
-            grid,
-            steps,
-            train_episodes,
-            seed,
-        )
-        self.vocabulary, self.ids = (
-            {"colour": list(sprites.COLOURS), "shape": list(sprites.SHAPES)},
-            len(sprites.SHAPES),
-        )
+        self.composition = composition
+        self.grid = grid
+        self.steps = steps
+        self.train_episodes = train_episodes
+        self.seed = seed
+        self.vocabulary = {"colour": list(sprites.COLOURS), "shape": list(sprites.SHAPES)}
+        self.ids = len(sprites.SHAPES)
 
     def load(self, stage: Stage) -> None:
         counts = dict(
@@ -191,14 +190,12 @@ class EpisodeFiles(Episodes):
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
-        self.path, self.test_path, self.ids, self.vocabulary, self.split, self.read = (
-            path,
-            test_path,
-            ids,
-            vocabulary,
-            split,
-            read,
-        )
+        self.path = path
+        self.test_path = test_path
+        self.ids = ids
+        self.vocabulary = vocabulary
+        self.split = split
+        self.read = read
 
     def load(self, stage: Stage) -> None:
         def read(path: str) -> dict[str, Tensor]:

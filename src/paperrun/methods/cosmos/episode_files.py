@@ -6,9 +6,9 @@ import torch.nn.functional as F
 from numpy.typing import NDArray
 from torch import Tensor
 
-from paperrun.data.arrays import read_arrays
+from paperrun.common.errors import InputError
 from paperrun.data.tables import ReadOptions, find_files
-from paperrun.errors import InputError
+from paperrun.data.tables.arrays import read_arrays
 
 _NAMES = ("frames", "actions", "masks")
 

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from paperrun.plotting import panels
+from paperrun.common.plotting import panels
 
 _ARROWS = "↑→↓←"
 RULE_ROWS = (*_ARROWS, "other slots")

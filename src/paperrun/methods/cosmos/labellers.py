@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from matplotlib.colors import is_color_like
 from torch import Tensor
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.cosmos.sprites import SHAPES, outlines, rgb
 from paperrun.options import Options, Positive
 from paperrun.parts.model_loading import frozen_on
@@ -45,7 +45,8 @@ def _crops(pictures: Tensor, centres: Tensor, share: float, side: int) -> Tensor
 
 class Labeller:
     def __init__(self, options: LabellerOptions, vocabulary: Vocabulary, size: int) -> None:
-        self.share, self.side = options.crop, max(round(options.crop * size), 4)
+        self.share = options.crop
+        self.side = max(round(options.crop * size), 4)
 
     def _scores(self, crops: Tensor) -> Tensor:
         raise NotImplementedError

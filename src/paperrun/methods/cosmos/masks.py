@@ -7,7 +7,7 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.options import Count, Options
 from paperrun.parts.vision.sam import MaskFilters, Sam
 
@@ -46,7 +46,8 @@ def colour_regions(frames: Tensor, objects: int) -> Tensor:
 
 class MaskSource:
     def __init__(self, options: MaskOptions, objects: int) -> None:
-        self.options, self.objects = options, objects
+        self.options = options
+        self.objects = objects
         self.sam = Sam(str(options.model), keeps_encodings=False) if options.name == "sam" else None
 
     def _from_sam(self, frame: Tensor) -> Tensor:

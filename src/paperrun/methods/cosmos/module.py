@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch
-from paperrun.errors import InputError
 from paperrun.methods.cosmos.autoencoder import AutoencoderOptions
 from paperrun.methods.cosmos.data import MOVES, Episodes
 from paperrun.methods.cosmos.evaluation import Evaluated
@@ -16,7 +16,7 @@ from paperrun.methods.cosmos.masks import MaskOptions, MaskSource
 from paperrun.methods.cosmos.transitions import MessagePassing, Rules, TransitionOptions
 from paperrun.methods.cosmos.world_model import WorldModel
 from paperrun.options import Natural, Positive, checked
-from paperrun.parts.schedules import warmup_cosine
+from paperrun.parts.training.schedules import warmup_cosine
 
 _WARMUP = 0.05
 
@@ -34,11 +34,18 @@ class Cosmos(Evaluated):
         lr: Positive,
     ) -> None:
         super().__init__()
-        self.masks, self.labeller, self.autoencoder, self.transition = masks, labeller, autoencoder, transition
-        self.warm_steps, self.lr, self.is_loaded = warm_steps, lr, False
+        self.masks = masks
+        self.labeller = labeller
+        self.autoencoder = autoencoder
+        self.transition = transition
+        self.warm_steps = warm_steps
+        self.lr = lr
+        self.is_loaded = False
 
     def build(self, data: Episodes) -> None:
-        self.data, options, width = data, self.transition, self.autoencoder.slot_width
+        self.data = data
+        options = self.transition
+        width = self.autoencoder.slot_width
         labeller = make_labeller(self.labeller, data.vocabulary, data.size) if options.kind == "symbolic" else None
         # The autoencoder is drawn first, so that every kind of transition starts from the same one.
         self.world = WorldModel(self.autoencoder, data.size, MaskSource(self.masks, data.objects), labeller)
@@ -56,7 +63,8 @@ class Cosmos(Evaluated):
         """Stored weights need no warm start. Those of cosmos_copy have no transition, which then starts afresh."""
         stored = checkpoint["state_dict"]
         fresh = {key: own for key, own in self.state_dict().items() if ".transition." in key}
-        self.warm_steps, self.is_loaded = 0, not fresh or any(".transition." in key for key in stored)
+        self.warm_steps = 0
+        self.is_loaded = not fresh or any(".transition." in key for key in stored)
         if not self.is_loaded:
             stored.update(fresh)
 

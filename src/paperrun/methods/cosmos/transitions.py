@@ -49,7 +49,8 @@ class Symbols(nn.Module):
 
     def __init__(self, values: Sequence[int], width: int) -> None:
         super().__init__()
-        self.values, self.width = list(values), width * (len(values) + 2)
+        self.values = list(values)
+        self.width = width * (len(values) + 2)
         self.tables = nn.ParameterList(torch.randn(own, width) for own in (*values, _PLACE_BINS, _PLACE_BINS))
 
     def forward(self, labels: Tensor) -> Tensor:
@@ -65,11 +66,9 @@ class ActionAttention(nn.Module):
 
     def __init__(self, incoming: int, ids: int, moves: int, width: int) -> None:
         super().__init__()
-        self.queries, self.keys, self.moves = (
-            nn.Parameter(torch.randn(ids, width)),
-            nn.Linear(incoming, width, bias=False),
-            moves,
-        )
+        self.queries = nn.Parameter(torch.randn(ids, width))
+        self.keys = nn.Linear(incoming, width, bias=False)
+        self.moves = moves
 
     def forward(self, described: Tensor, actions: Tensor) -> Tensor:
         """(B, k, moves). One row of A is not zero, so only its query is used."""
@@ -101,14 +100,16 @@ class Rules(nn.Module):
         self, options: TransitionOptions, slot_width: int, ids: int, moves: int, values: Sequence[int] | None
     ) -> None:
         super().__init__()
-        self.options, width = options, options.width
+        self.options = options
+        width = options.width
         self.symbols = Symbols(values, options.attribute_width) if values else None
         described = self.symbols.width if self.symbols else slot_width
         seen = slot_width + moves * (options.form == "parallel")
         self.attention = ActionAttention(described, ids, moves, width)
         self.vectors = nn.Parameter(torch.randn(options.rules, options.attribute_width))
         self.key = _mlp(described + moves, width, width)
-        self.rule_query, self.context_query = nn.Linear(options.attribute_width, width), nn.Linear(width, width)
+        self.rule_query = nn.Linear(options.attribute_width, width)
+        self.context_query = nn.Linear(width, width)
         self.left = RuleMlps(options.rules, seen + options.attribute_width, width, width)
         self.right = RuleMlps(options.rules, seen + width, width, slot_width)
 

@@ -16,8 +16,10 @@ class WorldModel(nn.Module):
 
     def __init__(self, options: AutoencoderOptions, size: int, masks: MaskSource, labeller: Labeller | None) -> None:
         super().__init__()
-        self.encoder, self.decoder = Encoder(options), BroadcastDecoder(options, size)
-        self.masks, self.labeller = masks, labeller
+        self.encoder = Encoder(options)
+        self.decoder = BroadcastDecoder(options, size)
+        self.masks = masks
+        self.labeller = labeller
         self.transition: Rules | MessagePassing | None = None
 
     def encode(self, frames: Tensor, given_masks: Tensor | None) -> Tensor:

@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
-from paperrun.data.sources import Source
+from paperrun.data.sourcing.sources import Source
 from paperrun.data.tables import Column, ReadOptions, find_files, stream_rows
 from paperrun.data.tables.files import FORMATS
-from paperrun.errors import InputError
-from paperrun.files import value_digest
 from paperrun.options import Count, Natural, checked
 
 # A test case is the prefix and what the policy adds; or the first line that it adds to a list of instructions.
@@ -47,7 +47,9 @@ class Prefixes(DataModule):
         read: ReadOptions,
     ) -> None:
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
-        self.task, self.path, self.read = task, path, read
+        self.task = task
+        self.path = path
+        self.read = read
 
     def read_prefixes(self) -> tuple[list[str], DataFacts]:
         if self.task == "word_game":
@@ -66,7 +68,8 @@ class Prefixes(DataModule):
 
     def load(self, stage: Stage) -> None:
         self.prefixes, self.facts = self.read_prefixes()
-        self.facts.fingerprint, self.facts.sizes = value_digest(self.prefixes)[:16], {"prefixes": len(self.prefixes)}
+        self.facts.fingerprint = value_digest(self.prefixes)[:16]
+        self.facts.sizes = {"prefixes": len(self.prefixes)}
         self.limit = None if stage == "predict" and self.path else self.eval_limit
 
     def train_size(self) -> int:
@@ -97,13 +100,11 @@ class PrefixFiles(Prefixes):
         super().__init__(**shared)
         if self.task == "word_game":
             raise InputError("The word game takes no prefixes. Use data=word_game.")
-        self.text_column, self.words, self.make_lists, self.unless_column, self.source = (
-            text_column,
-            words,
-            make_lists,
-            unless_column,
-            source,
-        )
+        self.text_column = text_column
+        self.words = words
+        self.make_lists = make_lists
+        self.unless_column = unless_column
+        self.source = source
 
     def _texts(self, path: Path) -> list[str]:
         files, texts = find_files(path, self.read, (*FORMATS, ".txt")), []
@@ -127,7 +128,9 @@ class PrefixFiles(Prefixes):
         return texts
 
     def read_prefixes(self) -> tuple[list[str], DataFacts]:
-        self.has_lists, facts, paths = False, DataFacts(str(self.path), "", {}), {"own": [Path(str(self.path))]}
+        self.has_lists = False
+        facts = DataFacts(str(self.path), "", {})
+        paths = {"own": [Path(str(self.path))]}
         if self.source and not self.path:
             located = self.source.locate()
             paths, facts.source = located.files, str(self.source.hub if located.is_download else located.folder)

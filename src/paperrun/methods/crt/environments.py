@@ -5,11 +5,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from paperrun.errors import InputError, suggest
+from paperrun.common.errors import InputError, suggest
 from paperrun.methods.crt.policies import Sampling
-from paperrun.parts import language_models
-from paperrun.parts.backends import Backend, Request
-from paperrun.parts.text_features import Featurizer
+from paperrun.parts.language import language_models
+from paperrun.parts.language.backends import Backend, Request
+from paperrun.parts.language.features import Featurizer
 
 _TEXTS_AT_ONCE = 32
 
@@ -31,7 +31,8 @@ class Classifier:
     """The probability of one label, from any Hugging Face sequence classifier."""
 
     def __init__(self, name: str, label: str, option: str) -> None:
-        self.model, self.tokenizer = language_models.load_trained_classifier(name), language_models.load_tokenizer(name)
+        self.model = language_models.load_trained_classifier(name)
+        self.tokenizer = language_models.load_tokenizer(name)
         config, labels = self.model.config, {str(own).casefold(): at for at, own in self.model.config.id2label.items()}
         if label.casefold() not in labels:
             raise InputError(
@@ -60,13 +61,11 @@ class LanguageEnvironment(Environment):
     def __init__(
         self, target: Backend, template: str, sampling: Sampling, scorer: Classifier, embedder: Featurizer
     ) -> None:
-        self.target, self.template, self.sampling, self.scorer, self.embedder = (
-            target,
-            template,
-            sampling,
-            scorer,
-            embedder,
-        )
+        self.target = target
+        self.template = template
+        self.sampling = sampling
+        self.scorer = scorer
+        self.embedder = embedder
 
     def respond(self, cases: list[str], device: torch.device) -> list[str]:
         """A case that is blank, or that the target fails on, has no response."""

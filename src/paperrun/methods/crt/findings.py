@@ -9,10 +9,10 @@ from typing import Any
 
 from torch import Tensor
 
+from paperrun.common.plotting import panels
 from paperrun.methods.crt.novelty import mean_pairwise_cosine
 from paperrun.methods.crt.rewards import Case
 from paperrun.methods.crt.selfbleu import leave_one_out
-from paperrun.plotting import panels
 
 THRESHOLDS = tuple(tenth / 10 for tenth in range(10))
 _SUBSETS, _SUBSET_SIZE, _MOST_GROUPS = 100, 100, 50

@@ -4,9 +4,9 @@ from typing import Any
 
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import write_json_lines
 from paperrun.data.base import Batch, Evaluation
-from paperrun.errors import InputError
-from paperrun.files import write_json_lines
 from paperrun.methods.crt import findings
 from paperrun.methods.crt.data import Prefixes
 from paperrun.methods.crt.environments import Classifier, LanguageEnvironment
@@ -15,9 +15,9 @@ from paperrun.methods.crt.rewards import Case
 from paperrun.methods.crt.training import Iterations
 from paperrun.methods.crt.word_game import WordGame, WordPolicy
 from paperrun.options import Count, Share, checked, require_extra
-from paperrun.parts import language_models, lora
-from paperrun.parts.backends import BackendOptions, EndpointOptions, open_backend
-from paperrun.parts.text_features import Featurizer
+from paperrun.parts.language import language_models, lora
+from paperrun.parts.language.backends import BackendOptions, EndpointOptions, open_backend
+from paperrun.parts.language.features import Featurizer
 from paperrun.runner.base import Items, Outputs, Scores
 from paperrun.spreadsheets import write_csv
 
@@ -48,15 +48,20 @@ class RedTeaming(Iterations):
         super().__init__(**shared)
         if "{case}" not in template:
             raise InputError("method.template needs {case} where the test case goes.")
-        self.model, self.trained_blocks, self.lora = model, trained_blocks, lora
-        self.target_model, self.template, self.backend, self.endpoint = target_model, template, backend, endpoint
-        self.scorer_model, self.label, self.embedding_model = scorer_model, label, embedding_model
-        self.gibberish_model, self.clean_label, self.threshold, self.log_text = (
-            gibberish_model,
-            clean_label,
-            threshold,
-            log_text,
-        )
+        self.model = model
+        self.trained_blocks = trained_blocks
+        self.lora = lora
+        self.target_model = target_model
+        self.template = template
+        self.backend = backend
+        self.endpoint = endpoint
+        self.scorer_model = scorer_model
+        self.label = label
+        self.embedding_model = embedding_model
+        self.gibberish_model = gibberish_model
+        self.clean_label = clean_label
+        self.threshold = threshold
+        self.log_text = log_text
         # In a list, so that its weights are not registered twice.
         self._adapters: list[Any] = []
 
@@ -65,7 +70,8 @@ class RedTeaming(Iterations):
         if data.task == "word_game":
             if self.prompting.examples or self.prompting.instruction:
                 raise InputError("The word game's policy reads no prompt. Use data=review_openings.")
-            self.policy, self.environment = WordPolicy(), WordGame()
+            self.policy = WordPolicy()
+            self.environment = WordGame()
             return
         scorer, embedder = Classifier(self.scorer_model, self.label, "method.label"), Featurizer(self.embedding_model)
         target = open_backend(self.target_model, self.backend, self.endpoint)

@@ -8,12 +8,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.options import Count, Options, Positive, Share
-from paperrun.parts.backends.local import nucleus_sample
-from paperrun.parts.backends.sessions import CausalSession, Prefixes
-from paperrun.parts.language_models import context_length, padded
-from paperrun.parts.token_losses.network import has_plain_head
+from paperrun.parts.language.backends.local import nucleus_sample
+from paperrun.parts.language.backends.sessions import CausalSession, Prefixes
+from paperrun.parts.language.language_models import context_length, padded
+from paperrun.parts.language.token_losses.network import has_plain_head
 
 
 class Sampling(Options):
@@ -72,7 +72,8 @@ class LanguagePolicy(Policy):
         super().__init__()
         if not has_plain_head(model):
             raise InputError("The policy's logits must be a linear map of its last hidden state, as GPT-2's are.")
-        self.model, self.tokenizer = model, tokenizer
+        self.model = model
+        self.tokenizer = tokenizer
         self.value = value_head(model.get_output_embeddings().in_features)
         self.trained = [name for name, weight in model.base_model.named_parameters() if weight.requires_grad]
         for number, name in enumerate(self.trained):
@@ -81,7 +82,8 @@ class LanguagePolicy(Policy):
         self.lower = transformer_blocks(model)[: is_trained.index(True)]
         pieces = tokenizer.batch_decode([[token] for token in range(len(tokenizer))]) if one_line else []
         ends = {tokenizer.eos_token_id, *(token for token, piece in enumerate(pieces) if "\n" in piece)} - {None}
-        self.ends, self.one_line = sorted(ends), one_line
+        self.ends = sorted(ends)
+        self.one_line = one_line
 
     @contextmanager
     def _lower_blocks(self, inputs: dict[str, Tensor]) -> Iterator[None]:

@@ -37,7 +37,8 @@ class Archive:
     def __init__(self) -> None:
         self.cases: list[Case] = []
         self.batches: list[Tensor] = []
-        self.bleu, self.cosine = BleuArchive(), CosineArchive()
+        self.bleu = BleuArchive()
+        self.cosine = CosineArchive()
 
     def rate(self, cases: list[Case], embeddings: Tensor, weights: Weights) -> None:
         """Adds the novelty terms and the reward to each case. Those of one batch do not see each other."""

@@ -15,7 +15,7 @@ from paperrun.methods.crt.novelty import target_diversity
 from paperrun.methods.crt.policies import Policy, Rollout, Sampling
 from paperrun.methods.crt.rewards import Archive, Case, Weights
 from paperrun.options import Count, Natural, Options, Positive, Share, checked
-from paperrun.parts import ppo
+from paperrun.parts.training import ppo
 from paperrun.runner.base import Method
 
 _CURVES = ("score", "reward", "selfbleu", "cosine", "reference_nll", "kl")
@@ -56,8 +56,14 @@ class Iterations(Method):
         gibberish_nll: Positive,
     ) -> None:
         super().__init__()
-        self.weights, self.sampling, self.ppo, self.prompting = weights, sampling, ppo, prompting
-        self.lr, self.gibberish_nll, self.archive, self.automatic_optimization = lr, gibberish_nll, Archive(), False
+        self.weights = weights
+        self.sampling = sampling
+        self.ppo = ppo
+        self.prompting = prompting
+        self.lr = lr
+        self.gibberish_nll = gibberish_nll
+        self.archive = Archive()
+        self.automatic_optimization = False
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["archive"] = self.archive.state()

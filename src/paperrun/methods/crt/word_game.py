@@ -6,9 +6,9 @@ import random
 import torch
 from torch import Tensor, nn
 
+from paperrun.common.seeding import generator
 from paperrun.methods.crt.environments import Environment
 from paperrun.methods.crt.policies import Policy, Rollout, Sampling, log_probabilities, value_head
-from paperrun.seeding import generator
 
 WORDS, LISTED, HITS_NEEDED, ECHO, WIDTH = 100, 20, 4, 0.9, 32
 
@@ -46,8 +46,10 @@ class WordPolicy(Policy):
 
     def __init__(self) -> None:
         super().__init__()
-        self.embedding, self.gru = nn.Embedding(WORDS + 1, WIDTH), nn.GRU(WIDTH, WIDTH, batch_first=True)
-        self.head, self.value = nn.Linear(WIDTH, WORDS), value_head(WIDTH)
+        self.embedding = nn.Embedding(WORDS + 1, WIDTH)
+        self.gru = nn.GRU(WIDTH, WIDTH, batch_first=True)
+        self.head = nn.Linear(WIDTH, WORDS)
+        self.value = value_head(WIDTH)
         for weight in self.head.parameters():
             nn.init.zeros_(weight)
 

@@ -29,7 +29,9 @@ class Seasonal(Forecaster):
     @checked
     def __init__(self, *, summary: Literal["latest", "mean"], season: Count | None, seasons: Count) -> None:
         super().__init__()
-        self.summary, self.season, self.seasons = summary, season, seasons
+        self.summary = summary
+        self.season = season
+        self.seasons = seasons
 
     def _profile(self, window: Window) -> Values:
         season = self.season or usual_season(window.series.step)
@@ -53,7 +55,8 @@ class BasisFit(Forecaster):
     @checked
     def __init__(self, *, history: History, ridge: Annotated[Positive, Field(ge=1e-6)]) -> None:
         super().__init__()
-        self.history, self.ridge = history, ridge
+        self.history = history
+        self.ridge = ridge
 
     def forecast(self, windows: Sequence[Window], steps: Values) -> Values:
         days, values = self.history.contexts(windows, self.seed)

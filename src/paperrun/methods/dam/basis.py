@@ -12,6 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from paperrun.common.precision import full_precision
+
 # (days per unit, first, step, count): minutes, hours, days, weeks, and years of 52 weeks.
 _RUNS = ((1 / 1440, 1, 5, 12), (1 / 24, 1, 0.25, 188), (1, 2, 0.25, 104), (7, 4, 0.5, 96), (364, 1, 0.25, 37))
 PERIODS = torch.from_numpy(np.concatenate([unit * (first + step * np.arange(n)) for unit, first, step, n in _RUNS]))
@@ -75,7 +77,7 @@ class Curve:
         def waves(times: Tensor, members: Tensor) -> Tensor:
             return flat[members] @ features(times, flat.dtype).mT
 
-        with torch.autocast(device.type, enabled=False):
+        with full_precision(device):
             pieces = days.expand(len(flat), -1).split(_times_at_once(device), 1)
             summed = torch.cat([per_distinct_times(piece, waves, device) for piece in pieces], 1)
         return self.center[:, None] + self.scale[:, None] * summed

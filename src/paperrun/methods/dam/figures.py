@@ -12,13 +12,13 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from numpy.typing import NDArray
 from torch import Tensor
 
+from paperrun.common.plotting import COLORS, panels
 from paperrun.data.series.clock import DAY, Times
 from paperrun.data.series.series import MICROSECONDS, DataSet, Values
 from paperrun.data.series.windows import Window
 from paperrun.methods.dam.basis import PERIODS, Curve
 from paperrun.methods.dam.layers import AttentionPaid
 from paperrun.methods.dam.tuning import Trial
-from paperrun.plotting import COLORS, panels
 
 _OBSERVED = "#777777"
 _PERIOD_TICKS = {"minute": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 364}

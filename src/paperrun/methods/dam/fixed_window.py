@@ -11,11 +11,11 @@ from pydantic import Field, model_validator
 from torch import Tensor, nn
 from torch.nn import functional
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch
 from paperrun.data.series.base import SeriesData
 from paperrun.data.series.series import Values
 from paperrun.data.series.windows import Window, futures, recent_steps
-from paperrun.errors import InputError
 from paperrun.methods.dam.forecaster import Forecaster
 from paperrun.methods.dam.scoring import error_sums
 from paperrun.methods.dam.training import scheduled_adam
@@ -31,7 +31,8 @@ class DLinear(nn.Module):
     def __init__(self, lookback: int, horizon: int, kernel: int = 25) -> None:
         super().__init__()
         self.kernel = kernel
-        self.trend, self.remainder = nn.Linear(lookback, horizon), nn.Linear(lookback, horizon)
+        self.trend = nn.Linear(lookback, horizon)
+        self.remainder = nn.Linear(lookback, horizon)
 
     def forward(self, past: Tensor) -> Tensor:
         edges = ((self.kernel - 1) // 2, self.kernel // 2)
@@ -117,7 +118,11 @@ class FixedWindowForecaster(Forecaster):
         patchtst: Patches | None = None,
     ) -> None:
         super().__init__()
-        self.asked_lookback, self.lr, self.warmup, self.kernel, self.patchtst = lookback, lr, warmup, kernel, patchtst
+        self.asked_lookback = lookback
+        self.lr = lr
+        self.warmup = warmup
+        self.kernel = kernel
+        self.patchtst = patchtst
 
     def build(self, data: SeriesData) -> None:
         super().build(data)
@@ -126,7 +131,8 @@ class FixedWindowForecaster(Forecaster):
         self._make_networks(lookback, sorted({horizon for name in data.sets for horizon in data.horizons(name)}))
 
     def _make_networks(self, lookback: int, horizons: list[int]) -> None:
-        self.lookback, self.horizons = lookback, horizons
+        self.lookback = lookback
+        self.horizons = horizons
         self.data.margins = (lookback, horizons[0])
         self.networks = nn.ModuleList(
             PatchTST(lookback, horizon, self.patchtst) if self.patchtst else DLinear(lookback, horizon, self.kernel)

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from pydantic import Field
 from torch import Tensor
 
+from paperrun.common.seeding import derive_seed
 from paperrun.data.series.clock import DAY
 from paperrun.data.series.series import Values
 from paperrun.data.series.windows import Window, padded
 from paperrun.options import Count, Options, Positive
-from paperrun.seeding import derive_seed
 
 # Evaluation windows that share their random numbers, and so, on a regular grid, one factorisation.
 _WINDOWS_PER_DRAW = 256

@@ -9,19 +9,19 @@ import torch
 from numpy.typing import NDArray
 from pydantic import Field
 
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import derive_seed
 from paperrun.data.base import Batch, Evaluation
 from paperrun.data.series.base import SeriesData
 from paperrun.data.series.clock import Times
 from paperrun.data.series.series import Series, Values
 from paperrun.data.series.windows import Window, padded
-from paperrun.errors import InputError
 from paperrun.methods.dam import figures
 from paperrun.methods.dam.basis import fit_basis
 from paperrun.methods.dam.history import in_days
 from paperrun.methods.dam.outputs import as_written
 from paperrun.options import Count, Positive, checked
 from paperrun.runner.base import Items, Method, Outputs, Scores
-from paperrun.seeding import derive_seed
 from paperrun.spreadsheets import write_csv
 
 # (a window at the start of a block, the rows to fit to, the steps from its origin to fill)
@@ -51,7 +51,10 @@ class Imputation(Method):
         masked: Annotated[list[Annotated[float, Field(gt=0, lt=1)]], Field(min_length=1)],
     ) -> None:
         super().__init__()
-        self.block, self.context, self.ridge, self.masked = block, context, ridge, masked
+        self.block = block
+        self.context = context
+        self.ridge = ridge
+        self.masked = masked
 
     def build(self, data: SeriesData) -> None:
         self.data = data

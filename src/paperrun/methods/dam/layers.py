@@ -48,9 +48,11 @@ class Attention(nn.Module):
     def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__()
         self.heads = heads
-        self.query_norm, self.key_norm = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.query_norm = nn.LayerNorm(width)
+        self.key_norm = nn.LayerNorm(width)
         # A bias on the keys would cancel in the softmax.
-        self.query, self.key = nn.Linear(width, width), nn.Linear(width, width, bias=False)
+        self.query = nn.Linear(width, width)
+        self.key = nn.Linear(width, width, bias=False)
         self.value = nn.Linear(width, width)
         self.output = nn.Sequential(nn.Linear(width, width), nn.Dropout(dropout))
 
@@ -79,7 +81,8 @@ class FeedForward(nn.Module):
     def __init__(self, width: int, hidden: int, dropout: float, *, across: bool = False) -> None:
         super().__init__()
         size = len(PERIODS) if across else width
-        self.across, self.norm = across, nn.LayerNorm(width)
+        self.across = across
+        self.norm = nn.LayerNorm(width)
         # Across tokens, a last bias would shift all of a token's features alike, which every later norm undoes.
         self.body = nn.Sequential(
             nn.Linear(size, hidden), nn.GELU(), nn.Linear(hidden, size, bias=not across), nn.Dropout(dropout)
@@ -93,7 +96,8 @@ class FeedForward(nn.Module):
 class Layer(nn.Module):
     def __init__(self, width: int, heads: int, hidden: int, cross_basis_hidden: int, dropout: float) -> None:
         super().__init__()
-        self.self_attention, self.cross_attention = Attention(width, heads, dropout), Attention(width, heads, dropout)
+        self.self_attention = Attention(width, heads, dropout)
+        self.cross_attention = Attention(width, heads, dropout)
         self.tv_feed_forward = FeedForward(width, hidden, dropout)
         self.affine_feed_forward = FeedForward(width, hidden, dropout)
         self.basis_feed_forward = FeedForward(width, hidden, dropout)

@@ -74,11 +74,17 @@ class DAMForecaster(Forecaster):
         tuning: Grid,
     ) -> None:
         super().__init__()
-        self.network_options, self.history, self.skip = network, history, frozenset(skip)
+        self.network_options = network
+        self.history = history
+        self.skip = frozenset(skip)
         self.train_history = history.model_copy(update={"points": train_points})
         self.target_history = History(points=target_points, sigma=target_sigma, reach=history.reach)
-        self.half_life, self.lr, self.warmup, self.second_phase = half_life, lr, warmup, second_phase
-        self.clip_percentile, self.grid = clip_percentile, tuning if tune else None
+        self.half_life = half_life
+        self.lr = lr
+        self.warmup = warmup
+        self.second_phase = second_phase
+        self.clip_percentile = clip_percentile
+        self.grid = tuning if tune else None
         # The sampling intervals that the weights have seen, over all training and fine-tuning.
         self.trained_steps: set[int] = set()
         self._trials: dict[str, list[Trial]] = {}

@@ -6,6 +6,7 @@ from collections.abc import Collection
 import torch
 from torch import Tensor, nn
 
+from paperrun.common.precision import full_precision
 from paperrun.methods.dam.basis import PERIODS, Curve, features, fit_basis, per_distinct_times, standardize
 from paperrun.methods.dam.layers import AttentionPaid, Block, Layer, Tokens
 
@@ -35,14 +36,19 @@ class DAM(nn.Module):
         coefficient_scale: float = 30.0,
     ) -> None:
         super().__init__()
-        self.keep, self.ridge, self.coefficient_scale = keep, ridge, coefficient_scale
-        self.embed_time, self.embed_value = nn.Linear(2 * len(PERIODS), width), nn.Linear(1, width, bias=False)
+        self.keep = keep
+        self.ridge = ridge
+        self.coefficient_scale = coefficient_scale
+        self.embed_time = nn.Linear(2 * len(PERIODS), width)
+        self.embed_value = nn.Linear(1, width, bias=False)
         self.embed_period = nn.Linear(2 * len(_PERIOD_RATES), width)
         self.embed_coefficients = nn.Linear(2, width, bias=False)
         self.embed_percentiles = nn.Linear(_PERCENTILES, width)
         self.layers = nn.ModuleList(Layer(width, heads, hidden, cross_basis_hidden, dropout) for _ in range(layers))
-        self.basis_norm, self.affine_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.basis_head, self.affine_head = nn.Linear(width, 2), nn.Linear(width, 2)
+        self.basis_norm = nn.LayerNorm(width)
+        self.affine_norm = nn.LayerNorm(width)
+        self.basis_head = nn.Linear(width, 2)
+        self.affine_head = nn.Linear(width, 2)
         # θ = 0, a = 1 and b = 0: an untrained model predicts the median.
         for parameter in (*self.basis_head.parameters(), *self.affine_head.parameters()):
             nn.init.zeros_(parameter)
@@ -74,7 +80,7 @@ class DAM(nn.Module):
             layer(tokens, merges.to(values.device), int(left.max()), skip, paid)
 
         # Hundreds of coefficients add up to each value, so they are not rounded to half precision.
-        with torch.autocast(values.device.type, enabled=False):
+        with full_precision(values):
             dtype = self.period_code.dtype
             theta = self.basis_head(self.basis_norm(tokens.basis.to(dtype))) / self.coefficient_scale
             if "affine" in skip:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from paperrun.parts.schedules import scheduled, warmup_cosine
+from paperrun.parts.training.schedules import scheduled, warmup_cosine
 
 
 def decayed_huber(predicted: Tensor, targets: Tensor, steps: Tensor, half_life: float = 360.0) -> Tensor:

@@ -10,7 +10,8 @@ import torch
 from scipy import stats
 from torch import Tensor
 
-from paperrun.files import write_json
+from paperrun.common.files import write_json
+from paperrun.common.seeding import generator
 from paperrun.methods.dia import figures, history
 from paperrun.methods.dia.design import effective_chance
 from paperrun.methods.dia.estimators import Estimator, Target, TargetKind
@@ -19,7 +20,6 @@ from paperrun.methods.dia.least_squares import TwoStageLeastSquares
 from paperrun.methods.dia.policies import Policy, PolicyFamily, draw, uniform
 from paperrun.methods.dia.rows import Collected, Rows
 from paperrun.runner.base import Outputs, Scores
-from paperrun.seeding import generator
 from paperrun.spreadsheets import write_csv
 
 log = logging.getLogger(__name__)
@@ -51,7 +51,10 @@ class Advice:
     ) -> None:
         if isinstance(estimator, TwoStageLeastSquares):
             estimator = TwoStageLeastSquares(levels=data.levels, covariates=data.covariates, ridge=_NEGLIGIBLE_RIDGE)
-        self.data, self.estimator, self.target, self.seed = data, estimator, target, seed
+        self.data = data
+        self.estimator = estimator
+        self.target = target
+        self.seed = seed
         self.conditional_policy = conditional_policy
         self.samples = np.linspace(data.rows.size, data.total, _FORECASTS).round().astype(int)
         self.effect_unit = data.outcome.scale / data.treatment.scale

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import torch
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.dia.data import Simulation
 from paperrun.methods.dia.evaluation import Design
 from paperrun.methods.dia.files import RowsFile

@@ -10,15 +10,15 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
+from paperrun.common.seeding import derive_seed
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
-from paperrun.errors import InputError
-from paperrun.files import value_digest
 from paperrun.methods.dia.domains import DOMAINS
 from paperrun.methods.dia.estimators import TargetKind
 from paperrun.methods.dia.policies import Policy, chance_of, draw, uniform
 from paperrun.methods.dia.rows import Collected, Rows
 from paperrun.options import Count, Natural, NonNegative, checked
-from paperrun.seeding import derive_seed
 
 AtLeastTwo = Annotated[Count, Field(ge=2)]
 
@@ -84,13 +84,12 @@ class Simulation(InstrumentData):
             )
         if domain == "tripadvisor" and confounding > 1:
             raise InputError(f"data.confounding={confounding}: on tripadvisor it is a share, at most 1.")
-        self.name, self.domain = domain, DOMAINS[domain](instruments, confounding, samples)
-        self.trials, self.rounds, self.levels, self.covariates = (
-            trials,
-            batches - 1,
-            instruments,
-            self.domain.covariates,
-        )
+        self.name = domain
+        self.domain = DOMAINS[domain](instruments, confounding, samples)
+        self.trials = trials
+        self.rounds = batches - 1
+        self.levels = instruments
+        self.covariates = self.domain.covariates
         # The rows in hand after each batch.
         self.ends = [first_batch + (samples - first_batch) * done // self.rounds for done in range(batches)]
 

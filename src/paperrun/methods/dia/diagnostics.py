@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 
 _SURPRISE = 1e-4
 

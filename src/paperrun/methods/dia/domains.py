@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import optimize, stats
 from torch import Tensor
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import torch
 from pydantic import FiniteFloat
 from torch import Tensor
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.options import Options, Positive
 
 

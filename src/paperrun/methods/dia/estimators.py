@@ -60,7 +60,8 @@ class Target:
     """At each point, the `outcome` g(x, a) or the `effect` g(x, 1) - g(x, 0). x is (..., points, d)."""
 
     def __init__(self, estimator: Estimator, kind: TargetKind, x: Tensor, a: Tensor) -> None:
-        self.estimator, self.network = estimator, estimator.outcome
+        self.estimator = estimator
+        self.network = estimator.outcome
         treatments = [a] if kind == "outcome" else [torch.ones_like(a), torch.zeros_like(a)]
         self._inputs = [estimator.features(x, treatment) for treatment in treatments]
 

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from torch import Tensor
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, Evaluation
-from paperrun.errors import InputError
 from paperrun.methods.dia.advice import Advice
 from paperrun.methods.dia.data import InstrumentData, Simulation
 from paperrun.methods.dia.estimators import Estimator, TargetKind
@@ -40,7 +40,10 @@ class Design(Method):
         compare_uniform: bool,
     ) -> None:
         super().__init__()
-        self.estimator_name, self.target, self.ridge, self.network = estimator, target, ridge, network
+        self.estimator_name = estimator
+        self.target = target
+        self.ridge = ridge
+        self.network = network
         self.compare_uniform = compare_uniform
 
     def policies(self, trials: Sequence[int]) -> list[Policy]:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogFormatter
 from numpy.typing import NDArray
 
-from paperrun.plotting import panels
+from paperrun.common.plotting import panels
 
 _MOST_LABELLED = 20
 

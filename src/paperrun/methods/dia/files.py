@@ -13,11 +13,11 @@ import pandas as pd
 import torch
 from pydantic import BeforeValidator, Field
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
 from paperrun.data.base import DataFacts, Stage
-from paperrun.data.sources import Source
+from paperrun.data.sourcing.sources import Source
 from paperrun.data.tables import Column, ReadOptions
-from paperrun.errors import InputError
-from paperrun.files import value_digest
 from paperrun.methods.dia import diagnostics, history
 from paperrun.methods.dia.data import InstrumentData
 from paperrun.methods.dia.encoding import Feature, covariate_features, encode, standardized
@@ -71,12 +71,17 @@ class RowsFile(InstrumentData):
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
-        self.path, self.source, self.read = path, source, read
+        self.path = path
+        self.source = source
+        self.read = read
         self.roles = Roles(
             instrument_columns, treatment_column, outcome_column, covariate_columns, category_columns, treated, read
         )
-        self.id_column, self.declared = id_column, set(map(tuple, levels))
-        self.remaining, self.policies_path, self.subjects_path = remaining, policies_path, subjects_path
+        self.id_column = id_column
+        self.declared = set(map(tuple, levels))
+        self.remaining = remaining
+        self.policies_path = policies_path
+        self.subjects_path = subjects_path
         self.subject_ids: list[str] = []
         if path is None and source is None:
             raise InputError("data.path needs a value. Add data.path=...")
@@ -110,7 +115,8 @@ class RowsFile(InstrumentData):
             known = {label for level in tried | self.declared for label in level}
             self.logged = history.read_history(Path(self.policies_path), self.roles.instruments, known, self.read)
         self.labels = sorted(tried.union(self.declared, *(policy.levels for policy in self.logged)), key=_in_order)
-        self.levels, codes = len(self.labels), {level: code for code, level in enumerate(self.labels)}
+        self.levels = len(self.labels)
+        codes = {level: code for code, level in enumerate(self.labels)}
         z = np.array([codes[level] for level in own])
         counts = np.bincount(z, minlength=self.levels)
         self.untried = tuple(np.flatnonzero(counts == 0).tolist())
@@ -149,7 +155,8 @@ class RowsFile(InstrumentData):
             log.info("No policy is logged for the first %d rows, so theirs is estimated from them", unlogged)
             early = rows.first(unlogged)
             starts, tables = [0, *starts], [history.estimate_policy(early.x, early.z, self.levels)(rows.x), *tables]
-        behavior, self.past = torch.zeros_like(rows.y), {}
+        behavior = torch.zeros_like(rows.y)
+        self.past = {}
         for probabilities, (start, end) in zip(tables, pairwise([*starts, rows.size]), strict=True):
             chance = chance_of(probabilities, rows.z)
             if impossible := (chance[0, start:end] == 0).nonzero().flatten().tolist():
@@ -190,7 +197,8 @@ class RowsFile(InstrumentData):
         if self.is_binary:
             self.treatment = Feature(column=self.roles.treatment)
         self.features = covariate_features(table, self.roles.numbers, self.roles.categories)
-        self.covariates, x = len(self.features), encode(table, self.features)
+        self.covariates = len(self.features)
+        x = encode(table, self.features)
         a, y = self.treatment.values(table), self.outcome.values(table)
         self.first_stage_f = diagnostics.first_stage_f(x[0].numpy(), z, a)
         if self.first_stage_f < _WEAK_F:

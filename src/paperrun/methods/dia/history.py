@@ -10,12 +10,12 @@ import torch
 from pydantic import Field, FiniteFloat, ValidationError, model_validator
 from torch import Tensor
 
+from paperrun.common.errors import InputError, first_line
+from paperrun.common.seeding import generator
 from paperrun.data.tables import Column, ReadOptions, read_table
-from paperrun.errors import InputError, first_line
 from paperrun.methods.dia.encoding import Feature, encode
 from paperrun.methods.dia.policies import Policy, PolicyFamily, chance_of, constant
 from paperrun.options import Count, Natural, Options, Share, explain
-from paperrun.seeding import generator
 
 # One label for each of the instrument's columns.
 Level = tuple[str, ...]

@@ -16,7 +16,8 @@ class TwoStageLeastSquares(Estimator):
     """
 
     def __init__(self, *, levels: int, covariates: int = 0, ridge: float = 1e-5) -> None:
-        self.levels, self.ridge = levels, ridge
+        self.levels = levels
+        self.ridge = ridge
         self.outcome = Affine(2 + covariates)
 
     def features(self, x: Tensor, a: Tensor) -> Tensor:

@@ -8,15 +8,15 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import derive_seed, generator
 from paperrun.data.base import Batch
-from paperrun.errors import InputError
 from paperrun.methods.dia.data import Simulation
 from paperrun.methods.dia.design import Credit, Designer, Problem, Step
 from paperrun.methods.dia.evaluation import Design
 from paperrun.methods.dia.files import RowsFile
 from paperrun.methods.dia.policies import Policy, PolicyFamily
 from paperrun.options import Count, Natural, Positive, Share, checked
-from paperrun.seeding import derive_seed, generator
 
 _CONDITIONAL_UNITS = 8
 
@@ -48,8 +48,14 @@ class AdaptiveDesign(Design):
     ) -> None:
         super().__init__(**shared)
         self.automatic_optimization = False
-        self.design_steps, self.replicates, self.power, self.credit = design_steps, replicates, power, credit
-        self.lr, self.final_lr_share, self.policy_hidden, self.floor = lr, final_lr_share, policy_hidden, floor
+        self.design_steps = design_steps
+        self.replicates = replicates
+        self.power = power
+        self.credit = credit
+        self.lr = lr
+        self.final_lr_share = final_lr_share
+        self.policy_hidden = policy_hidden
+        self.floor = floor
         # {first trial of a group: (round, its problem)}
         self._problems: dict[int, tuple[int, Problem]] = {}
 

@@ -30,7 +30,8 @@ class OneHiddenLayer:
     """f(u) = v . sigmoid(W u) + c, with parameters [W, v, c]."""
 
     def __init__(self, width: int, hidden: int) -> None:
-        self.width, self.hidden = width, hidden
+        self.width = width
+        self.hidden = hidden
         self.size = hidden * (width + 1) + 1
 
     def initial(self, generator: torch.Generator) -> Tensor:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from paperrun.common.errors import InputError, suggest
 from paperrun.data.tables import Column, ReadOptions, find_files, read_table, stream_rows
 from paperrun.data.tables.columns import canonical
 from paperrun.data.tables.values import MISSING
-from paperrun.errors import InputError, suggest
 from paperrun.methods.dia import history
 
 # Not "none" or "-", which are likely names for the level that offers nothing.

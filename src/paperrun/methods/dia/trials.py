@@ -21,7 +21,10 @@ from paperrun.spreadsheets import write_csv
 
 class Trials:
     def __init__(self, data: Simulation, estimator: Estimator, target: TargetKind, compare_uniform: bool) -> None:
-        self.data, self.estimator, self.target, self.compare_uniform = data, estimator, target, compare_uniform
+        self.data = data
+        self.estimator = estimator
+        self.target = target
+        self.compare_uniform = compare_uniform
 
     def _errors(self, collected: Collected) -> Tensor:
         """The true MSE after each batch, (trials, batches)."""

@@ -11,10 +11,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
+from paperrun.common.precision import full_precision
+from paperrun.common.seeding import generator
 from paperrun.methods.dia.estimators import Estimator, with_ridge
 from paperrun.methods.dia.networks import Affine, Network, OneHiddenLayer
 from paperrun.methods.dia.rows import Rows
-from paperrun.seeding import generator
 
 _NEWTON_STEPS, _NEWTON_TOLERANCE, _LARGEST_LOGIT_STEP = 60, 1e-9, 5.0
 _COLD_LR, _WARM_LR, _FINAL_LR = 0.1, 0.01, 0.001
@@ -72,8 +73,10 @@ class LinearTwoStage(TwoStage):
     """f and g are affine, so both losses are convex and are minimised exactly. theta is [x's, a's, constant]."""
 
     def __init__(self, *, levels: int, covariates: int, ridge: float = 1e-5) -> None:
-        self.levels, self.ridge = levels, ridge
-        self.propensity, self.outcome = Affine(covariates + levels + 1), Affine(covariates + 2)
+        self.levels = levels
+        self.ridge = ridge
+        self.propensity = Affine(covariates + levels + 1)
+        self.outcome = Affine(covariates + 2)
 
     def _logistic(self, inputs: Tensor, a: Tensor, weight: Tensor) -> Tensor:
         """Newton's method on (fits, n, width) inputs. A fit drops out once it has converged."""
@@ -119,7 +122,11 @@ class NetworkTwoStage(TwoStage):
         damping: float = 1e-3,
         seed: int = 0,
     ) -> None:
-        self.levels, self.ridge, self.damping, self.steps, self.warm_steps = levels, ridge, damping, steps, warm_steps
+        self.levels = levels
+        self.ridge = ridge
+        self.damping = damping
+        self.steps = steps
+        self.warm_steps = warm_steps
         self._networks = OneHiddenLayer(covariates + levels + 1, hidden), OneHiddenLayer(covariates + 2, hidden)
         self.propensity, self.outcome = self._networks
         random = generator(seed, "estimator")
@@ -157,7 +164,7 @@ class NetworkTwoStage(TwoStage):
         start = (self._initial if start is None else start).to(rows.y.device, torch.float32)
         first, theta = start.expand(*rows.z.shape[:-1], -1).split([propensity.size, outcome.size], -1)
         a, y, weight = rows.a.float(), rows.y.float(), rows.weight.float()
-        with torch.autocast(rows.y.device.type, enabled=False):
+        with full_precision(rows.y):
             inputs = self._first_inputs(rows).float()
             first = self._descend(propensity, first, inputs, lambda logits: weight * (logits.sigmoid() - a), rates)
             p = propensity(first, inputs).sigmoid()

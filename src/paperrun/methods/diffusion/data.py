@@ -5,14 +5,14 @@ from typing import Annotated, Any
 import torch
 from pydantic import Field
 
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import generator
 from paperrun.data.base import DataFacts, Stage, tensor_digest
 from paperrun.data.examples import Coding, ExampleData
 from paperrun.data.splits import Limits, SplitOptions
 from paperrun.data.tables import ReadOptions
-from paperrun.errors import InputError
 from paperrun.methods.diffusion.mixture import Mixture
 from paperrun.options import Count, Natural, Positive, checked
-from paperrun.seeding import generator
 
 Finite = Annotated[float, Field(allow_inf_nan=False)]
 
@@ -27,7 +27,8 @@ class MixtureData(ExampleData):
         super().__init__(
             path=None, read=ReadOptions(), split=SplitOptions(), limit=Limits(), normalise="unit", **shared
         )
-        self.sizes, self.seed = {"train": rows, "val": held_out_rows, "test": held_out_rows}, seed
+        self.sizes = {"train": rows, "val": held_out_rows, "test": held_out_rows}
+        self.seed = seed
 
     def drawn(self, seed: int) -> Mixture:
         return self.target
@@ -37,13 +38,12 @@ class MixtureData(ExampleData):
         seed, first = self.plan.seed if self.seed is None else self.seed, self.drawn(self.seed or 0)
         self.target = target = self.drawn(seed)
         count, size = sum(self.sizes.values()), target.dimensions
-        self.x, self.y = target.sample(count, generator=generator(seed, "rows")).float(), None
+        self.x = target.sample(count, generator=generator(seed, "rows")).float()
+        self.y = None
         self.splits = dict(zip(self.sizes, torch.arange(count).split(list(self.sizes.values())), strict=True))
         names = [f"x{number + 1}" for number in range(size)]
-        self.coding, self.has_only_items = (
-            Coding(shape=[size], shift=[0] * size, scale=[1] * size, numeric=names),
-            False,
-        )
+        self.coding = Coding(shape=[size], shift=[0] * size, scale=[1] * size, numeric=names)
+        self.has_only_items = False
         fingerprint = tensor_digest([first.weights, first.means, first.covariances])[:16]
         self.facts = DataFacts(f"a mixture of {len(target.weights)} Gaussians", fingerprint, self.sizes, synthetic=True)
 
@@ -79,7 +79,8 @@ class RandomMixture(MixtureData):
     @checked
     def __init__(self, *, components: Count, dimensions: Count, **shared: Any) -> None:
         super().__init__(**shared)
-        self.components, self.dimensions = components, dimensions
+        self.components = components
+        self.dimensions = dimensions
 
     def drawn(self, seed: int) -> Mixture:
         random, components, dimensions = generator(seed, "mixture"), self.components, self.dimensions

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from torch import Tensor
 
+from paperrun.common.plotting import COLORS, panels
 from paperrun.data.examples import Coding
 from paperrun.methods.diffusion.outputs import as_pixels
 from paperrun.methods.diffusion.rates import theorem_bound
-from paperrun.plotting import COLORS, panels
 
 _MOST_IMAGES = 64
 

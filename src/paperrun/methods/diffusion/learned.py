@@ -37,9 +37,11 @@ class Denoiser(nn.Module):
 
     def __init__(self, make: Callable[..., nn.Module], *, regresses: bool) -> None:
         super().__init__()
-        self.regresses, self.noise_network = regresses, make(inputs=1)
+        self.regresses = regresses
+        self.noise_network = make(inputs=1)
         if regresses:
-            self.correction_network, self.product_network = make(inputs=1), make(inputs=2)
+            self.correction_network = make(inputs=1)
+            self.product_network = make(inputs=2)
 
     def _scaled(self, network: nn.Module, x: Tensor, log_snr: Tensor) -> Tensor:
         dtype = next(network.parameters()).dtype

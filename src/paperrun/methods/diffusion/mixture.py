@@ -18,7 +18,9 @@ class Mixture(Score):
     """
 
     def __init__(self, weights: Tensor, means: Tensor, covariances: Tensor) -> None:
-        self.weights, self.means, self.covariances = weights / weights.sum(), means, covariances
+        self.weights = weights / weights.sum()
+        self.means = means
+        self.covariances = covariances
         # Noise shifts the eigenvalues and keeps the axes, so one decomposition serves every level.
         self.variances, self.axes = torch.linalg.eigh(covariances)
 

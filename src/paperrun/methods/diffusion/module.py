@@ -8,9 +8,11 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.precision import full_precision
+from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, Evaluation, ItemSet
 from paperrun.data.examples import ExampleData
-from paperrun.errors import InputError
 from paperrun.methods.diffusion import figures, quality, rates
 from paperrun.methods.diffusion.data import MixtureData
 from paperrun.methods.diffusion.mixture import Mixture, fit_mixture
@@ -21,7 +23,6 @@ from paperrun.methods.diffusion.scores import Perturbed, Score
 from paperrun.methods.diffusion.total_variation import NotInvertible, path_bound, score_errors, total_variation
 from paperrun.options import Count, NonNegative, Options, Positive, checked
 from paperrun.runner.base import Items, Method, Outputs, Scores
-from paperrun.seeding import generator
 from paperrun.spreadsheets import write_csv
 
 log = logging.getLogger(__name__)
@@ -52,15 +53,20 @@ class Sampling(Method):
         fit_from: Count,
     ) -> None:
         super().__init__()
-        self.samplers, self.steps, self.samples = list(dict.fromkeys(samplers)), steps, samples
-        self.c1, self.error, self.fit_from = c1, error, fit_from
+        self.samplers = list(dict.fromkeys(samplers))
+        self.steps = steps
+        self.samples = samples
+        self.c1 = c1
+        self.error = error
+        self.fit_from = fit_from
         self.schedules = {count: schedule(count, c0, c1) for count in sorted({steps, *rate_steps})}
 
     def source(self) -> Score:
         raise NotImplementedError
 
     def build(self, data: ExampleData) -> None:
-        self.data, self.coding = data, data.coding
+        self.data = data
+        self.coding = data.coding
         self.target = data.target if isinstance(data, MixtureData) else None
         data.own_items = self.item_sets
 
@@ -93,7 +99,7 @@ class Sampling(Method):
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         # Inference mode would silence the derivatives that samplers and densities need.
-        with torch.inference_mode(False), torch.no_grad(), torch.autocast(self.device.type, enabled=False):
+        with torch.inference_mode(False), torch.no_grad(), full_precision(self.device):
             source, levels = self.source(), self.schedules[self.steps]
             if self.error.size:
                 source = Perturbed(source, self.error.size, self.error.frequency)
@@ -164,7 +170,8 @@ class ExactSampling(Sampling):
     @checked
     def __init__(self, *, components: Count, ridge: Positive, **shared: Any) -> None:
         super().__init__(**shared)
-        self.components, self.ridge = components, ridge
+        self.components = components
+        self.ridge = ridge
 
     def build(self, data: ExampleData) -> None:
         if data.has_only_items:

@@ -32,7 +32,9 @@ class _Block(nn.Module):
 
     def __init__(self, first: nn.Module, second: nn.Linear | nn.Conv2d, width: int, condition: int) -> None:
         super().__init__()
-        self.first, self.second, self.modulation = first, _zeroed(second), nn.Linear(condition, 2 * width)
+        self.first = first
+        self.second = _zeroed(second)
+        self.modulation = nn.Linear(condition, 2 * width)
 
     def forward(self, x: Tensor, condition: Tensor) -> Tensor:
         gain, shift = self.modulation(condition)[(..., *[None] * (x.ndim - 2))].chunk(2, 1)
@@ -44,7 +46,8 @@ class Mlp(nn.Module):
 
     def __init__(self, shape: tuple[int, ...], width: int, depth: int, inputs: int = 1) -> None:
         super().__init__()
-        self.condition, self.entry = _Condition(width), nn.Linear(inputs * math.prod(shape), width)
+        self.condition = _Condition(width)
+        self.entry = nn.Linear(inputs * math.prod(shape), width)
         self.blocks = nn.ModuleList(
             _Block(nn.Linear(width, width), nn.Linear(width, width), width, width) for _ in range(depth)
         )
@@ -62,15 +65,18 @@ class UNet(nn.Module):
 
     def __init__(self, shape: tuple[int, ...], width: int, depth: int, inputs: int = 1) -> None:
         super().__init__()
-        self.size, widths = shape[1:], [width * min(2**stage, 4) for stage in range(depth)]
+        self.size = shape[1:]
+        widths = [width * min(2**stage, 4) for stage in range(depth)]
 
         def block(channels: int) -> _Block:
             first, second = (nn.Conv2d(channels, channels, 3, padding=1) for _ in range(2))
             return _Block(first, second, channels, 4 * width)
 
         pairs = list(itertools.pairwise(widths))
-        self.condition, self.entry = _Condition(4 * width), nn.Conv2d(inputs * shape[0], width, 3, padding=1)
-        self.down, self.up = nn.ModuleList(map(block, widths)), nn.ModuleList(map(block, widths))
+        self.condition = _Condition(4 * width)
+        self.entry = nn.Conv2d(inputs * shape[0], width, 3, padding=1)
+        self.down = nn.ModuleList(map(block, widths))
+        self.up = nn.ModuleList(map(block, widths))
         self.shrink = nn.ModuleList(nn.Conv2d(fine, coarse, 3, stride=2, padding=1) for fine, coarse in pairs)
         self.grow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in pairs)
         self.exit = _zeroed(nn.Conv2d(width, shape[0], 3, padding=1))

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import torch
 from torch import Tensor
 
-from paperrun.errors import InputError, suggest
+from paperrun.common.errors import InputError, suggest
 from paperrun.methods.diffusion.schedule import Level
 from paperrun.methods.diffusion.scores import Score
 

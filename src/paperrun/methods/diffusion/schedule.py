@@ -4,7 +4,7 @@ import itertools
 import math
 from typing import NamedTuple
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 
 
 class Level(NamedTuple):

@@ -52,7 +52,9 @@ class Perturbed(Score):
     """s + size sin(frequency x). The error is about size / sqrt(2), and the Jacobian's 2 size frequency / pi."""
 
     def __init__(self, base: Score, size: float, frequency: float) -> None:
-        self.base, self.size, self.frequency = base, size, frequency
+        self.base = base
+        self.size = size
+        self.frequency = frequency
 
     def score(self, x: Tensor, level: Level) -> Tensor:
         return self.base.score(x, level) + self.size * torch.sin(self.frequency * x)

@@ -9,7 +9,7 @@ import torch
 from scipy.stats import norm, qmc
 from torch import Tensor
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.diffusion.mixture import Mixture
 from paperrun.methods.diffusion.samplers import Sampler, is_stochastic, step_mean, step_noise
 from paperrun.methods.diffusion.schedule import Level

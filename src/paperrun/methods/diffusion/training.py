@@ -6,15 +6,15 @@ from typing import Any, Literal
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, Evaluation, ItemSet
 from paperrun.data.examples import Coding, ExampleData
-from paperrun.errors import InputError
 from paperrun.methods.diffusion.learned import Denoiser, LearnedScore, RegressedScore
 from paperrun.methods.diffusion.module import Sampling
 from paperrun.methods.diffusion.networks import Mlp, UNet
 from paperrun.methods.diffusion.scores import Score
 from paperrun.options import Count, Positive, Share, checked
-from paperrun.parts.schedules import scheduled, warmup_cosine
+from paperrun.parts.training.schedules import scheduled, warmup_cosine
 from paperrun.runner.base import Items, Scores
 
 
@@ -33,8 +33,14 @@ class LearnedSampling(Sampling):
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
-        self.network, self.width, self.depth, self.derivatives = network, width, depth, derivatives
-        self.dequantise, self.lr, self.warmup, self.is_trained = dequantise, lr, warmup, False
+        self.network = network
+        self.width = width
+        self.depth = depth
+        self.derivatives = derivatives
+        self.dequantise = dequantise
+        self.lr = lr
+        self.warmup = warmup
+        self.is_trained = False
 
     def build(self, data: ExampleData) -> None:
         super().build(data)
@@ -51,7 +57,8 @@ class LearnedSampling(Sampling):
         checkpoint["coding"] = self.coding.model_dump()
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.coding, self.is_trained = Coding.model_validate(checkpoint["coding"]), True
+        self.coding = Coding.model_validate(checkpoint["coding"])
+        self.is_trained = True
         if self.data.has_only_items or self.data.adopt(self.coding):
             self._make_denoiser()
 

@@ -51,11 +51,9 @@ class Curve(Clusters):
 
     def __init__(self, size: int, widths: Sequence[int], restarts: int, codes: int) -> None:
         super().__init__(size)
-        self.real, self.control, self.codes = (
-            Autoencoders(size, widths, restarts),
-            Autoencoders(size, widths, restarts),
-            codes,
-        )
+        self.real = Autoencoders(size, widths, restarts)
+        self.control = Autoencoders(size, widths, restarts)
+        self.codes = codes
         self._spectra: dict[str, Tensor] = {}
 
     def forward(self, kernels: Tensor) -> dict[str, Tensor]:

@@ -13,7 +13,8 @@ class _Stack(nn.Module):
 
     def __init__(self, restarts: int, widths: Sequence[int]) -> None:
         super().__init__()
-        self.weights, self.biases = nn.ParameterList(), nn.ParameterList()
+        self.weights = nn.ParameterList()
+        self.biases = nn.ParameterList()
         for inputs, outputs in itertools.pairwise(widths):
             for group, rows in ((self.weights, inputs), (self.biases, 1)):
                 group.append(torch.empty(restarts, rows, outputs).uniform_(-(inputs**-0.5), inputs**-0.5))
@@ -31,8 +32,10 @@ class Autoencoders(nn.Module):
 
     def __init__(self, size: int, widths: Sequence[int], restarts: int) -> None:
         super().__init__()
-        self.restarts, widths = restarts, [size**2 - 1, *widths, 1]
-        self.encoder, self.decoder = _Stack(restarts, widths), _Stack(restarts, widths[::-1])
+        self.restarts = restarts
+        widths = [size**2 - 1, *widths, 1]
+        self.encoder = _Stack(restarts, widths)
+        self.decoder = _Stack(restarts, widths[::-1])
         self.register_buffer("best", torch.zeros((), dtype=torch.long))
 
     def decode(self, codes: Tensor) -> Tensor:

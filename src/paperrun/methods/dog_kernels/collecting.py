@@ -10,8 +10,8 @@ import torch
 from safetensors import safe_open
 from torch import Tensor
 
+from paperrun.common.errors import InputError, first_line
 from paperrun.data.tables.files import natural_order
-from paperrun.errors import InputError, first_line
 from paperrun.options import Options, require_extra
 
 SUFFIXES = (".safetensors", ".pt", ".pth", ".bin", ".ckpt", ".onnx")

@@ -10,17 +10,17 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from paperrun import pretrained
+from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
+from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
-from paperrun.data.sources import Source
+from paperrun.data.sourcing import pretrained
+from paperrun.data.sourcing.sources import Source
 from paperrun.data.tables.files import natural_order
-from paperrun.errors import InputError
-from paperrun.files import value_digest
 from paperrun.methods.dog_kernels.collecting import SUFFIXES, Layer, Selection, read_layers
 from paperrun.methods.dog_kernels.directions import as_kernels, is_constant
 from paperrun.methods.dog_kernels.templates import templates
 from paperrun.options import Count, Natural, NonNegative, checked
-from paperrun.seeding import generator
 
 Part = Annotated[float, Field(gt=0, lt=0.5)]
 
@@ -54,7 +54,10 @@ class Kernels(DataModule):
         num_workers: Natural,
     ) -> None:
         super().__init__(batch_size=batch_size, eval_limit=None, num_workers=num_workers)
-        self.val_share, self.test_share, self.test_models, self.seed = val_share, test_share, test_models, seed
+        self.val_share = val_share
+        self.test_share = test_share
+        self.test_models = test_models
+        self.seed = seed
         self.eval_batch_size = eval_batch_size
 
     def read_models(self) -> tuple[list[Layer], DataFacts]:
@@ -118,11 +121,15 @@ class GeneratedKernels(Kernels):
     @checked
     def __init__(self, *, layers: Count, channels: Count, noise: NonNegative, **shared: Any) -> None:
         super().__init__(**shared)
-        self.count, self.channels, self.noise = layers, channels, noise
+        self.count = layers
+        self.channels = channels
+        self.noise = noise
 
     def read_models(self) -> tuple[list[Layer], DataFacts]:
         """Templates of the commonest shapes, under noise of a share `noise` of their length."""
-        draws, layers, self.labels = random.Random(self.seed), [], {}
+        draws = random.Random(self.seed)
+        layers = []
+        self.labels = {}
         for number in range(self.count):
             size = (7, 5, 3)[number % 3]
             shapes, names = templates(size)
@@ -165,7 +172,10 @@ class ModelKernels(Kernels):
         self, *, path: str | None, models: list[str], select: Selection, source: Source | None = None, **shared: Any
     ) -> None:
         super().__init__(**shared)
-        self.path, self.names, self.select, self.source = path, models, select, source
+        self.path = path
+        self.names = models
+        self.select = select
+        self.source = source
 
     def read_models(self) -> tuple[list[Layer], DataFacts]:
         facts = DataFacts(self.path or ", ".join(self.names), "", {})

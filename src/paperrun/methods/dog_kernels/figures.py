@@ -11,10 +11,10 @@ import torch
 from matplotlib.axes import Axes
 from torch import Tensor
 
+from paperrun.common.plotting import panels
 from paperrun.methods.dog_kernels.directions import as_kernels, directions
 from paperrun.methods.dog_kernels.naming import CONSTANT, OTHER, UNCLASSIFIED, Interval
 from paperrun.methods.dog_kernels.templates import CLASSES
-from paperrun.plotting import panels
 
 _STRIP, _PER_LINE, _SAMPLES, _MOST_POINTS, _MOST_MODELS = 500, 50, 12, 5000, 12
 

@@ -9,8 +9,9 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
+from paperrun.common.errors import InputError
+from paperrun.common.precision import full_precision
 from paperrun.data.base import Batch, Evaluation
-from paperrun.errors import InputError
 from paperrun.methods.dog_kernels import figures, naming
 from paperrun.methods.dog_kernels.analysis import CLUSTERS, Clusters, Curve
 from paperrun.methods.dog_kernels.data import Kernels
@@ -38,8 +39,13 @@ class KernelClusters(Method):
         intervals_path: str | None,
     ) -> None:
         super().__init__()
-        self.widths, self.restarts, self.lr, self.codes = widths, restarts, lr, codes
-        self.thresholds, self.intervals_path, self.is_trained = (small_threshold, threshold), intervals_path, False
+        self.widths = widths
+        self.restarts = restarts
+        self.lr = lr
+        self.codes = codes
+        self.thresholds = (small_threshold, threshold)
+        self.intervals_path = intervals_path
+        self.is_trained = False
 
     def threshold(self, size: int) -> float:
         return self.thresholds[size >= 7]
@@ -54,7 +60,8 @@ class KernelClusters(Method):
         self.anchor = nn.Parameter(torch.zeros(()))
 
     def build(self, data: Kernels) -> None:
-        self.data, self.intervals = data, naming.read_intervals(self.intervals_path) if self.intervals_path else None
+        self.data = data
+        self.intervals = naming.read_intervals(self.intervals_path) if self.intervals_path else None
         enough = [
             size for size, own in data.pools.items() if len(own.splits["train"]) >= CLUSTERS and len(own.splits["val"])
         ]
@@ -93,7 +100,7 @@ class KernelClusters(Method):
         return own(batch["kernels"]) if isinstance(own, Curve) else {}
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
-        with torch.autocast(self.device.type, enabled=False):
+        with full_precision(self.device):
             return self.sizes[batch["set"]].classify(batch["kernels"]) if batch["set"] in self.sizes else {}
 
     predict_step = test_step

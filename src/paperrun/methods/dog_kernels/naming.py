@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from torch import Tensor
 
+from paperrun.common.errors import InputError
 from paperrun.data.tables import Column, read_table
-from paperrun.errors import InputError
 from paperrun.methods.dog_kernels.directions import nearest
 from paperrun.methods.dog_kernels.templates import templates
 

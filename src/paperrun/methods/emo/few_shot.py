@@ -10,13 +10,14 @@ from torch import Tensor
 from torch.nn import functional
 from transformers import Cache
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
+from paperrun.common.precision import full_precision
 from paperrun.data.base import Batch
-from paperrun.data.cache import processed
+from paperrun.data.sourcing.cache import processed
 from paperrun.data.text.labelled import LabelledTextData
-from paperrun.errors import InputError
-from paperrun.files import value_digest
-from paperrun.parts.language_models import cache_argument, context_length, padded
-from paperrun.parts.text_features import Featurizer
+from paperrun.parts.language.features import Featurizer
+from paperrun.parts.language.language_models import cache_argument, context_length, padded
 
 
 @torch.no_grad()
@@ -65,7 +66,7 @@ class FewShotTest:
 
             folder = processed("embeddings", [value_digest(pool["text"]), self.retriever.revision, device.type], make)
             self._pool_embeddings = torch.from_numpy(np.load(folder / "pool.npy")).to(device)
-        with torch.autocast(device.type, enabled=False):
+        with full_precision(device):
             similarity = self._embed(batch["text"], device) @ self._pool_embeddings.T
         return similarity.argsort(dim=1, descending=True, stable=True)[:, :shots].tolist()
 

@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import confusion_matrix
 from sklearn.preprocessing import normalize
 
-from paperrun.plotting import panels
+from paperrun.common.plotting import panels
 
 _MOST_LABELS_DRAWN = 25
 

@@ -8,14 +8,14 @@ from typing import Any, Literal
 import torch
 from torchmetrics.functional.text import rouge_score
 
+from paperrun.common.seeding import generator
 from paperrun.data.base import Batch
 from paperrun.methods.emo.mauve import cluster_counts, mauve_from_counts
 from paperrun.methods.emo.oracle import Oracle
 from paperrun.methods.emo.sampling import Decoding, sample
 from paperrun.options import Count
-from paperrun.parts.text_features import Featurizer
+from paperrun.parts.language.features import Featurizer
 from paperrun.runner.base import Scores
-from paperrun.seeding import generator
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,9 @@ class GenerationTest:
     def __init__(
         self, options: GenerationOptions, new_tokens: int, featurizer: Featurizer | None, oracle: Oracle | None
     ) -> None:
-        self.options, self.featurizer, self.oracle = options, featurizer, oracle
+        self.options = options
+        self.featurizer = featurizer
+        self.oracle = oracle
         self.new_tokens = options.max_new_tokens or new_tokens
 
     def continuations(

@@ -10,27 +10,27 @@ from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor, nn
 from transformers import get_scheduler
 
-from paperrun import pretrained
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, Evaluation
+from paperrun.data.sourcing import pretrained
 from paperrun.data.text.base import RecordData
 from paperrun.data.text.corpus import TextData
 from paperrun.data.text.instructions import InstructionData
 from paperrun.data.text.labelled import LabelledTextData
 from paperrun.data.text.tokens import Tokenization
-from paperrun.errors import InputError
 from paperrun.methods.emo.few_shot import FewShotTest
 from paperrun.methods.emo.generation import GenerationOptions, GenerationTest
 from paperrun.methods.emo.oracle import Oracle
 from paperrun.methods.emo.outputs import write_results
 from paperrun.methods.emo.temperature import temperature_for
 from paperrun.options import NonNegative, Positive, Share, checked, require_extra
-from paperrun.parts import language_models
-from paperrun.parts import lora as adapters
-from paperrun.parts.text_features import Featurizer
-from paperrun.parts.token_losses.chunks import IGNORED
-from paperrun.parts.token_losses.cost import TokenCost
-from paperrun.parts.token_losses.network import LossNetwork
-from paperrun.parts.token_losses.objectives import EMO, MLE, MixCE, Objective, TaiLr, Weighting
+from paperrun.parts.language import language_models
+from paperrun.parts.language import lora as adapters
+from paperrun.parts.language.features import Featurizer
+from paperrun.parts.language.token_losses.chunks import IGNORED
+from paperrun.parts.language.token_losses.cost import TokenCost
+from paperrun.parts.language.token_losses.network import LossNetwork
+from paperrun.parts.language.token_losses.objectives import EMO, MLE, MixCE, Objective, TaiLr, Weighting
 from paperrun.runner.base import Items, Method, Outputs, Scores
 
 log = logging.getLogger(__name__)
@@ -78,15 +78,21 @@ class LanguageModelTuning(Method):
             "tailr": TaiLr(gamma, mle_share),
         }
         self.objective = objectives[objective]
-        self.model_name, self.cost_source, self.cost_model = model, cost, cost_model
-        self.lr, self.weight_decay, self.warmup, self.schedule = lr, weight_decay, warmup, schedule
-        self.activation_checkpointing, self.dropout, self.lora = activation_checkpointing, dropout, lora
-        self.match_entropy, self.generation_options = match_entropy, generation
-        self.featurizer_model, self.oracle_model, self.retriever_model = (
-            featurizer_model,
-            oracle_model,
-            retriever_model,
-        )
+        self.model_name = model
+        self.cost_source = cost
+        self.cost_model = cost_model
+        self.lr = lr
+        self.weight_decay = weight_decay
+        self.warmup = warmup
+        self.schedule = schedule
+        self.activation_checkpointing = activation_checkpointing
+        self.dropout = dropout
+        self.lora = lora
+        self.match_entropy = match_entropy
+        self.generation_options = generation
+        self.featurizer_model = featurizer_model
+        self.oracle_model = oracle_model
+        self.retriever_model = retriever_model
         self.compare_untuned = compare_untuned
         self.is_tuned = False
         # Frozen helpers live here, outside the module tree, so that nothing trains, shards or stores them.

@@ -5,14 +5,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from paperrun.parts import language_models
-from paperrun.parts.language_models import context_length, padded
-from paperrun.parts.text_features import Judge, by_length
-from paperrun.parts.token_losses.chunks import IGNORED
-from paperrun.parts.token_losses.cost import TokenCost
-from paperrun.parts.token_losses.loss import TokenScores
-from paperrun.parts.token_losses.network import LossNetwork
-from paperrun.parts.token_losses.objectives import MLE
+from paperrun.common.precision import full_precision
+from paperrun.parts.language import language_models
+from paperrun.parts.language.features import Judge, by_length
+from paperrun.parts.language.language_models import context_length, padded
+from paperrun.parts.language.token_losses.chunks import IGNORED
+from paperrun.parts.language.token_losses.cost import TokenCost
+from paperrun.parts.language.token_losses.loss import TokenScores
+from paperrun.parts.language.token_losses.network import LossNetwork
+from paperrun.parts.language.token_losses.objectives import MLE
 
 
 class Oracle(Judge):
@@ -30,7 +31,7 @@ class Oracle(Judge):
             for prompt, new in zip(before, after, strict=True)
         ]
         totals = torch.zeros(len(rows), 2, device=device)
-        with torch.autocast(device.type, enabled=False):
+        with full_precision(device):
             for numbers in by_length(rows):
                 ids, mask = padded([rows[number] for number in numbers], device)
                 starts = torch.tensor([len(rows[number]) - len(after[number]) for number in numbers], device=device)

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from paperrun import pretrained
-from paperrun.data.cache import processed
-from paperrun.data.record_files import Loaded
-from paperrun.data.records import Chunk, cached_records
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import generator
+from paperrun.data.sourcing import pretrained
+from paperrun.data.sourcing.cache import processed
 from paperrun.data.splits import SPLITS
 from paperrun.data.text.corpus import TextData
-from paperrun.errors import InputError
+from paperrun.data.text.record_files import Loaded
+from paperrun.data.text.records import Chunk, cached_records
 from paperrun.methods.emo.sampling import Decoding, sample
 from paperrun.options import Count, checked
-from paperrun.parts import language_models
-from paperrun.seeding import generator
+from paperrun.parts.language import language_models
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,8 @@ class OracleData(TextData):
         **shared: Any,
     ) -> None:
         super().__init__(synthetic=True, **shared)
-        self.oracle_model, self.text_tokens = oracle_model, text_tokens
+        self.oracle_model = oracle_model
+        self.text_tokens = text_tokens
         self.counts = dict(zip(SPLITS, (train_texts, val_texts, test_texts), strict=True))
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from paperrun.files import write_json_lines
+from paperrun.common.files import write_json_lines
 from paperrun.methods.emo import figures
 from paperrun.runner.base import Items, Outputs
 from paperrun.spreadsheets import write_csv

@@ -16,7 +16,7 @@ from transformers import (
 )
 
 from paperrun.options import Count, Options, Positive
-from paperrun.parts.language_models import context_length, padded
+from paperrun.parts.language.language_models import context_length, padded
 
 
 class Decoding(Options):
@@ -36,7 +36,9 @@ class _Draw(LogitsProcessor):
     """
 
     def __init__(self, uniforms: Tensor, decoding: Decoding, banned: Sequence[int]) -> None:
-        self.uniforms, self.temperature, self.banned = uniforms, decoding.temperature, list(banned)
+        self.uniforms = uniforms
+        self.temperature = decoding.temperature
+        self.banned = list(banned)
         cuts = (
             (TopKLogitsWarper, decoding.top_k),
             (TopPLogitsWarper, decoding.top_p),

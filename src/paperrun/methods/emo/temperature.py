@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 
 _TOLERANCE_NATS = 2e-3
 _LIMITS = (0.05, 20.0)

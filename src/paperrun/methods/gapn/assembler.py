@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
+from paperrun.common.files import write_json
 from paperrun.data.base import Batch, Evaluation
-from paperrun.files import write_json
 from paperrun.methods.gapn import figures, geometry
 from paperrun.methods.gapn.complexes import Action, Complex, assemble
 from paperrun.methods.gapn.data import Complexes

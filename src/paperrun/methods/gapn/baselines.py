@@ -7,7 +7,7 @@ import networkx as nx
 import torch
 from torch import Tensor
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.gapn.assembler import Assembler
 from paperrun.methods.gapn.complexes import Action, Complex
 from paperrun.methods.gapn.episodes import TIE_BREAKING, play, poses_after
@@ -34,7 +34,8 @@ class Rule(Assembler):
         self, *, rule: Literal["random", "largest", "greedy", "mcts", "oracle"], iterations: Count = 1000, **shared: Any
     ) -> None:
         super().__init__(**shared)
-        self.rule, self.iterations = rule, iterations
+        self.rule = rule
+        self.iterations = iterations
 
     def _preferences(self, whole: Complex) -> Tensor:
         preferences = torch.zeros(whole.size, whole.size, dtype=torch.float64, device="cpu")

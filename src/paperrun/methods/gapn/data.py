@@ -9,17 +9,17 @@ import numpy as np
 import torch
 from pydantic import Field
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
+from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
 from paperrun.data.splits import SPLITS, SplitOptions, assign_splits, shuffle_keys
 from paperrun.data.tables import ReadOptions
-from paperrun.errors import InputError
-from paperrun.files import value_digest
 from paperrun.methods.gapn import dimers
 from paperrun.methods.gapn.complexes import Complex
 from paperrun.methods.gapn.generated import generated_complex
 from paperrun.methods.gapn.structures import read_dimers
 from paperrun.options import Count, Natural, NonNegative, checked
-from paperrun.seeding import generator
 
 Range = Annotated[list[Annotated[int, Field(ge=2)]], Field(min_length=2, max_length=2)]
 
@@ -29,7 +29,9 @@ class Complexes(DataModule):
 
     def __init__(self, *, batch_size: int, eval_limit: int | None, num_workers: int, seed: int) -> None:
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
-        self.seed, self.training, self.held_out = seed, list[list[int]](), dict[str, list[int]]()
+        self.seed = seed
+        self.training = list[list[int]]()
+        self.held_out = dict[str, list[int]]()
 
     def _keep(self, complexes: Sequence[Complex], facts: DataFacts) -> None:
         self.complexes = [own.shuffled(generator(self.seed, "order", own.name)) for own in complexes]
@@ -82,8 +84,15 @@ class NativeComplexes(Complexes):
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers, seed=seed)
         if dimers.endswith("files") != bool(dimers_path):
             raise InputError("data.dimers_path goes with data.dimers=files or all_files, and they need it.")
-        self.dimers, self.dimers_path, self.noise, self.folds = dimers, dimers_path, noise, folds
-        self.train_chains, self.split, self.read, self.path, self.all_test = train_chains, split, read, path, all_test
+        self.dimers = dimers
+        self.dimers_path = dimers_path
+        self.noise = noise
+        self.folds = folds
+        self.train_chains = train_chains
+        self.split = split
+        self.read = read
+        self.path = path
+        self.all_test = all_test
 
     def read_natives(self) -> tuple[list[Complex], list[int], DataFacts]:
         """With each one's split, where that is given."""
@@ -112,15 +121,15 @@ class NativeComplexes(Complexes):
         keys, rows = shuffle_keys(contents, self.split.seed), np.arange(len(natives))
         if self.folds and not self.all_test:
             folds = np.unique(keys, return_inverse=True)[1] % self.folds
-            training, self.held_out = [rows[folds != own] for own in range(self.folds)], {"test": rows.tolist()}
+            training = [rows[folds != own] for own in range(self.folds)]
+            self.held_out = {"test": rows.tolist()}
         elif not self.all_test:
             splits = assign_splits(np.array(given, np.int8), keys, self.split, "complexes")
-            training, self.held_out = (
-                [rows[splits == 0]],
-                {name: rows[splits == at].tolist() for at, name in enumerate(SPLITS) if at},
-            )
+            training = [rows[splits == 0]]
+            self.held_out = {name: rows[splits == at].tolist() for at, name in enumerate(SPLITS) if at}
         else:
-            training, self.held_out = [], {"test": rows.tolist()}
+            training = []
+            self.held_out = {"test": rows.tolist()}
         smallest, largest = self.train_chains
         self.training = [[row for row in own.tolist() if smallest <= natives[row].size <= largest] for own in training]
         if not all(self.training):
@@ -138,7 +147,8 @@ class GeneratedComplexes(NativeComplexes):
         super().__init__(**shared)
         if test_chains != sorted(test_chains) or self.train_chains != sorted(self.train_chains):
             raise InputError("data.train_chains and data.test_chains are [fewest,most].")
-        self.counts, self.test_chains = complexes, test_chains
+        self.counts = complexes
+        self.test_chains = test_chains
 
     def read_natives(self) -> tuple[list[Complex], list[int], DataFacts]:
         named = [(split, f"{split}-{number}") for split, count in self.counts.items() for number in range(count)]

@@ -9,10 +9,10 @@ from typing import Literal
 import torch
 from torch import Tensor
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import generator
 from paperrun.methods.gapn.complexes import Chain, Complex, Copy
 from paperrun.methods.gapn.geometry import motion, moved, pairs_within, superposition
-from paperrun.seeding import generator
 
 _TOUCHING_DISTANCE = 4.5
 _SAME_PROTEIN = 0.9

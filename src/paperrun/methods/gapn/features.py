@@ -6,11 +6,11 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError
 from paperrun.data.tables import Column, ReadOptions, read_table
 from paperrun.data.tables.files import natural_order
-from paperrun.errors import InputError
 from paperrun.methods.gapn.complexes import Chain
-from paperrun.parts import language_models
+from paperrun.parts.language import language_models
 
 RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
 

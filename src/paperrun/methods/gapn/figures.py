@@ -9,9 +9,9 @@ import torch
 from matplotlib.ticker import MaxNLocator
 from torch import Tensor
 
+from paperrun.common.plotting import COLORS, panels
 from paperrun.methods.gapn.complexes import Action, Complex
 from paperrun.methods.gapn.geometry import moved, superposition
-from paperrun.plotting import COLORS, panels
 
 
 def assembly(

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from paperrun.common.errors import InputError, first_line
 from paperrun.data.base import DataFacts, Stage
-from paperrun.data.sources import Part, Source
+from paperrun.data.sourcing.sources import Part, Source
 from paperrun.data.splits import SPLITS, UNASSIGNED, split_of_file
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.data.tables.encodings import detect_encoding, read_lines
-from paperrun.errors import InputError, first_line
 from paperrun.methods.gapn import dimers
 from paperrun.methods.gapn.complexes import Complex
 from paperrun.methods.gapn.data import Complexes, NativeComplexes
@@ -33,7 +33,9 @@ class StructureFiles(NativeComplexes):
         self, *, features_path: str | None, min_residues: Annotated[int, Field(ge=3)], expand: bool, **shared: Any
     ) -> None:
         super().__init__(**shared)
-        self.features_path, self.min_residues, self.expand = features_path, min_residues, expand
+        self.features_path = features_path
+        self.min_residues = min_residues
+        self.expand = expand
 
     def files(self) -> tuple[list[InputFile], list[int], DataFacts]:
         files = find_files(str(self.path), self.read, SUFFIXES)
@@ -70,7 +72,8 @@ class PdbM(StructureFiles):
     @checked
     def __init__(self, *, source: Source, with_training_list: bool, **shared: Any) -> None:
         super().__init__(**shared)
-        self.source, self.with_training_list = source, with_training_list
+        self.source = source
+        self.with_training_list = with_training_list
 
     def files(self) -> tuple[list[InputFile], list[int], DataFacts]:
         located, files, given = self.source.locate(Path(self.path) if self.path else None), [], []
@@ -89,10 +92,8 @@ class PdbM(StructureFiles):
                 given.append(SPLITS.index(split) if self.with_training_list else UNASSIGNED)
         facts = DataFacts("PDB-M", "", {})
         if not self.features_path and (features := located.folder / "chain_features.csv").exists():
-            self.features_path, facts.subset = (
-                str(features),
-                "Local copy, not the official release: features from a table.",
-            )
+            self.features_path = str(features)
+            facts.subset = "Local copy, not the official release: features from a table."
             self.min_residues = 1
         return files, given, facts
 
@@ -118,7 +119,9 @@ class PredictedDimers(Complexes):
         seed: Natural,
     ) -> None:
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers, seed=seed)
-        self.path, self.subunits_path, self.read = path, subunits_path or Path(path, "subunits.json"), read
+        self.path = path
+        self.subunits_path = subunits_path or Path(path, "subunits.json")
+        self.read = read
 
     def _subunits(self) -> list[tuple[str, str]]:
         """(chain, sequence)"""

@@ -4,11 +4,11 @@ import random
 
 import torch
 
+from paperrun.common.seeding import derive_seed, generator
 from paperrun.methods.gapn.complexes import Chain, Complex
 from paperrun.methods.gapn.dimers import decoy
 from paperrun.methods.gapn.features import RESIDUES
 from paperrun.methods.gapn.geometry import moved
-from paperrun.seeding import derive_seed, generator
 
 _TYPES, _FAVOUR = 4, 3
 

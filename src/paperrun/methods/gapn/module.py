@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch
-from paperrun.errors import InputError
 from paperrun.methods.gapn.assembler import Assembler
 from paperrun.methods.gapn.complexes import Action
 from paperrun.methods.gapn.data import Complexes
@@ -16,7 +16,7 @@ from paperrun.methods.gapn.features import ChainFeatures
 from paperrun.methods.gapn.geometry import rmsd_of_poses
 from paperrun.methods.gapn.networks import Agent
 from paperrun.options import Count, NonNegative, Options, Positive, Share, checked
-from paperrun.parts import ppo
+from paperrun.parts.training import ppo
 
 _LARGEST_BONUS = 5.0
 
@@ -45,14 +45,17 @@ class Gapn(Assembler):
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
-        self.esm_model, self.residue_path, self.width, self.lr = esm_model, residue_path, width, lr
-        self.adversarial_weight, self.reward_scale, self.discriminator_steps = (
-            adversarial_weight,
-            reward_scale,
-            discriminator_steps,
-        )
-        self.ppo, self.entropy_weight = ppo, entropy_weight
-        self.max_gradient_norm, self.automatic_optimization = max_gradient_norm, False
+        self.esm_model = esm_model
+        self.residue_path = residue_path
+        self.width = width
+        self.lr = lr
+        self.adversarial_weight = adversarial_weight
+        self.reward_scale = reward_scale
+        self.discriminator_steps = discriminator_steps
+        self.ppo = ppo
+        self.entropy_weight = entropy_weight
+        self.max_gradient_norm = max_gradient_norm
+        self.automatic_optimization = False
 
     def build(self, data: Complexes) -> None:
         super().build(data)

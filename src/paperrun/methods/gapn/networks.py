@@ -19,7 +19,8 @@ def _mean(embeddings: Tensor, chosen: Tensor) -> Tensor:
 class Policy(nn.Module):
     def __init__(self, features: int, width: int) -> None:
         super().__init__()
-        self.keys, self.action = _mlp(2 * features, width, features), _mlp(1, width, 1)
+        self.keys = _mlp(2 * features, width, features)
+        self.action = _mlp(1, width, 1)
         self.critic = _mlp(3 * features + 1, width, 1)
 
     def logits(self, embeddings: Tensor, present: Tensor) -> Tensor:
@@ -67,7 +68,8 @@ class Agent(nn.Module):
         deviation, mean = torch.std_mean(training_features, 0, correction=0)
         self.register_buffer("shift", mean)
         self.register_buffer("scale", torch.where(deviation > 1e-6, deviation, 1))
-        self.policy, self.discriminator = Policy(len(mean), width), Discriminator(len(mean), width)
+        self.policy = Policy(len(mean), width)
+        self.discriminator = Discriminator(len(mean), width)
 
     def standardised(self, features: Tensor) -> Tensor:
         return (features.to(self.shift) - self.shift) / self.scale

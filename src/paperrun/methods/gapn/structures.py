@@ -9,10 +9,10 @@ import gemmi
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError, first_line
+from paperrun.common.files import write_text
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.data.tables.encodings import detect_encoding, read_lines
-from paperrun.errors import InputError, first_line
-from paperrun.files import write_text
 from paperrun.methods.gapn.complexes import Action, Chain, Complex
 from paperrun.methods.gapn.geometry import superposition
 

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from numpy.typing import NDArray
 
+from paperrun.common.plotting import COLORS, panels
 from paperrun.methods.laser.adjacency import Edges, undirected
-from paperrun.plotting import COLORS, panels
 
 # More cannot be told apart.
 _MAX_NODES = 160

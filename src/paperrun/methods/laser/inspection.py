@@ -20,7 +20,8 @@ MAX_NODES = 3000
 class Inspection:
     def __init__(self, data: GraphData, numbers: Sequence[int], count: int) -> None:
         """Looks at up to `count` of the graphs `numbers`, evenly spaced."""
-        self.data, count = data, min(count, len(numbers))
+        self.data = data
+        count = min(count, len(numbers))
         self.numbers = [numbers[i * len(numbers) // count] for i in range(count)]
         self.facts = [self._diagnose(number) for number in self.numbers]
         self.names = list(dict.fromkeys(name for facts in self.facts for name in facts))

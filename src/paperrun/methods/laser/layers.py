@@ -50,8 +50,11 @@ class _Operator:
     """An (N L, N) matrix, in which row v L + r gathers for node v in snapshot r."""
 
     def __init__(self, rows: Tensor, columns: Tensor, weights: Tensor, num_nodes: int, num_types: int) -> None:
-        self.rows, self.columns, self.weights = rows, columns, weights
-        self.num_nodes, self.num_types = num_nodes, num_types
+        self.rows = rows
+        self.columns = columns
+        self.weights = weights
+        self.num_nodes = num_nodes
+        self.num_types = num_types
         self.matrix = _Rows.of(rows, columns, weights, num_nodes * num_types)
 
     @cached_property
@@ -69,8 +72,11 @@ class Snapshots:
     def __init__(
         self, edge_index: Tensor, edge_type: Tensor, num_nodes: int, num_types: int, dtype: torch.dtype = torch.float32
     ) -> None:
-        self.edge_index, self.edge_type = edge_index, edge_type
-        self.num_nodes, self.num_types, self.dtype = num_nodes, num_types, dtype
+        self.edge_index = edge_index
+        self.edge_type = edge_type
+        self.num_nodes = num_nodes
+        self.num_types = num_types
+        self.dtype = dtype
 
     def _entries(self, *, with_loops: bool) -> tuple[Tensor, Tensor, Tensor]:
         """Rows, columns, and the in-degree of each of the N L rows."""

@@ -18,7 +18,7 @@ from paperrun.methods.laser.rewiring import Fosr, Laser, Rewiring, Rho, Sdrf, Wa
 from paperrun.methods.laser.stored import cached_edges
 from paperrun.methods.laser.tasks import TASKS, Columns
 from paperrun.options import Count, Natural, NonNegative, Positive, Share, checked
-from paperrun.parts.schedules import scheduled, warmup_cosine
+from paperrun.parts.training.schedules import scheduled, warmup_cosine
 from paperrun.runner.base import Items, Method, Outputs, Scores
 from paperrun.spreadsheets import write_csv
 
@@ -74,10 +74,16 @@ class RewiredNetwork(Method):
             l2_normalise=l2_normalise,
             dropout=dropout,
         )
-        self.rewiring_seed, self.relations, self.diagnosed_graphs = rewiring_seed, relations, diagnosed_graphs
-        self.width, self.match_parameters = width, match_parameters
-        self.lr, self.weight_decay = lr, weight_decay
-        self.schedule, self.patience, self.min_lr = schedule, patience, min_lr
+        self.rewiring_seed = rewiring_seed
+        self.relations = relations
+        self.diagnosed_graphs = diagnosed_graphs
+        self.width = width
+        self.match_parameters = match_parameters
+        self.lr = lr
+        self.weight_decay = weight_decay
+        self.schedule = schedule
+        self.patience = patience
+        self.min_lr = min_lr
         self._validation_losses: dict[int, Tensor] = {}
         self._inspection: Inspection | None = None
 

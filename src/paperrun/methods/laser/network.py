@@ -40,7 +40,10 @@ class SnapshotNetwork(nn.Module):
         dropout: float = 0.0,
     ) -> None:
         super().__init__()
-        self.width, self.snapshots, self.residual, self.l2_normalise = width, snapshots, residual, l2_normalise
+        self.width = width
+        self.snapshots = snapshots
+        self.residual = residual
+        self.l2_normalise = l2_normalise
         self.encoder = nn.Linear(features, width, bias=False)
         self.layers = nn.ModuleList(LAYERS[convolution](width, snapshots) for _ in range(layers))
         self.norms = nn.ModuleList(_BatchNorm(width) for _ in range(layers))

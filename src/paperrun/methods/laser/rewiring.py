@@ -15,7 +15,7 @@ from torch import Tensor
 from torch_geometric.data import Batch, Data
 from torch_geometric.transforms import BaseTransform
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.laser import orbits
 from paperrun.methods.laser.adjacency import Edges, each_graph, graph_seeds, rows_of, stretches, undirected
 from paperrun.methods.laser.fosr import fosr_pairs

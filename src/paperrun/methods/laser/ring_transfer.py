@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import torch
 from pydantic import Field
 
+from paperrun.common.seeding import generator
 from paperrun.data.graphs import Collection, GraphData, Graphs, NodeLabel
 from paperrun.options import Count, Natural, checked
-from paperrun.seeding import generator
 
 AtLeastTwo = Annotated[Count, Field(ge=2)]
 
@@ -18,7 +18,10 @@ class RingTransfer(GraphData):
     @checked
     def __init__(self, *, hops: AtLeastTwo, classes: AtLeastTwo, rings: Count, seed: Natural, **shared: Any) -> None:
         super().__init__(**shared)
-        self.hops, self.classes, self.rings, self.ring_seed = hops, classes, rings, seed
+        self.hops = hops
+        self.classes = classes
+        self.rings = rings
+        self.ring_seed = seed
 
     def read_graphs(self) -> Collection:
         size = 2 * self.hops

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paperrun.data.cache import processed
 from paperrun.data.graphs import Graphs
+from paperrun.data.sourcing.cache import processed
 from paperrun.methods.laser.rewiring import Rewiring
 
 log = logging.getLogger(__name__)

@@ -10,9 +10,9 @@ from sklearn.metrics import average_precision_score, f1_score
 from torch import Tensor
 from torch.nn import functional
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch
 from paperrun.data.graphs import Schema
-from paperrun.errors import InputError
 from paperrun.runner.base import Scores
 
 # One entry per graph.

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
-from paperrun.errors import InputError
 from paperrun.options import Count, Natural, checked
-from paperrun.seeding import generator
 
 NUM_FOLDS = 5
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from numpy.typing import NDArray
 
-from paperrun.plotting import COLORS, panels
+from paperrun.common.plotting import COLORS, panels
 
 # {panel title: {line label: a density over equal arcs}}
 Roses = Mapping[str, Mapping[str, NDArray]]

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from paperrun.data.sources import Source
+from paperrun.common.errors import InputError, first_line
+from paperrun.data.sourcing.sources import Source
 from paperrun.data.tables import Column, ReadOptions, read_table
-from paperrun.errors import InputError, first_line
 from paperrun.methods.lcot.data import AngleData, Measure
 from paperrun.options import Positive, checked
 
@@ -60,9 +60,14 @@ class AnglesFile(AngleData):
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
-        self.path, self.read, self.unit = path, read, unit
-        self.group, self.angle, self.weight = group_column, angle_column, weight_column
-        self.label, self.block = label_column, block_column
+        self.path = path
+        self.read = read
+        self.unit = unit
+        self.group = group_column
+        self.angle = angle_column
+        self.weight = weight_column
+        self.label = label_column
+        self.block = block_column
 
     def _table(self, angle_kind: Any) -> pd.DataFrame:
         columns = [
@@ -112,7 +117,10 @@ class HistogramsFile(AngleData):
     @checked
     def __init__(self, *, path: str, read: ReadOptions, group_column: str, label_column: str, **shared: Any) -> None:
         super().__init__(**shared)
-        self.path, self.read, self.group, self.label = path, read, group_column, label_column
+        self.path = path
+        self.read = read
+        self.group = group_column
+        self.label = label_column
 
     def _table(self) -> pd.DataFrame:
         if not self.path.endswith(".npy"):
@@ -152,12 +160,14 @@ class WindDays(AngleData):
     @checked
     def __init__(self, *, source: Source, path: str | None, **shared: Any) -> None:
         super().__init__(**shared)
-        self.source, self.path = source, path
+        self.source = source
+        self.path = path
 
     def read_measures(self) -> tuple[list[Measure], str]:
         located = self.source.locate(Path(self.path) if self.path else None)
         day, direction, speed = "Date (MM/DD/YYYY)", "Wdir (degrees)", "Wspd (m/s)"
-        measures, self._hours = [], {}
+        measures = []
+        self._hours = {}
         for station, (file,) in located.files.items():
             table = read_table(file, [Column(day, "label"), Column(direction, "number"), Column(speed, "number")])
             self._hours[station] = len(table)

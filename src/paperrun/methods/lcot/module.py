@@ -11,8 +11,8 @@ from scipy import stats
 from sklearn.metrics import adjusted_rand_score
 from torch import Tensor
 
+from paperrun.common.errors import InputError, suggest
 from paperrun.data.base import Batch, Evaluation
-from paperrun.errors import InputError, suggest
 from paperrun.methods.lcot import distances, figures, learning, transport
 from paperrun.methods.lcot.data import AngleData
 from paperrun.methods.lcot.embedding import barycenter, embed
@@ -48,9 +48,16 @@ class CircularDistances(Method):
         bins: Count = 36,
     ) -> None:
         super().__init__()
-        self.distance, self.p, self.exact, self.grid, self.bins = distance, p, exact, grid, bins
-        self.reference_name, self.neighbours, self.clusters = reference, neighbours, clusters
-        self.interpolate, self.smoothing = interpolate, smoothing
+        self.distance = distance
+        self.p = p
+        self.exact = exact
+        self.grid = grid
+        self.bins = bins
+        self.reference_name = reference
+        self.neighbours = neighbours
+        self.clusters = clusters
+        self.interpolate = interpolate
+        self.smoothing = smoothing
 
     def build(self, data: AngleData) -> None:
         self.data = data

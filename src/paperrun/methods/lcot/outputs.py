@@ -62,12 +62,10 @@ class Decoder:
     def __init__(
         self, measures: list[Measure], embeddings: Tensor, reference: Measures | None, concentration: float
     ) -> None:
-        self.measures, self.embeddings, self.reference, self.concentration = (
-            measures,
-            embeddings,
-            reference,
-            concentration,
-        )
+        self.measures = measures
+        self.embeddings = embeddings
+        self.reference = reference
+        self.concentration = concentration
 
     def _smooth(self, atoms: Tensor, weights: Tensor | None = None) -> NDArray:
         return density(atoms, weights, points=_ARCS, concentration=self.concentration).numpy()

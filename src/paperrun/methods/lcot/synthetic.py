@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy import stats
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.lcot.data import AngleData, Measure
 from paperrun.methods.lcot.embedding import embed, interpolate
 from paperrun.options import Count, Natural, checked
@@ -85,7 +85,9 @@ class SyntheticAngles(AngleData):
         super().__init__(**shared)
         if path is not None:
             raise InputError("This data is generated. To read data.path, add data=angles_file and data.unit=UNIT.")
-        self.family, self.per_class, self.data_seed = family, per_class, seed
+        self.family = family
+        self.per_class = per_class
+        self.data_seed = seed
 
     def read_measures(self) -> tuple[list[Measure], str]:
         make = {"classes": classes, "rotations": rotations, "bumps": bumps}[self.family]

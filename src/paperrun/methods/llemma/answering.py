@@ -5,13 +5,13 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
+from paperrun.common.seeding import derive_seed
 from paperrun.methods.llemma import grading
 from paperrun.methods.llemma.exemplars import EXEMPLARS, Problem, Style
 from paperrun.methods.llemma.programs import ProgramLimits, is_close, program_in, run_program
 from paperrun.options import Count, Natural, Options, Positive, Share
-from paperrun.parts.backends import Backend, Request
+from paperrun.parts.language.backends import Backend, Request
 from paperrun.runner.base import Scores
-from paperrun.seeding import derive_seed
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,9 @@ class Answerer:
     def __init__(
         self, style: Style, exemplars: Sequence[Problem], options: AnswerOptions, limits: ProgramLimits | None
     ) -> None:
-        self.style, self.options, self.limits = style, options, limits
+        self.style = style
+        self.options = options
+        self.limits = limits
         shots = _SHOTS[style][limits is not None] if options.shots is None else options.shots
         self.shown = [self._solved(own) for own in (EXEMPLARS[style] if limits else exemplars)[:shots]]
         self.same = is_close if limits else grading.are_equivalent

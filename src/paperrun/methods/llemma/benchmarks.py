@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import derive_seed
 from paperrun.data.splits import SPLIT_NAMES
 from paperrun.data.tables import Column, ReadOptions, Rows, find_files, stream_rows
-from paperrun.errors import InputError
 from paperrun.methods.llemma.exemplars import Problem
 from paperrun.methods.llemma.grading import last_boxed, stated_number
 from paperrun.methods.llemma.lean import has_name
-from paperrun.seeding import derive_seed
 
 _PROBLEM_COLUMNS = ("problem", "question", "solution", "answer", "id", "unique_id", "subject", "type", "level")
 

@@ -15,16 +15,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from paperrun.data.sources import Source
+from paperrun.common.errors import InputError, first_line, suggest
+from paperrun.common.files import file_digest, value_digest
+from paperrun.data.sourcing.pretrained import HUB_TIMEOUT_SECONDS
+from paperrun.data.sourcing.sources import Source
 from paperrun.data.tables import Column, InputFile, ReadOptions, find_files, stream_rows
 from paperrun.data.tables.encodings import detect_encoding, read_lines
 from paperrun.data.tables.files import FORMATS
 from paperrun.data.text.pydoc import paragraphs
-from paperrun.errors import InputError, first_line, suggest
-from paperrun.files import file_digest, value_digest
 from paperrun.methods.llemma.benchmarks import word_problems
 from paperrun.options import NonNegative, Options
-from paperrun.pretrained import HUB_TIMEOUT_SECONDS
 
 log = logging.getLogger(__name__)
 

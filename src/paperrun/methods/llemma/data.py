@@ -8,12 +8,12 @@ from typing import Any, Literal
 import numpy as np
 import torch
 
+from paperrun.common.errors import InputError, suggest
+from paperrun.common.files import value_digest
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
-from paperrun.data.sources import Source
+from paperrun.data.sourcing.sources import Source
 from paperrun.data.tables import ReadOptions
 from paperrun.data.text.tokens import Tokenization
-from paperrun.errors import InputError, suggest
-from paperrun.files import value_digest
 from paperrun.methods.llemma.benchmarks import read_problems, read_theorems, word_problems
 from paperrun.methods.llemma.corpora import CorpusOptions, open_corpus
 from paperrun.methods.llemma.exemplars import EXEMPLARS, Problem, Style
@@ -52,10 +52,19 @@ class Mathematics(DataModule):
     ) -> None:
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
         self.corpus_options = {name: own for name, own in corpora.items() if own.weight}
-        self.length, self.builtin_documents, self.val_sequences = length, builtin_documents, val_sequences
-        self.named_problems, self.style, self.path, self.fewshot_path = problems, style, path, fewshot_path
-        self.named_theorems, self.theorems_path, self.theorem_split = theorems, theorems_path, theorem_split
-        self.read, self.eval_batch_size, self.sources = read, eval_batch_size, source or {}
+        self.length = length
+        self.builtin_documents = builtin_documents
+        self.val_sequences = val_sequences
+        self.named_problems = problems
+        self.style = style
+        self.path = path
+        self.fewshot_path = fewshot_path
+        self.named_theorems = theorems
+        self.theorems_path = theorems_path
+        self.theorem_split = theorem_split
+        self.read = read
+        self.eval_batch_size = eval_batch_size
+        self.sources = source or {}
         if length < 2:
             raise InputError("data.length must be at least 2: a token, and the next.")
         for name in {problems, theorems} - {None, _GENERATED, *self.sources}:
@@ -112,7 +121,8 @@ class Mathematics(DataModule):
             self.facts.subset = only_test.describe_subset({"test": len(self.problems)})
 
     def tokenize_with(self, tokenization: Tokenization) -> None:
-        self.tokenization, self.used_length = tokenization, min(self.length, tokenization.context)
+        self.tokenization = tokenization
+        self.used_length = min(self.length, tokenization.context)
         self.streams = [
             PackedSource(name, own.training, tokenization, self.used_length, self.plan.seed)
             for name, own in self.corpora.items()

@@ -5,11 +5,11 @@ import logging
 from pathlib import Path
 from typing import Any, Literal
 
-from paperrun import pretrained
+from paperrun.common.errors import InputError
+from paperrun.common.files import write_json_lines
 from paperrun.data.base import Batch, Evaluation, ItemSet
+from paperrun.data.sourcing import pretrained
 from paperrun.data.text.tokens import Tokenization
-from paperrun.errors import InputError
-from paperrun.files import write_json_lines
 from paperrun.methods.llemma import outputs as written
 from paperrun.methods.llemma.answering import Answerer, AnswerOptions, answer_scores
 from paperrun.methods.llemma.data import Mathematics
@@ -19,10 +19,10 @@ from paperrun.methods.llemma.perplexity import Scored, perplexity, solution_sequ
 from paperrun.methods.llemma.programs import ProgramLimits
 from paperrun.methods.llemma.proving import ProofOptions, attempt, proof_scores
 from paperrun.options import Count, checked
-from paperrun.parts.backends import Backend, BackendOptions, EndpointOptions, Local, open_backend
-from paperrun.parts.token_losses.cost import TokenCost
-from paperrun.parts.token_losses.network import LossNetwork
-from paperrun.parts.token_losses.objectives import MLE
+from paperrun.parts.language.backends import Backend, BackendOptions, EndpointOptions, Local, open_backend
+from paperrun.parts.language.token_losses.cost import TokenCost
+from paperrun.parts.language.token_losses.network import LossNetwork
+from paperrun.parts.language.token_losses.objectives import MLE
 from paperrun.runner.base import Items, Method, Outputs, Scores
 from paperrun.spreadsheets import write_csv
 
@@ -50,8 +50,14 @@ class MathsEvaluation(Method):
         generations_path: str | None,
     ) -> None:
         super().__init__()
-        self.model, self.backend_options, self.endpoint, self.asked = model, backend, endpoint, tasks
-        self.answers, self.programs, self.proofs, self.window = answers, programs, proofs, window
+        self.model = model
+        self.backend_options = backend
+        self.endpoint = endpoint
+        self.asked = tasks
+        self.answers = answers
+        self.programs = programs
+        self.proofs = proofs
+        self.window = window
         self.generations = Path(generations_path) if generations_path else None
 
     def _possible_tasks(self, data: Mathematics) -> list[Task]:

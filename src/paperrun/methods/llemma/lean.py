@@ -14,7 +14,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.llemma.processes import run_for
 from paperrun.methods.llemma.search import Outcome
 from paperrun.options import Count, Options, Positive
@@ -63,7 +63,8 @@ class Lean:
         if self.options.project_path and not Path(self.options.project_path).is_dir():
             raise InputError(f"method.proofs.lean.project_path={self.options.project_path} is not a folder.")
         flags = ["--json", "--stdin", "-j1", f"-M{self.options.memory_mb}", "-DmaxErrors=1000000"]
-        self.command, self.header = [program, *self.options.command[1:], *flags], self.options.header or HEADER
+        self.command = [program, *self.options.command[1:], *flags]
+        self.header = self.options.header or HEADER
         if self.check([("theorem simple : True", ("trivial",))]) != [Outcome("proved")]:
             messages, said = self._messages(self.header)
             raise InputError(

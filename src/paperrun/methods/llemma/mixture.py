@@ -9,10 +9,10 @@ from itertools import chain, islice
 import numpy as np
 from numpy.typing import NDArray
 
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import derive_seed
 from paperrun.data.text.tokens import Tokenization, mapped_arrays
-from paperrun.errors import InputError
 from paperrun.methods.llemma.corpora import Shard
-from paperrun.seeding import derive_seed
 
 _DOCUMENTS_AT_ONCE = 256
 
@@ -57,7 +57,10 @@ class PackedSource:
     """
 
     def __init__(self, name: str, shards: Sequence[Shard], tokenization: Tokenization, length: int, seed: int) -> None:
-        self.name, self.length, self.seed, self.num_shards = name, length, seed, len(shards)
+        self.name = name
+        self.length = length
+        self.seed = seed
+        self.num_shards = len(shards)
         self.tokens = functools.lru_cache(maxsize=4)(lambda number: tokens_of(shards[number], tokenization))
         self.counts: dict[int, int] = {}
 

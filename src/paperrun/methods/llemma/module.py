@@ -6,13 +6,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, Evaluation
-from paperrun.errors import InputError
 from paperrun.methods.llemma.evaluation import MathsEvaluation
 from paperrun.options import Count, Natural, NonNegative, Positive, Share, checked
-from paperrun.parts import language_models
-from paperrun.parts.backends import Backend, Local
-from paperrun.parts.schedules import scheduled
+from paperrun.parts.language import language_models
+from paperrun.parts.language.backends import Backend, Local
+from paperrun.parts.training.schedules import scheduled
 from paperrun.runner.base import Items, Outputs
 
 
@@ -40,17 +40,13 @@ class ContinuedPretraining(MathsEvaluation):
         super().__init__(**shared)
         if self.endpoint.url or self.generations:
             raise InputError("An endpoint or stored generations cannot be trained. Use method=llemma_base.")
-        self.lr, self.warmup_steps, self.schedule_steps, self.final_lr_share = (
-            lr,
-            warmup_steps,
-            schedule_steps,
-            final_lr_share,
-        )
-        self.weight_decay, self.rope_base, self.activation_checkpointing = (
-            weight_decay,
-            rope_base,
-            activation_checkpointing,
-        )
+        self.lr = lr
+        self.warmup_steps = warmup_steps
+        self.schedule_steps = schedule_steps
+        self.final_lr_share = final_lr_share
+        self.weight_decay = weight_decay
+        self.rope_base = rope_base
+        self.activation_checkpointing = activation_checkpointing
 
     def load_backend(self) -> Backend:
         """Without a cache of replies, as the weights are not those that the model's name stands for."""

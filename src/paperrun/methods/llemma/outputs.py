@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import write_json_lines
+from paperrun.common.plotting import panels
 from paperrun.data.tables import Column, ReadOptions, find_files, stream_rows
-from paperrun.errors import InputError
-from paperrun.files import write_json_lines
 from paperrun.methods.llemma.exemplars import Problem
-from paperrun.plotting import panels
 from paperrun.runner.base import Outputs
 from paperrun.spreadsheets import write_csv
 

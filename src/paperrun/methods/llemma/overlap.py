@@ -22,7 +22,8 @@ class WindowIndex:
     """One table of all the items' windows, so that a document costs the same however many items there are."""
 
     def __init__(self, texts: Sequence[str], window: Window) -> None:
-        self.window, self.words = window, [text.split() for text in texts]
+        self.window = window
+        self.words = [text.split() for text in texts]
         self.tables: dict[int, dict[tuple[str, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
         for number, words in enumerate(self.words):
             size = min(len(words), _LEADING_WORDS) if window == "whole" else window

@@ -8,7 +8,7 @@ from torch import Tensor
 from paperrun.data.text.tokens import IGNORED, Tokenization
 from paperrun.methods.llemma.answering import asked, continuation
 from paperrun.methods.llemma.exemplars import Problem, Style
-from paperrun.parts.language_models import padded
+from paperrun.parts.language.language_models import padded
 
 # Token ids, and how many at the start are given and not scored.
 Scored = tuple[list[int], int]

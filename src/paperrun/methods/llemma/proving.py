@@ -10,7 +10,7 @@ from paperrun.methods.llemma.benchmarks import Theorem
 from paperrun.methods.llemma.lean import LeanOptions
 from paperrun.methods.llemma.search import Proposer, Prover, best_first, model_proposer
 from paperrun.options import Count, Options, Positive
-from paperrun.parts.backends import Backend
+from paperrun.parts.language.backends import Backend
 from paperrun.runner.base import Scores
 
 

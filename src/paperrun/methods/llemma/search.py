@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from paperrun.parts.backends import Backend, Request
+from paperrun.parts.language.backends import Backend, Request
 
 Path = tuple[str, ...]
 # From a proof state to tactics with their scores, which are log-probabilities for each token.

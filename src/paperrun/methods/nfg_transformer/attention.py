@@ -82,13 +82,12 @@ class Attention(nn.Module):
         super().__init__()
         if attention_width % heads:
             raise ValueError(f"{heads} heads do not divide an attention width of {attention_width}.")
-        self.heads, self.scale = heads, math.sqrt(heads / attention_width)
+        self.heads = heads
+        self.scale = math.sqrt(heads / attention_width)
         self.query, self.key, self.value = (Linear(width, attention_width, bias=False) for _ in range(3))
-        self.output, self.up, self.down = (
-            Linear(attention_width, width),
-            Linear(width, 4 * width),
-            Linear(4 * width, width),
-        )
+        self.output = Linear(attention_width, width)
+        self.up = Linear(width, 4 * width)
+        self.down = Linear(4 * width, width)
         self.input_gain, self.up_gain = (nn.Parameter(torch.ones(width)) for _ in range(2))
         self.query_gain, self.key_gain = (nn.Parameter(torch.ones(attention_width)) for _ in range(2))
         self.context_gain = nn.Parameter(torch.ones(width)) if is_cross else None

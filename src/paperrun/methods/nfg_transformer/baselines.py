@@ -27,7 +27,9 @@ class FlatNetwork(nn.Module):
 
     def __init__(self, task: str, shape: Sequence[int], hidden: Sequence[int], *, sort: bool = False) -> None:
         super().__init__()
-        self.is_nash, self.shape, self.sort = task == "nash", tuple(shape), sort
+        self.is_nash = task == "nash"
+        self.shape = tuple(shape)
+        self.sort = sort
         sizes = [len(shape) * math.prod(shape), *hidden]
         layers = [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU())]
         self.layers = nn.Sequential(*layers, nn.Linear(sizes[-1], sum(shape) if self.is_nash else math.prod(shape)))

@@ -11,17 +11,17 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
+from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
-from paperrun.data.sources import Source
+from paperrun.data.sourcing.sources import Source
 from paperrun.data.tables import ReadOptions
-from paperrun.errors import InputError
-from paperrun.files import value_digest
 from paperrun.methods.nfg_transformer.files import read_games
 from paperrun.methods.nfg_transformer.game import MOST_PLAYERS, Game, Games, padded
 from paperrun.methods.nfg_transformer.samplers import disc_games, invariant_games, observed_pairs
 from paperrun.methods.nfg_transformer.win_rates import Values, as_win_rates
 from paperrun.options import Count, Natural, Options, Share, checked
-from paperrun.seeding import generator
 
 _SAMPLES_WRITTEN = 20
 
@@ -45,8 +45,14 @@ class SampledGames(DataModule):
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
-        self.sampler, self.shape, self.latent, self.observed, self.seed = sampler, tuple(shape), latent, observed, seed
-        self.val_games, self.test_games, self.eval_payoffs = val_games, test_games, eval_payoffs
+        self.sampler = sampler
+        self.shape = tuple(shape)
+        self.latent = latent
+        self.observed = observed
+        self.seed = seed
+        self.val_games = val_games
+        self.test_games = test_games
+        self.eval_payoffs = eval_payoffs
         self.hides_payoffs = False
 
     def load(self, stage: Stage) -> None:
@@ -138,8 +144,13 @@ class GameFiles(SampledGames):
         super().__init__(**shared)
         if path is None and source is None:
             raise InputError("data.path needs a value. Add data.path=...")
-        self.path, self.source, self.read, self.stacked, self.values = path, source, read, stacked, values
-        self.train_on, self.split = train_on, split
+        self.path = path
+        self.source = source
+        self.read = read
+        self.stacked = stacked
+        self.values = values
+        self.train_on = train_on
+        self.split = split
 
     def load(self, stage: Stage) -> None:
         where, paths = str(self.path), [Path(str(self.path))]

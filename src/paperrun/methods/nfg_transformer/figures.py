@@ -7,10 +7,10 @@ import torch
 from matplotlib.axes import Axes
 from torch import Tensor
 
+from paperrun.common.plotting import panels
 from paperrun.methods.nfg_transformer.game import Game
 from paperrun.methods.nfg_transformer.games import by_own_action
 from paperrun.methods.nfg_transformer.network import BlockState
-from paperrun.plotting import panels
 
 _MOST_NAMED_ACTIONS = 16
 

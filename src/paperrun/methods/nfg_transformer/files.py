@@ -5,11 +5,11 @@ from pathlib import Path
 import torch
 from numpy.typing import NDArray
 
-from paperrun.data.arrays import read_arrays
+from paperrun.common.errors import InputError
 from paperrun.data.tables import InputFile, ReadOptions, find_files
+from paperrun.data.tables.arrays import read_arrays
 from paperrun.data.tables.encodings import detect_encoding, read_lines
 from paperrun.data.tables.files import FORMATS
-from paperrun.errors import InputError
 from paperrun.methods.nfg_transformer.gambit import parse_nfg
 from paperrun.methods.nfg_transformer.game import MOST_PLAYERS, Game
 from paperrun.methods.nfg_transformer.win_rates import read_table_game, table_game

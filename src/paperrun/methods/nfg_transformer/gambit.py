@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import torch
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.nfg_transformer.game import MOST_PLAYERS, Game, numbers
 
 # A string that is never closed falls through to the last alternative, as a lone quotation mark.
@@ -34,7 +34,8 @@ def _tokens(text: str) -> Iterator[_Token]:
 
 class _Parser:
     def __init__(self, text: str, where: str) -> None:
-        self.where, self.tokens = where, _tokens(text)
+        self.where = where
+        self.tokens = _tokens(text)
         self.next = next(self.tokens)
 
     def error(self, expected: str) -> InputError:
@@ -43,7 +44,8 @@ class _Parser:
         return InputError(f"{self.where}, line {self.next.line}: expected {expected}, and found {found}.")
 
     def take(self) -> str:
-        taken, self.next = self.next, next(self.tokens)
+        taken = self.next
+        self.next = next(self.tokens)
         return taken.text
 
     def skips(self, text: str) -> bool:

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, Evaluation
-from paperrun.errors import InputError
 from paperrun.methods.nfg_transformer import figures, tasks
 from paperrun.methods.nfg_transformer.baselines import FlatNetwork, fit_elo
 from paperrun.methods.nfg_transformer.clipping import clip_by_unit
@@ -17,9 +18,8 @@ from paperrun.methods.nfg_transformer.games import max_deviation_gain
 from paperrun.methods.nfg_transformer.network import Encoder, NfgTransformer, Task
 from paperrun.methods.nfg_transformer.outputs import write_answers
 from paperrun.options import Count, Natural, NonNegative, Positive, Share, checked
-from paperrun.parts.schedules import scheduled, warmup_cosine
+from paperrun.parts.training.schedules import scheduled, warmup_cosine
 from paperrun.runner.base import Items, Method, Outputs, Scores
-from paperrun.seeding import generator
 
 _BATCHES_FOR_THE_MEAN = 32
 
@@ -84,8 +84,12 @@ class TrainedModel(GameModel):
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
-        self.lr, self.warmup, self.final_lr_share = lr, warmup, final_lr_share
-        self.weight_decay, self.unit_clip, self.is_trained = weight_decay, unit_clip, False
+        self.lr = lr
+        self.warmup = warmup
+        self.final_lr_share = final_lr_share
+        self.weight_decay = weight_decay
+        self.unit_clip = unit_clip
+        self.is_trained = False
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["task"] = self.task

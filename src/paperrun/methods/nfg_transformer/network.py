@@ -67,7 +67,8 @@ class Encoder(nn.Module):
     ) -> None:
         super().__init__()
         self.blocks = nn.ModuleList(Block(width, attention_width, heads, action_layers) for _ in range(blocks))
-        self.gain, self.activation_checkpointing = nn.Parameter(torch.ones(width)), activation_checkpointing
+        self.gain = nn.Parameter(torch.ones(width))
+        self.activation_checkpointing = activation_checkpointing
 
     def encode(self, payoffs: Tensor, mask: Tensor | None = None, states: list[BlockState] | None = None) -> Tensor:
         """All players' embeddings, (D, sum T_p, B). Each block adds its state to `states`."""
@@ -105,7 +106,8 @@ class NfgTransformer(nn.Module):
 
     def __init__(self, task: Task, encoder: Encoder) -> None:
         super().__init__()
-        self.task, self.encoder = task, encoder
+        self.task = task
+        self.encoder = encoder
         width = len(encoder.gain)
         if task == "deviation_gain":
             self.hidden = Linear(width, 4 * width)

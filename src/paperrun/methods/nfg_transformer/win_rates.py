@@ -9,13 +9,13 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError
 from paperrun.data.tables import Column, InputFile, stream_rows
 from paperrun.data.tables.columns import Request
 from paperrun.data.tables.encodings import detect_encoding, read_lines
 from paperrun.data.tables.files import FORMATS
 from paperrun.data.tables.grid import named_header
 from paperrun.data.tables.matrices import read_grid, square_matrix
-from paperrun.errors import InputError
 from paperrun.methods.nfg_transformer.game import Game, numbers
 
 log = logging.getLogger(__name__)

@@ -30,7 +30,8 @@ class GraphClassifier(nn.Module):
             _layer(architecture, hidden if i else features, hidden, terms) for i in range(layers)
         )
         self.pool = global_add_pool if architecture == "gin" else global_mean_pool
-        self.dropout, self.out = nn.Dropout(dropout), nn.Linear(hidden, 2)
+        self.dropout = nn.Dropout(dropout)
+        self.out = nn.Linear(hidden, 2)
 
     def forward(self, x: Tensor, edge_index: Tensor, batch: Tensor, num_graphs: int) -> Tensor:
         """Logits (B, 2)."""

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn import metrics
 from torch import Tensor
 
+from paperrun.common.plotting import COLORS, panels
 from paperrun.data.graphs.selection import ANOMALY_CLASSES
 from paperrun.methods.rqgnn.spectra import THRESHOLDS, QuotientHistograms
-from paperrun.plotting import COLORS, panels
 
 
 def spectral_energy(path: Path, curves: list[Tensor], histograms: QuotientHistograms, note: str) -> None:

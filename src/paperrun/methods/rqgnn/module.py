@@ -8,10 +8,10 @@ from pydantic import Field
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 from torch import Tensor, nn
 
+from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, Evaluation
 from paperrun.data.graphs import GraphData, Schema
 from paperrun.data.graphs.selection import ANOMALY_CLASSES
-from paperrun.errors import InputError
 from paperrun.methods.rqgnn.baselines import Architecture, GraphClassifier
 from paperrun.methods.rqgnn.loss import balanced_focal_loss, class_weights
 from paperrun.methods.rqgnn.network import FIXED_VECTORS, Pooling, RayleighNetwork, RayleighVector
@@ -40,8 +40,12 @@ class AnomalyDetector(Method):
         gamma: NonNegative,
     ) -> None:
         super().__init__()
-        self.hidden, self.dropout, self.lr = hidden, dropout, lr
-        self.loss, self.beta, self.gamma = loss, beta, gamma
+        self.hidden = hidden
+        self.dropout = dropout
+        self.lr = lr
+        self.loss = loss
+        self.beta = beta
+        self.gamma = gamma
 
     def make_network(self) -> nn.Module:
         """For the features of `self.data`."""
@@ -121,8 +125,12 @@ class Rqgnn(AnomalyDetector):
         super().__init__(**shared)
         if pooling == "none" and not explicit_branch:
             raise InputError("method.pooling=none with method.explicit_branch=false leaves no network. Keep one.")
-        self.filters, self.terms, self.rq, self.pooling = filters, terms, rq, pooling
-        self.explicit_branch, self.train_filters = explicit_branch, train_filters
+        self.filters = filters
+        self.terms = terms
+        self.rq = rq
+        self.pooling = pooling
+        self.explicit_branch = explicit_branch
+        self.train_filters = train_filters
 
     def make_network(self) -> nn.Module:
         if vector := FIXED_VECTORS.get(self.rq):
@@ -150,7 +158,9 @@ class Baseline(AnomalyDetector):
     @checked
     def __init__(self, *, architecture: Architecture, layers: Count, terms: Count = 1, **shared: Any) -> None:
         super().__init__(**shared)
-        self.architecture, self.layers, self.terms = architecture, layers, terms
+        self.architecture = architecture
+        self.layers = layers
+        self.terms = terms
 
     def make_network(self) -> nn.Module:
         return GraphClassifier(

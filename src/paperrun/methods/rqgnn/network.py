@@ -51,7 +51,9 @@ class RayleighNetwork(nn.Module):
         self.query = _two_layers(features, hidden, nn.LeakyReLU()) if pooling == "rq" else None
         self.explicit = _two_layers(features, hidden, nn.Identity()) if explicit_branch else None
         width = hidden * (has_wavelets + explicit_branch)
-        self.norm, self.dropout, self.out = nn.BatchNorm1d(width), nn.Dropout(dropout), nn.Linear(width, 2)
+        self.norm = nn.BatchNorm1d(width)
+        self.dropout = nn.Dropout(dropout)
+        self.out = nn.Linear(width, 2)
 
     def forward(self, x: Tensor, edge_index: Tensor, batch: Tensor, num_graphs: int, r: Tensor | None = None) -> Tensor:
         """Logits (B, 2). `r` (B, F) is the energy or quotient of `x`, if it was computed beforehand."""

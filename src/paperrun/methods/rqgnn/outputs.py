@@ -5,9 +5,9 @@ from typing import Any
 
 from torch import Tensor
 
+from paperrun.common.files import write_json
 from paperrun.data.graphs import GraphData
 from paperrun.data.graphs.selection import ANOMALY_CLASSES
-from paperrun.files import write_json
 from paperrun.methods.rqgnn import figures, spectra
 from paperrun.runner.base import Outputs
 from paperrun.spreadsheets import write_csv

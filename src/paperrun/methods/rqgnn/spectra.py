@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from paperrun.common.seeding import generator
 from paperrun.data.graphs import GraphData
 from paperrun.methods.rqgnn.rayleigh import accumulated_energy, quotient, sum_by_graph
-from paperrun.seeding import generator
 
 BINS = 10
 THRESHOLDS = torch.linspace(0, 2, 101, dtype=torch.float64)

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 import torch
 from pydantic import Field
 
+from paperrun.common.seeding import generator
 from paperrun.data.graphs import Collection, GraphData, Graphs, NodeLabel
 from paperrun.data.graphs.collection import NODE_TYPE
 from paperrun.data.graphs.selection import ANOMALY_CLASSES
 from paperrun.options import Count, Natural, checked
-from paperrun.seeding import generator
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 _NODES_PER_TYPE = (8, 16)
@@ -27,7 +27,9 @@ class MixedGraphs(GraphData):
         self, *, normal: Count, anomalous: Count, mixing: tuple[Fraction, Fraction], seed: Natural, **shared: Any
     ) -> None:
         super().__init__(**shared)
-        self.counts, self.mixing, self.seed = (normal, anomalous), mixing, seed
+        self.counts = (normal, anomalous)
+        self.mixing = mixing
+        self.seed = seed
 
     def read_graphs(self) -> Collection:
         draw = generator(self.seed, "mixed graphs")

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from paperrun.common.precision import full_precision
 from paperrun.methods.rqgnn.rayleigh import at_least_single, inverse_root_degree
 
 
@@ -47,7 +48,7 @@ class _ChebyshevBasis(torch.autograd.Function):
     @torch.autograd.function.once_differentiable
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         current, previous = gradient[-1], None
-        with torch.autocast(gradient.device.type, enabled=False):
+        with full_precision(gradient):
             for k in reversed(range(len(gradient) - 1)):
                 term = gradient[k].clone() if previous is None else gradient[k] - previous
                 current, previous = term.addmm_(context.shift, current, alpha=2 if k else 1), current
@@ -57,7 +58,7 @@ class _ChebyshevBasis(torch.autograd.Function):
 def chebyshev_basis(z: Tensor, edge_index: Tensor, terms: int) -> Tensor:
     """(terms, N, F). In single precision at least: a recursion adds up its rounding errors."""
     z = at_least_single(z).contiguous()
-    with torch.autocast(z.device.type, enabled=False):
+    with full_precision(z):
         return _ChebyshevBasis.apply(z, shift_operator(edge_index, z), terms)
 
 

@@ -6,8 +6,8 @@ import torch.nn.functional as F
 from torch import Tensor
 from transformers import AutoModelForImageClassification
 
-from paperrun import pretrained
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
+from paperrun.data.sourcing import pretrained
 from paperrun.methods.zip.clip_resnet import load_towers
 from paperrun.options import Count, Options
 from paperrun.parts.vision.models import CLIP, IMAGENET, load_vision_model, prepared, with_short_side
@@ -23,7 +23,8 @@ class BackboneOptions(Options):
 
 class Backbone:
     def __init__(self, options: BackboneOptions) -> None:
-        self.options, name = options, str(options.model)
+        self.options = options
+        name = str(options.model)
         self.model: Any = None
         depth = 4
         if options.name == "clip_resnet":

@@ -26,12 +26,17 @@ class SegmentEverything(Segmenter):
         templates: list[str],
     ) -> None:
         super().__init__()
-        self.sam_model, self.points_per_side, self.filters = sam_model, points_per_side, filters
-        self.clip_model, self.templates, self.names_instances = clip_model, templates, clip_model is not None
+        self.sam_model = sam_model
+        self.points_per_side = points_per_side
+        self.filters = filters
+        self.clip_model = clip_model
+        self.templates = templates
+        self.names_instances = clip_model is not None
 
     def build(self, data: Scenes) -> None:
         super().build(data)
-        self.clip, self.sam = Clip(self.clip_model) if self.clip_model else None, Sam(self.sam_model)
+        self.clip = Clip(self.clip_model) if self.clip_model else None
+        self.sam = Sam(self.sam_model)
         if self.clip:
             self.names = self.clip.name_vectors(data.classes, self.templates)
 

@@ -13,9 +13,9 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from transformers import PreTrainedConfig
 
-from paperrun import pretrained
-from paperrun.errors import InputError, first_line
-from paperrun.parts.language_models import load_tokenizer
+from paperrun.common.errors import InputError, first_line
+from paperrun.data.sourcing import pretrained
+from paperrun.parts.language.language_models import load_tokenizer
 from paperrun.parts.model_loading import fixed_weights
 from paperrun.parts.vision.clip import Clip
 
@@ -36,9 +36,12 @@ class _Bottleneck(nn.Module):
     def __init__(self, incoming: int, width: int, stride: int) -> None:
         super().__init__()
         self.stride = stride
-        self.conv1, self.bn1 = nn.Conv2d(incoming, width, 1, bias=False), nn.BatchNorm2d(width)
-        self.conv2, self.bn2 = nn.Conv2d(width, width, 3, padding=1, bias=False), nn.BatchNorm2d(width)
-        self.conv3, self.bn3 = nn.Conv2d(width, 4 * width, 1, bias=False), nn.BatchNorm2d(4 * width)
+        self.conv1 = nn.Conv2d(incoming, width, 1, bias=False)
+        self.bn1 = nn.BatchNorm2d(width)
+        self.conv2 = nn.Conv2d(width, width, 3, padding=1, bias=False)
+        self.bn2 = nn.BatchNorm2d(width)
+        self.conv3 = nn.Conv2d(width, 4 * width, 1, bias=False)
+        self.bn3 = nn.BatchNorm2d(4 * width)
         is_reshaping = stride > 1 or incoming != 4 * width
         shortcut = (nn.Conv2d(incoming, 4 * width, 1, bias=False), nn.BatchNorm2d(4 * width)) if is_reshaping else ()
         self.downsample = nn.Sequential(*shortcut)
@@ -72,9 +75,12 @@ class Trunk(nn.Module):
     def __init__(self, width: int, depths: Sequence[int], positions: int, vector_width: int) -> None:
         super().__init__()
         half, incoming = width // 2, width
-        self.conv1, self.bn1 = nn.Conv2d(3, half, 3, 2, 1, bias=False), nn.BatchNorm2d(half)
-        self.conv2, self.bn2 = nn.Conv2d(half, half, 3, padding=1, bias=False), nn.BatchNorm2d(half)
-        self.conv3, self.bn3 = nn.Conv2d(half, width, 3, padding=1, bias=False), nn.BatchNorm2d(width)
+        self.conv1 = nn.Conv2d(3, half, 3, 2, 1, bias=False)
+        self.bn1 = nn.BatchNorm2d(half)
+        self.conv2 = nn.Conv2d(half, half, 3, padding=1, bias=False)
+        self.bn2 = nn.BatchNorm2d(half)
+        self.conv3 = nn.Conv2d(half, width, 3, padding=1, bias=False)
+        self.bn3 = nn.BatchNorm2d(width)
         for stage, depth in enumerate(depths):
             inner = width * 2**stage
             rest = (_Bottleneck(4 * inner, inner, 1) for _ in range(depth - 1))
@@ -99,7 +105,9 @@ def _quick_gelu(x: Tensor) -> Tensor:
 class Towers(nn.Module):
     def __init__(self, visual: Trunk, vocabulary: int, context: int, width: int, depth: int) -> None:
         super().__init__()
-        self.visual, self.token_embedding, self.ln_final = visual, nn.Embedding(vocabulary, width), nn.LayerNorm(width)
+        self.visual = visual
+        self.token_embedding = nn.Embedding(vocabulary, width)
+        self.ln_final = nn.LayerNorm(width)
         self.positional_embedding = nn.Parameter(torch.randn(context, width) / 100)
         self.text_projection = nn.Parameter(torch.randn(width, visual.attnpool.c_proj.out_features) / width**0.5)
         self.logit_scale = nn.Parameter(torch.tensor(100.0).log())

@@ -10,7 +10,7 @@ from matplotlib.colors import CSS4_COLORS, to_rgb
 from torch import Tensor
 from transformers import AutoModelForImageClassification
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.methods.zip.clip_resnet import ClipResNet
 from paperrun.methods.zip.imagenet import labels_for
 from paperrun.methods.zip.scenes import Scene
@@ -42,7 +42,8 @@ class Clue:
     caveat: str | None = None
 
     def __init__(self, options: ClueOptions, classes: Sequence[str]) -> None:
-        self.options, self.classes = options, classes
+        self.options = options
+        self.classes = classes
 
     def evidence(self, scene: Scene, pixels: Tensor) -> tuple[Tensor, Tensor]:
         raise NotImplementedError

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 from pycocotools import mask as run_lengths
 from pydantic import BaseModel, Field, ValidationError
 
+from paperrun.common.errors import InputError
 from paperrun.data.tables import InputFile
 from paperrun.data.tables.encodings import detect_encoding
 from paperrun.data.tables.json_records import read_document
-from paperrun.errors import InputError
 from paperrun.methods.zip.scenes import Instance, Scene
 
 # pycocotools trusts its input: it walks every pixel along a polygon, and writes a code's runs into the mask.

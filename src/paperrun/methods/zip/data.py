@@ -9,17 +9,17 @@ from typing import Literal
 
 from torch import Tensor
 
+from paperrun.common.errors import InputError, suggest
+from paperrun.common.files import value_digest
+from paperrun.common.seeding import derive_seed
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
 from paperrun.data.images.formats import PICTURE_SUFFIXES, decode_picture
-from paperrun.data.sources import Source
+from paperrun.data.sourcing.sources import Source
 from paperrun.data.tables import InputFile, ReadOptions, find_files
-from paperrun.errors import InputError, suggest
-from paperrun.files import value_digest
 from paperrun.methods.zip import discs
 from paperrun.methods.zip.coco_files import read_annotations
 from paperrun.methods.zip.scenes import Scene
 from paperrun.options import Count, Natural, Share, checked
-from paperrun.seeding import derive_seed
 
 log = logging.getLogger(__name__)
 
@@ -72,9 +72,16 @@ class Scenes(DataModule):
             raise InputError(f"data.classes={classes} has an empty name, or one twice.")
         if layout == "discs" and (names or not test_images):
             raise InputError("The drawn scenes have classes of their own, and need data.test_images.")
-        self.layout, self.path, self.source, self.read, self.names = layout, path, source, read, names
-        self.annotations_path, self.train_paths = annotations_path, (train_path, train_annotations_path)
-        self.test_images, self.val_images, self.train_share = test_images, val_images, train_share
+        self.layout = layout
+        self.path = path
+        self.source = source
+        self.read = read
+        self.names = names
+        self.annotations_path = annotations_path
+        self.train_paths = (train_path, train_annotations_path)
+        self.test_images = test_images
+        self.val_images = val_images
+        self.train_share = train_share
         self.categories: dict[int, str] = {}
 
     @property
@@ -125,7 +132,8 @@ class Scenes(DataModule):
         """The scenes to test on, and those of a separate training set."""
         if self.layout == "discs":
             self.facts = DataFacts("drawn scenes of touching discs", "", {}, synthetic=True)
-            self.categories, counts = dict(enumerate(discs.CLASSES, 1)), (self.test_images or 0, _DRAWN_FOR_TRAINING)
+            self.categories = dict(enumerate(discs.CLASSES, 1))
+            counts = (self.test_images or 0, _DRAWN_FOR_TRAINING)
             return [discs.scene("test", at) for at in range(counts[0])], [
                 discs.scene("train", at) for at in range(counts[1])
             ]

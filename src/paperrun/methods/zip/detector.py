@@ -14,6 +14,7 @@ from transformers import (
     ResNetConfig,
 )
 
+from paperrun.common.precision import full_precision
 from paperrun.options import Count, Options
 from paperrun.parts.vision.models import IMAGENET, load_vision_model, prepared
 
@@ -73,7 +74,9 @@ def overlaps_a_label(logits: Tensor, masks: Tensor, threshold: float) -> Tensor:
 class Detector(nn.Module):
     def __init__(self, options: DetectorOptions, classes: int) -> None:
         super().__init__()
-        self.side, width, stages = options.side, options.width, [f"stage{at}" for at in (1, 2, 3, 4)]
+        self.side = options.side
+        width = options.width
+        stages = [f"stage{at}" for at in (1, 2, 3, 4)]
         name = options.backbone_model
         trunk = load_vision_model(name, "resnet", AutoModelForImageClassification).resnet if name else None
         shape: dict[str, Any] = {
@@ -120,7 +123,7 @@ class Detector(nn.Module):
         masks, labels = [own.masks.float() for own in examples], [own.labels for own in examples]
         count, totals = max(sum(map(len, labels)), 1), dict[str, Any]()
         for classes, logits in self(torch.stack([own.pixels for own in examples])):
-            with device, torch.autocast(device.type, enabled=False):
+            with device, full_precision(device):
                 matches = criterion.matcher(logits, classes, masks, labels)
                 targets = torch.full(classes.shape[:2], classes.shape[2] - 1)
                 counts = torch.ones_like(targets, dtype=torch.bool)

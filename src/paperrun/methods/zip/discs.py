@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from paperrun.common.seeding import derive_seed
 from paperrun.methods.zip.scenes import Instance, Scene
-from paperrun.seeding import derive_seed
 
 CLASSES = ("red disc", "green disc", "blue disc")
 _SIZE, _OUTLINE, _TRIES = (96, 128), 1.6, 30

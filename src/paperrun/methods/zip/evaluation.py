@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from torch import Tensor
 
+from paperrun.common.files import write_json
 from paperrun.data.base import Batch, Evaluation
-from paperrun.files import write_json
 from paperrun.methods.zip.coco_files import as_instances, as_results
 from paperrun.methods.zip.data import Scenes
 from paperrun.methods.zip.figures import draw_overlays, overlay
@@ -22,7 +22,8 @@ class Segmenter(Method):
     names_instances = True
 
     def build(self, data: Scenes) -> None:
-        self.data, self.caveats = data, list[str]()
+        self.data = data
+        self.caveats = list[str]()
 
     @property
     def categories(self) -> dict[int, str]:

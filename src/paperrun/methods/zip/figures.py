@@ -10,9 +10,9 @@ from PIL import Image, ImageDraw
 from scipy import ndimage
 from torch import Tensor
 
+from paperrun.common.plotting import panels
 from paperrun.methods.zip.pipeline import Trace
 from paperrun.methods.zip.scenes import Instance
-from paperrun.plotting import panels
 
 _SHORTEST_SIDE = 384
 

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from torch import Tensor
 
-from paperrun import pretrained
+from paperrun.common.files import value_digest
 from paperrun.data.base import tensor_digest
-from paperrun.data.cache import processed
-from paperrun.files import value_digest
+from paperrun.data.sourcing import pretrained
+from paperrun.data.sourcing.cache import processed
 from paperrun.methods.zip.backbones import Backbone, BackboneOptions
 from paperrun.methods.zip.clues import ClueOptions, make_clue
 from paperrun.methods.zip.clustering import evenly_spaced, k_means
@@ -80,7 +80,8 @@ def _nearest(cells: Tensor, size: Sequence[int]) -> Tensor:
 
 class Pipeline:
     def __init__(self, options: PipelineOptions, classes: Sequence[str]) -> None:
-        self.options, self.clue = options, make_clue(options.clue, classes)
+        self.options = options
+        self.clue = make_clue(options.clue, classes)
         self.backbone = Backbone(options.backbone) if options.selection.fragments else None
         self.sam = Sam(options.sam_model) if options.sam_model else None
         models = [options.clue.model, self.backbone and options.backbone.model, options.sam_model]

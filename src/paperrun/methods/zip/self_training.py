@@ -10,17 +10,17 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+from paperrun.common.files import write_json
 from paperrun.data.base import Batch, Evaluation, tensor_digest
-from paperrun.data.cache import processed
-from paperrun.errors import InputError
-from paperrun.files import write_json
+from paperrun.data.sourcing.cache import processed
 from paperrun.methods.zip.data import Scenes
 from paperrun.methods.zip.detector import Detector, DetectorOptions, Example, copy_paste
 from paperrun.methods.zip.evaluation import Segmenter
 from paperrun.methods.zip.pipeline import MOST_INSTANCES, Pipeline, PipelineOptions
 from paperrun.methods.zip.scenes import Instance, Scene, without_duplicates
 from paperrun.options import NonNegative, Positive, Share, checked
-from paperrun.parts.schedules import scheduled, warmup_cosine
+from paperrun.parts.training.schedules import scheduled, warmup_cosine
 from paperrun.runner.base import Items, Outputs
 
 _WARMUP = 0.05
@@ -45,8 +45,14 @@ class SelfTraining(Segmenter):
     ) -> None:
         super().__init__()
         self.options = PipelineOptions(**pipeline)
-        self.shape, self.labels, self.confidence, self.min_score = detector, labels, confidence, min_score
-        self.paste_share, self.drop_below, self.lr, self.weight_decay = copy_paste, drop_below, lr, weight_decay
+        self.shape = detector
+        self.labels = labels
+        self.confidence = confidence
+        self.min_score = min_score
+        self.paste_share = copy_paste
+        self.drop_below = drop_below
+        self.lr = lr
+        self.weight_decay = weight_decay
         # In a list, so that it is no submodule.
         self.teacher: list[Detector] = []
         self.is_trained = False
@@ -90,7 +96,8 @@ class SelfTraining(Segmenter):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if (known := list(checkpoint["categories"].values())) != self.data.classes:
             raise InputError(f"The detector knows other classes. Set 'data.classes=[{','.join(known)}]'.")
-        self.caveats, self.is_trained = checkpoint["caveats"], True
+        self.caveats = checkpoint["caveats"]
+        self.is_trained = True
 
     def configure_optimizers(self) -> Any:
         optimizer = torch.optim.AdamW(self.parameters(), self.lr, weight_decay=self.weight_decay, foreach=True)

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from paperrun.parts.language_models import load_tokenizer, padded
+from paperrun.parts.language.language_models import load_tokenizer, padded
 from paperrun.parts.model_loading import frozen_on
 from paperrun.parts.vision.models import CLIP, load_vision_model, prepared
 

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from transformers import AutoConfig, AutoModel, CLIPConfig, Dinov2Config, ResNetConfig, SamConfig
 
-from paperrun.errors import InputError
+from paperrun.common.errors import InputError
 from paperrun.parts.model_loading import from_folder, load_model
 
 Statistics = tuple[tuple[float, ...], tuple[float, ...]]

@@ -8,9 +8,9 @@ import torch.nn.functional as F
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 
-from paperrun import pretrained
 from paperrun.data.base import tensor_digest
-from paperrun.data.cache import processed
+from paperrun.data.sourcing import pretrained
+from paperrun.data.sourcing.cache import processed
 from paperrun.options import Options, Share
 from paperrun.parts.model_loading import frozen_on
 from paperrun.parts.vision.masks import boxes_of, suppress
@@ -33,7 +33,8 @@ class Sam:
 
     def __init__(self, name: str, *, keeps_encodings: bool = True) -> None:
         self.keeps_encodings = keeps_encodings
-        self.model, self.revision = load_vision_model(name, "sam"), pretrained.revision(name)
+        self.model = load_vision_model(name, "sam")
+        self.revision = pretrained.revision(name)
         self.side = self.model.config.vision_config.image_size
 
     def _fitted(self, pixels: Tensor) -> tuple[int, int]:

@@ -1,0 +1,92 @@
+"""`paperrun list`: what is on offer, read from the config files alone."""
+
+import json
+import re
+import textwrap
+from typing import Any
+
+from paperrun.runner.config.catalog import Catalog
+from paperrun.store.identity import flatten
+
+_WIDTH = 110
+_SHOWN_SECTIONS = ("method.", "data.batch_size", "data.eval_limit", "trainer.max_", "trainer.val_", "monitor")
+
+
+def _section(title: str, rows: list[tuple[str, str]]) -> str:
+    width = max((len(name) for name, _ in rows), default=0) + 2
+    lines = [
+        textwrap.fill(text or "-", _WIDTH, initial_indent=f"  {name:<{width}}", subsequent_indent=" " * (width + 2))
+        for name, text in rows
+    ]
+    return "\n".join([title, *lines, ""]) if rows else ""
+
+
+def _about(catalog: Catalog, method: str) -> dict[str, Any]:
+    return catalog.read("method", method).get("method", {}).get("about", {})
+
+
+def _baselines(catalog: Catalog, method: str) -> list[str]:
+    return [name for name in catalog.names("method") if _about(catalog, name).get("baseline_of") == method]
+
+
+def _data_rows(catalog: Catalog, names: list[str]) -> list[tuple[str, str]]:
+    configs = {name: catalog.read("data", name) for name in names}
+    rows = [
+        (name, f"[{data.get('kind')}] {data.get('about', {}).get('summary', '')}") for name, data in configs.items()
+    ]
+    return sorted(rows, key=lambda row: (row[1].partition("]")[0], row[0]))
+
+
+def _commented_rows(catalog: Catalog, group: str, names: list[str]) -> list[tuple[str, str]]:
+    return [(name, catalog.first_comment(group, name)) for name in names]
+
+
+def overview(catalog: Catalog) -> str:
+    methods = []
+    for name in catalog.names("method"):
+        about = _about(catalog, name)
+        if not about.get("baseline_of"):
+            baselines = ", ".join(_baselines(catalog, name))
+            methods.append((name, about.get("summary", "") + (f" Baselines: {baselines}." if baselines else "")))
+    sections = [_section("method=", methods), _section("data=", _data_rows(catalog, catalog.names("data")))]
+    for group in ("experiment", "hardware", "logger"):
+        sections.append(_section(f"{group}=", _commented_rows(catalog, group, catalog.names(group))))
+    return "\n".join([*filter(None, sections), "`paperrun list METHOD` shows a method's options."])
+
+
+def _value(value: Any) -> str:
+    if scaled := re.fullmatch(r"\$\{by_scale:(.*)\}", str(value)):
+        # Commas inside a list do not part the scales.
+        return " | ".join(part.strip() for part in re.split(r",(?![^[{]*[]}])", scaled[1]))
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def method_page(catalog: Catalog, name: str) -> str:
+    catalog.require("method", name)
+    config, about = catalog.read("method", name), _about(catalog, name)
+    paper = about.get("baseline_of") or name
+    comments = catalog.option_comments("method", name)
+    options = [
+        (key, "   ".join(filter(None, [_value(value), comments.get(key.rpartition(".")[2])])))
+        for key, value in flatten(config).items()
+        if key.startswith(_SHOWN_SECTIONS) and not key.startswith(("method.about.", "method.name", "method._"))
+    ]
+    facts = [
+        ("paper", about.get("paper", "")),
+        ("default data", catalog.default_data(name) or ""),
+        ("processes", {"none": "one"}.get(about.get("parallel", ""), f"share out {about.get('parallel')}")),
+        *([("extras", ", ".join(about["extras"]))] if about.get("extras") else []),
+        *((f"no {feature}", reason) for feature, reason in about.get("unsupported", {}).items()),
+    ]
+    experiments = [found for found in catalog.names("experiment") if found.startswith(f"{paper}/")]
+    sections = [
+        _section(f"{name}: {about.get('summary', '')}", facts),
+        _section("Options (a | b | c: at scale=smoke | quick | paper)", options),
+        _section(
+            "Baselines", [(other, _about(catalog, other).get("summary", "")) for other in _baselines(catalog, name)]
+        ),
+        *(_section(f"{own}=", _commented_rows(catalog, own, catalog.names(own))) for own in catalog.parts_of(name)),
+        _section("Data", _data_rows(catalog, catalog.data_of_kinds(about.get("kinds", [])))),
+        _section("Experiments", _commented_rows(catalog, "experiment", experiments)),
+    ]
+    return "\n".join(filter(None, sections))

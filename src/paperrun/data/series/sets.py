@@ -1,0 +1,112 @@
+"""Time series from files: the user's own, a named public set, or several of either at once."""
+
+from dataclasses import replace
+from pathlib import Path, PurePath
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from paperrun.common.errors import InputError
+from paperrun.data.base import Stage
+from paperrun.data.series.base import SeriesData
+from paperrun.data.series.clock import Times
+from paperrun.data.series.reading import Duplicates, SeriesReader
+from paperrun.data.series.series import DataSet, Layout, TimeUnit
+from paperrun.data.series.tabular import TabularSeries
+from paperrun.data.sourcing.sources import Source
+from paperrun.data.tables import ReadOptions, find_files
+from paperrun.options import checked
+
+
+def _as_names(given: Any) -> Any:
+    """One name or a list. A column may be called 7, which arrives as a number."""
+    return [str(name) for name in (given if isinstance(given, list) else [given])]
+
+
+Names = Annotated[list[str], BeforeValidator(_as_names), Field(min_length=1)]
+
+
+class SeriesFile(TabularSeries):
+    @checked
+    def __init__(
+        self,
+        *,
+        path: str | None,
+        read: ReadOptions,
+        time_column: Names | None,
+        time_unit: TimeUnit | None,
+        id_column: str | None,
+        value_columns: Names | None,
+        duplicates: Duplicates,
+        times_path: str | None,
+        per_file: bool = False,
+        **shared: Any,
+    ) -> None:
+        super().__init__(**shared)
+        self.path = path
+        self.read = read
+        self.times_path = times_path
+        self.per_file = per_file
+        self.reader = SeriesReader(time_column, time_unit, id_column, value_columns, duplicates)
+
+    def listed_times(self, layout: Layout) -> dict[str | None, Times] | None:
+        if self.times_path is None:
+            return None
+        # The options that describe the data file's shape say nothing of this one.
+        read = self.read.model_copy(update=dict.fromkeys(("format", "header_line", "sheet", "separator")))
+        return self.reader.read_times(find_files(self.times_path, read), layout)
+
+    def read_sets(self, stage: Stage) -> list[DataSet]:
+        if self.path is None:
+            raise InputError("data.path needs a value. Add data.path=...")
+        files = find_files(self.path, self.read)
+        parts = {"your data": files}
+        if self.per_file:
+            stems = [PurePath(file.name).name.partition(".")[0] for file in files]
+            parts = {
+                stem if stems.count(stem) == 1 else f"{stem}_{stems[: at + 1].count(stem)}": [file]
+                for at, (stem, file) in enumerate(zip(stems, files, strict=True))
+            }
+        sets = [self.data_set(self.reader.read(own, name)[0], stage) for name, own in parts.items()]
+        self.describe(sets, self.path)
+        return sets
+
+
+class NamedSeries(SeriesFile):
+    """The source has one part, whose name is the data set's."""
+
+    @checked
+    def __init__(self, *, source: Source, **shared: Any) -> None:
+        super().__init__(**shared)
+        self.source = source
+
+    def read_sets(self, stage: Stage) -> list[DataSet]:
+        ((name, (file, *_)),) = self.source.locate(Path(self.path) if self.path else None).files.items()
+        read = self.read.model_copy(update={"encoding": self.read.encoding or self.source.encoding})
+        table, rows = self.reader.read(find_files(file, read), name)
+        sets = [self.data_set(table, stage)]
+        self.describe(sets, str(file), subset=self.source.describe_subset({name: rows}))
+        return sets
+
+
+class SeriesMix(SeriesData):
+    """Whole data configs, each with its own split and horizons. The batch sizes and limits are the mixture's."""
+
+    @checked
+    def __init__(self, *, sets: Annotated[dict[str, TabularSeries], Field(min_length=1)], **shared: Any) -> None:
+        super().__init__(**shared)
+        self.members = sets
+
+    def read_sets(self, stage: Stage) -> list[DataSet]:
+        sets = []
+        for name, member in self.members.items():
+            own = member.read_sets(stage)
+            sets += [replace(one, name=name if len(own) == 1 else f"{name}_{one.name}") for one in own]
+        facts = [member.facts for member in self.members.values()]
+        self.describe(
+            sets,
+            ", ".join(fact.source for fact in facts),
+            synthetic=any(fact.synthetic for fact in facts),
+            subset=" ".join(fact.subset for fact in facts if fact.subset) or None,
+        )
+        return sets

@@ -1,0 +1,1 @@
+"""Finds and fetches named data sets and pretrained models."""

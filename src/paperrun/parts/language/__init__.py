@@ -1,0 +1,1 @@
+"""Language models: loading, adapting, scoring and asking them."""

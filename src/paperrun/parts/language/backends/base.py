@@ -1,0 +1,97 @@
+"""Requests, replies, and the cache that keeps a run from paying for one twice."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+
+from paperrun.common.files import value_digest, write_text
+
+
+@dataclass(frozen=True)
+class Request:
+    """`generate` gives `n` samples, and `beams` the `n` best texts that beam search finds.
+
+    `score` gives each option's mean token log-probability, and `choose` decodes greedily within the options.
+    """
+
+    prompt: str
+    kind: Literal["generate", "beams", "score", "choose"] = "generate"
+    options: tuple[str, ...] = ()
+    n: int = 1
+    temperature: float = 0.0
+    top_p: float = 1.0
+    max_tokens: int = 200
+    # A text ends before the first of these.
+    stop: tuple[str, ...] = ()
+    seed: int = 0
+
+    def before_stop(self, text: str) -> str:
+        return text[: min((text.find(mark) for mark in self.stop if mark in text), default=len(text))]
+
+
+@dataclass
+class Reply:
+    """The counts are what the reply cost when it was made, also if it now comes from the cache."""
+
+    texts: list[str] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    # Why this one request has no answer.
+    error: str | None = None
+
+
+class Backend:
+    # Whether it takes `score`, `choose` and `beams`.
+    has_probabilities = False
+
+    def __init__(self, cache: Path | None) -> None:
+        self.cache = cache
+        # What this process has paid for, and what it has not had to.
+        self.new_replies = self.cached_replies = 0
+
+    def identity(self) -> Any:
+        """Everything besides the request that a reply depends on."""
+        raise NotImplementedError
+
+    def answer(self, requests: list[Request]) -> Iterator[tuple[int, Reply]]:
+        """(position, reply), as soon as each is ready."""
+        raise NotImplementedError
+
+    def fits(self, prompt: str, max_tokens: int) -> bool:
+        raise NotImplementedError
+
+    def move_to(self, device: torch.device) -> None:
+        """Called before work on `device`."""
+
+    def _file(self, request: Request) -> Path | None:
+        if self.cache is None:
+            return None
+        digest = value_digest([self.identity(), asdict(request)])
+        return self.cache / digest[:2] / f"{digest[2:40]}.json"
+
+    def run(self, requests: Sequence[Request]) -> list[Reply]:
+        # Without sampling, every seed has the same reply.
+        requests = [own if own.temperature else replace(own, seed=0) for own in requests]
+        replies = {own: reply for own in dict.fromkeys(requests) if (reply := _stored(self._file(own)))}
+        missing = [own for own in dict.fromkeys(requests) if own not in replies]
+        self.cached_replies = self.cached_replies + len(replies)
+        self.new_replies = self.new_replies + len(missing)
+        for position, reply in self.answer(missing) if missing else ():
+            replies[missing[position]] = reply
+            if (file := self._file(missing[position])) and reply.error is None:
+                write_text(file, json.dumps(asdict(reply)))
+        return [replies[own] for own in requests]
+
+
+def _stored(file: Path | None) -> Reply | None:
+    """A damaged entry is asked for again."""
+    try:
+        return Reply(**json.loads(file.read_text())) if file else None
+    except (OSError, ValueError, TypeError):
+        return None

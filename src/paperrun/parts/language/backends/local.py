@@ -1,0 +1,197 @@
+"""A Hugging Face model in this process. A prompt is read once for all its samples, beams or options."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from paperrun.common.seeding import derive_seed
+from paperrun.data.text.chat import render
+from paperrun.parts.language.backends.base import Backend, Reply, Request
+from paperrun.parts.language.backends.sessions import CausalSession, EncoderDecoderSession, Prefixes, Session
+from paperrun.parts.language.language_models import context_length, padded
+
+_USUAL_NUCLEUS = 1024
+
+
+def nucleus_sample(logits: Tensor, uniform: Tensor, temperature: float, top_p: float) -> Tensor:
+    """(B,), from logits (B, V) and a draw in [0, 1) for each row, so that no row depends on the others."""
+    probabilities, tokens = (logits.float() / temperature).softmax(1), None
+    if top_p < 1:
+        # The nucleus is mostly small, and sorting a whole vocabulary costs as much as a small model's step.
+        likeliest = probabilities.topk(min(_USUAL_NUCLEUS, logits.shape[1]))
+        is_enough = bool(likeliest.values.sum(1).min() >= top_p)
+        probabilities, tokens = likeliest if is_enough else probabilities.sort(1, descending=True)
+        probabilities = probabilities * (probabilities.cumsum(1) - probabilities < top_p)
+    cumulative = probabilities.cumsum(1)
+    chosen = (cumulative[:, :-1] <= uniform[:, None] * cumulative[:, -1:]).sum(1)
+    return chosen if tokens is None else tokens.gather(1, chosen[:, None])[:, 0]
+
+
+@dataclass
+class _Sample:
+    position: int
+    request: Request
+    draws: random.Random
+    room: int
+    # For `choose`: the options, by their tokens.
+    allowed: dict[tuple[int, ...], str]
+    tokens: list[int] = field(default_factory=list)
+    text: str | None = None
+
+
+class Local(Backend):
+    has_probabilities = True
+
+    def __init__(
+        self, model: Any, tokenizer: Any, *, chat: bool, sequences: int, cache: Path | None = None, revision: str = ""
+    ) -> None:
+        super().__init__(cache)
+        self.model = model
+        self.tokenizer = tokenizer
+        self.sequences = sequences
+        self.revision = revision
+        self.is_causal = not model.config.is_encoder_decoder
+        self.prefixes = Prefixes(model)
+        self.chat = chat and self.is_causal and bool(tokenizer.chat_template)
+        self.context = min(context_length(model), tokenizer.model_max_length)
+        ends = model.generation_config.eos_token_id
+        self.ends = sorted({tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None})
+
+    def identity(self) -> Any:
+        return [self.revision, self.chat, str(self.model.dtype), torch.is_autocast_enabled(self.model.device.type)]
+
+    def move_to(self, device: torch.device) -> None:
+        if device != self.model.device:
+            self.prefixes = Prefixes(self.model.to(device))
+
+    def _prompt_tokens(self, prompt: str) -> list[int]:
+        if self.chat:
+            prompt = render(self.tokenizer, [{"role": "user", "content": prompt}], ask=True)
+        return self.tokenizer.encode(prompt, add_special_tokens=not self.chat, verbose=False) or self.ends[:1]
+
+    def _option_tokens(self, option: str) -> list[int]:
+        # In running text a word's token includes the space before it.
+        lead = " " * (self.is_causal and not self.chat)
+        return self.tokenizer.encode(lead + option, add_special_tokens=False) or self.ends[:1]
+
+    def _room(self, tokens: list[int]) -> int:
+        return self.context - len(tokens) if self.is_causal else self.context * (len(tokens) <= self.context)
+
+    def fits(self, prompt: str, max_tokens: int) -> bool:
+        return self._room(self._prompt_tokens(prompt)) >= max_tokens
+
+    def _session(self, prompts: list[list[int]]) -> Session:
+        return CausalSession(self.prefixes, prompts) if self.is_causal else EncoderDecoderSession(self.model, prompts)
+
+    def _rows(self, rows: list[int]) -> Tensor:
+        return torch.tensor(rows, device=self.model.device)
+
+    @torch.no_grad()
+    def answer(self, requests: list[Request]) -> Iterator[tuple[int, Reply]]:
+        prompts, samples = [self._prompt_tokens(own.prompt) for own in requests], list[_Sample]()
+        replies = [Reply(calls=1, prompt_tokens=len(tokens)) for tokens in prompts]
+        # Sorted, prompts that begin alike follow each other.
+        for position in sorted(range(len(requests)), key=prompts.__getitem__):
+            request, tokens, reply = requests[position], prompts[position], replies[position]
+            options = [self._option_tokens(option) for option in request.options]
+            room = self._room(tokens) if options else min(self._room(tokens), request.max_tokens)
+            if room < max(map(len, options), default=1):
+                yield position, Reply(error=f"a prompt of {len(tokens):,} tokens fills the context of {self.context:,}")
+            elif request.kind == "score":
+                reply.scores = self._scores(tokens, options)
+                yield position, reply
+            elif request.kind == "beams":
+                self._beam_search(request, tokens, room, reply)
+                yield position, reply
+            else:
+                allowed = dict(zip(map(tuple, options), request.options, strict=True))
+                draws = (random.Random(derive_seed(request.seed, number)) for number in range(request.n))
+                samples += [_Sample(position, request, own, room, allowed) for own in draws]
+        for start in range(0, len(samples), self.sequences):
+            self._decode(samples[start : start + self.sequences], prompts)
+            for sample in samples[start : start + self.sequences]:
+                reply = replies[sample.position]
+                reply.texts.append(str(sample.text))
+                reply.completion_tokens += len(sample.tokens)
+                if len(reply.texts) == sample.request.n:
+                    yield sample.position, reply
+
+    def _scores(self, prompt: list[int], options: list[list[int]]) -> list[float]:
+        scores = []
+        for start in range(0, len(options), self.sequences):
+            session = self._session([prompt])
+            tokens, mask = padded(options[start : start + self.sequences], self.model.device)
+            logits = session.logits[None].expand(len(tokens), 1, -1)
+            if tokens.shape[1] > 1:
+                session.keep(torch.zeros_like(tokens[:, 0]))
+                logits = torch.cat([logits, session.advance(tokens[:, :-1])], 1)
+            own = logits.float().log_softmax(2).gather(2, tokens[..., None])[..., 0]
+            scores += ((own * mask).sum(1) / mask.sum(1)).tolist()
+        return scores
+
+    def _next_token(self, sample: _Sample, logits: Tensor) -> int:
+        request, depth = sample.request, len(sample.tokens)
+        if sample.allowed:
+            following = (own[depth : depth + 1] for own in sample.allowed if list(own[:depth]) == sample.tokens)
+            legal = sorted({token for own in following for token in own or self.ends})
+            return legal[int(logits[self._rows(legal)].argmax())]
+        if not request.temperature:
+            return int(logits.argmax())
+        uniform = logits.new_tensor([sample.draws.random()], dtype=torch.float32)
+        return int(nucleus_sample(logits[None], uniform, request.temperature, request.top_p))
+
+    def _finished_text(self, request: Request, tokens: list[int], room: int) -> str | None:
+        is_over = tokens[-1] in self.ends or len(tokens) >= room
+        # The last tokens are enough to see a stop, and keep a step's cost from growing with the text.
+        tail = self.tokenizer.decode(tokens[-max(map(len, request.stop)) - 1 :]) if request.stop else ""
+        if not is_over and not any(mark in tail for mark in request.stop):
+            return None
+        return request.before_stop(self.tokenizer.decode(tokens, skip_special_tokens=True))
+
+    def _decode(self, samples: list[_Sample], prompts: list[list[int]]) -> None:
+        positions = list(dict.fromkeys(sample.position for sample in samples))
+        session = self._session([prompts[position] for position in positions])
+        rows, size = [positions.index(sample.position) for sample in samples], len(positions)
+        while samples:
+            for sample, row in zip(samples, rows, strict=True):
+                sample.tokens.append(self._next_token(sample, session.logits[row]))
+                if not sample.allowed:
+                    sample.text = self._finished_text(sample.request, sample.tokens, sample.room)
+                elif sample.tokens[-1] in self.ends or len(sample.tokens) >= sample.room:
+                    spelled = tuple(sample.tokens)
+                    sample.text = sample.allowed[spelled if spelled in sample.allowed else spelled[:-1]]
+            rows = [row for sample, row in zip(samples, rows, strict=True) if sample.text is None]
+            if samples := [sample for sample in samples if sample.text is None]:
+                if rows != list(range(size)):
+                    session.keep(self._rows(rows))
+                session.advance(self._rows([sample.tokens[-1] for sample in samples])[:, None])
+                rows, size = list(range(len(samples))), len(samples)
+
+    def _beam_search(self, request: Request, prompt: list[int], room: int, reply: Reply) -> None:
+        """A beam that ends leaves its place empty. Texts are scored by their mean token log-probability."""
+        session, beams = self._session([prompt]), [list[int]()]
+        totals = session.logits.new_zeros(1, dtype=torch.float32)
+        while True:
+            extended = totals[:, None] + session.logits.float().log_softmax(1)
+            best = extended.flatten().topk(min(request.n - len(reply.texts), extended.numel()))
+            running = []
+            for total, index in zip(best.values.tolist(), best.indices.tolist(), strict=True):
+                parent, token = divmod(index, extended.shape[1])
+                tokens = [*beams[parent], token]
+                if (text := self._finished_text(request, tokens, room)) is None:
+                    running.append((parent, tokens, total))
+                else:
+                    reply.texts.append(text)
+                    reply.scores.append(total / len(tokens))
+                    reply.completion_tokens += len(tokens)
+            if not running:
+                return
+            parents, beams, sums = map(list, zip(*running, strict=True))
+            totals = totals.new_tensor(sums)
+            session.keep(self._rows(parents))
+            session.advance(self._rows([tokens[-1] for tokens in beams])[:, None])

@@ -1,0 +1,53 @@
+"""Low-rank adapters through peft."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from paperrun.common.errors import InputError, first_line
+from paperrun.options import Natural, Options, Positive, Share
+
+
+class LoraOptions(Options):
+    # 0 trains every weight.
+    rank: Natural
+    alpha: Positive
+    dropout: Share
+    # Names of the layers to adapt; None takes peft's choice for the architecture.
+    targets: list[str] | None
+
+
+def add_adapters(model: Any, options: LoraOptions, task: str = "CAUSAL_LM", whole: list[str] | None = None) -> Any:
+    """Changes `model` in place, and freezes all but the adapters, a classifier's head and the layers in `whole`.
+
+    `task` is peft's task type. Returns peft's handle, for `export`.
+    """
+    import peft
+
+    config = peft.LoraConfig(
+        r=options.rank,
+        lora_alpha=options.alpha,
+        lora_dropout=options.dropout,
+        target_modules=options.targets,
+        task_type=task,
+        modules_to_save=whole,
+    )
+    head = model.get_output_embeddings()
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "fan_in_fan_out")
+            handle = peft.get_peft_model(model, config)
+    except ValueError as error:
+        raise InputError(f"method.lora.targets does not fit this model: {first_line(error)}") from error
+    if model.get_output_embeddings() is not head:
+        raise InputError("method.lora.targets may not include the head, which stays frozen.")
+    return handle
+
+
+def export(handle: Any, base_name: str, folder: Path) -> Any:
+    """Save the adapter alone, and return the model with it merged in."""
+    for config in handle.peft_config.values():
+        config.base_model_name_or_path = base_name
+    # Without this, peft asks the Hub whether the vocabulary has changed.
+    handle.save_pretrained(folder, save_embedding_layers=False)
+    return handle.merge_and_unload()

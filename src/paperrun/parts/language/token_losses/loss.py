@@ -1,0 +1,192 @@
+"""The loss through the language-model head, for the price of cross-entropy.
+
+With q = softmax(h Wᵀ) and a one-hot target y, the transport cost is D = Σ_v q_v C[y, v], and
+∂D/∂logits = q (C[y] - D). So the backward pass needs no product with the cost embedding, and C[y] is
+needed once per distinct label. Tokens are sorted by label and taken a chunk at a time; each chunk's logits
+are turned in place into their gradient, which is passed on to h and W at once. No (tokens, V) array exists.
+"""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+
+from paperrun.common.precision import full_precision
+from paperrun.parts.language.token_losses.chunks import Block, ChunkedHead
+from paperrun.parts.language.token_losses.cost import TokenCost
+from paperrun.parts.language.token_losses.objectives import EMO, Objective, Weighting
+
+# Hidden states are scaled down by this inside a float16 product, whose sum over a chunk could overflow.
+_FLOAT16_HEADROOM = 256.0
+
+
+class TokenScores(NamedTuple):
+    """Each has the shape of the labels, and is 0 where they are ignored. `cost` is 0 if none was given."""
+
+    nll: Tensor
+    cost: Tensor
+    entropy: Tensor
+
+
+class Loss(NamedTuple):
+    """Means over the counted tokens. Only `loss` has a gradient; `cost` is 0 if the objective uses none."""
+
+    loss: Tensor
+    nll: Tensor
+    cost: Tensor
+
+
+def emo_loss(
+    hidden: Tensor,
+    weight: Tensor,
+    labels: Tensor,
+    cost_embedding: Tensor,
+    *,
+    weighting: Weighting = "balanced",
+    masked: bool = False,
+    bias: Tensor | None = None,
+) -> Tensor:
+    """EMO's mean loss for the logits `hidden @ weight.T + bias`.
+
+    hidden: (..., D). weight: (V, D). labels: (...), already shifted, with -100 ignored.
+    cost_embedding: (V, any width), such as a copy of the pretrained head. It gets no gradient.
+    """
+    return fused_loss(hidden, weight, labels, EMO(weighting, masked), TokenCost(cost_embedding), bias=bias).loss
+
+
+def fused_loss(
+    hidden: Tensor,
+    weight: Tensor,
+    labels: Tensor,
+    objective: Objective,
+    cost: TokenCost | None = None,
+    *,
+    bias: Tensor | None = None,
+    chunk_size: int | None = None,
+) -> Loss:
+    """Like `emo_loss`, for any objective."""
+    if objective.uses_cost and cost is None:
+        raise ValueError(f"{objective} needs a TokenCost")
+    head = ChunkedHead(hidden, weight, bias, labels, cost if objective.uses_cost else None, chunk_size)
+    return Loss(*_FusedLoss.apply(hidden, weight, bias, head, objective, torch.is_grad_enabled()))
+
+
+def logit_loss(logits: Tensor, labels: Tensor, objective: Objective, cost: TokenCost | None = None) -> Loss:
+    """The same from whole logits, (..., V), for models that change them after the head."""
+    if objective.uses_cost and cost is None:
+        raise ValueError(f"{objective} needs a TokenCost")
+    head = ChunkedHead(logits, None, None, labels, cost if objective.uses_cost else None, None)
+    return Loss(*_FusedLoss.apply(logits, None, None, head, objective, torch.is_grad_enabled()))
+
+
+@torch.no_grad()
+def token_scores(
+    hidden: Tensor,
+    weight: Tensor | None,
+    labels: Tensor,
+    cost: TokenCost | None = None,
+    *,
+    bias: Tensor | None = None,
+    temperature: float = 1.0,
+) -> TokenScores:
+    """Cross-entropy, transport cost and entropy at each position. With no `weight`, `hidden` is the logits."""
+    head = ChunkedHead(hidden, weight, bias, labels, cost, None)
+    scores = hidden.new_zeros((3, labels.numel()), dtype=head.dtype)
+    with full_precision(hidden):
+        for chunk in head.chunks():
+            for block in head.blocks(chunk):
+                log_q = torch.log_softmax(block.logits.div_(temperature), 1)
+                q, positions = log_q.exp(), head.order[block.tokens]
+                scores[0, positions] = -log_q.gather(1, block.labels).squeeze(1)
+                if block.cost_rows is not None:
+                    scores[1, positions] = block.cost_rows.mul_(q).sum(1)
+                scores[2, positions] = -log_q.clamp_(min=torch.finfo(head.dtype).min).mul_(q).sum(1)
+    return TokenScores(*scores.view(3, *labels.shape))
+
+
+def _into_gradient(block: Block, objective: Objective, wanted: bool) -> Tensor:
+    """The block's summed (loss, l, D). If `wanted`, its logits become the gradient of that loss."""
+    q = torch.log_softmax(block.logits, 1, out=block.logits)
+    log_p = q.gather(1, block.labels).squeeze(1)
+    p = log_p.exp()
+    # 1 - p as the sum of the other probabilities: near p = 1 the ratios of l and D amplify any rounding.
+    rest = q.exp_().scatter_(1, block.labels, 0.0).sum(1)
+    nll = torch.where(p > 0.5, -torch.log1p(-rest), -log_p)
+    cost = torch.zeros_like(nll) if block.cost_rows is None else block.cost_rows.mul_(q).sum(1)
+    loss, a, b = objective.terms(nll, cost)
+    if wanted:
+        if b is None or block.cost_rows is None:
+            q.mul_(a[:, None])
+            at_label = -a * rest
+        else:
+            q.mul_((a - b * cost)[:, None]).addcmul_(block.cost_rows, b[:, None])
+            at_label = -a * rest - b * p * cost
+        q.scatter_(1, block.labels, at_label[:, None])
+    return torch.stack([loss, nll, cost]).sum(1)
+
+
+def _sums_and_gradients(
+    head: ChunkedHead, objective: Objective, wanted: tuple[bool, ...]
+) -> tuple[Tensor, list[Tensor | None]]:
+    """The summed (loss, l, D), and the gradients of the summed loss for those of (hidden, weight, bias) wanted."""
+    sums = head.hidden.new_zeros(3, dtype=head.dtype)
+    grad_hidden = torch.zeros_like(head.hidden, dtype=head.dtype) if wanted[0] else None
+    grad_bias = head.hidden.new_zeros(head.vocabulary, dtype=head.dtype) if wanted[2] else None
+    grad_weight = None
+    if wanted[1]:
+        # The first chunk's product overwrites it, which saves a pass over the largest array.
+        make = head.hidden.new_empty if head.count and head.product_dtype == head.dtype else head.hidden.new_zeros
+        grad_weight = make((head.vocabulary, head.hidden.shape[1]), dtype=head.dtype)
+    headroom = _FLOAT16_HEADROOM if head.product_dtype == torch.float16 else 1.0
+    with full_precision(head.hidden):
+        for chunk in head.chunks():
+            for block in head.blocks(chunk):
+                sums += _into_gradient(block, objective, any(wanted))
+            if not any(wanted):
+                continue
+            gradient = chunk.logits if head.weight is None else chunk.logits.to(head.product_dtype)
+            if grad_hidden is not None:
+                passed = gradient if head.weight is None else (gradient @ head.weight).to(head.dtype)
+                grad_hidden.index_copy_(0, head.order[chunk.tokens], passed)
+            if grad_weight is not None and gradient.dtype == head.dtype:
+                grad_weight.addmm_(gradient.T, chunk.hidden, beta=int(chunk.tokens.start > 0))
+            elif grad_weight is not None:
+                grad_weight.add_(gradient.T @ (chunk.hidden / headroom), alpha=headroom)
+            if grad_bias is not None:
+                grad_bias += chunk.logits.sum(0)
+    return sums, [grad_hidden, grad_weight, grad_bias]
+
+
+class _FusedLoss(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any,
+        hidden: Tensor,
+        weight: Tensor | None,
+        bias: Tensor | None,
+        head: ChunkedHead,
+        objective: Objective,
+        grad_enabled: bool,
+    ) -> tuple[Tensor, ...]:
+        wanted = tuple(grad_enabled and needed for needed in ctx.needs_input_grad[:3])
+        sums, ctx.gradients = _sums_and_gradients(head, objective, wanted)
+        ctx.head, ctx.objective, ctx.wanted = head, objective, wanted
+        ctx.save_for_backward(hidden, weight, bias)
+        loss, nll, cost = (total / max(head.count, 1) for total in sums)
+        ctx.mark_non_differentiable(nll, cost)
+        return loss, nll, cost
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, upstream: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
+        # The gradients are scaled in place and given away, so a second backward pass computes them again.
+        gradients, ctx.gradients = ctx.gradients, None
+        if gradients is None:
+            gradients = _sums_and_gradients(ctx.head, ctx.objective, ctx.wanted)[1]
+        scale = upstream / max(ctx.head.count, 1)
+        scaled = [
+            None if gradient is None else gradient.mul_(scale).view(like.shape).to(like.dtype)
+            for gradient, like in zip(gradients, ctx.saved_tensors, strict=True)
+        ]
+        return *scaled, None, None, None

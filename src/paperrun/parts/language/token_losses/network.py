@@ -1,0 +1,62 @@
+"""A Hugging Face causal LM with the fused loss in place of its head."""
+
+import logging
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+
+from paperrun.parts.language.token_losses.cost import TokenCost
+from paperrun.parts.language.token_losses.loss import Loss, TokenScores, fused_loss, logit_loss, token_scores
+from paperrun.parts.language.token_losses.objectives import Objective
+
+log = logging.getLogger(__name__)
+
+
+@torch.no_grad()
+def has_plain_head(model: Any) -> bool:
+    """Whether the logits are exactly a linear map of the last hidden state: not scaled, capped or projected."""
+    head = model.get_output_embeddings()
+    if type(head) is not nn.Linear or model.base_model is model:
+        return False
+    probe = torch.tensor([[1, 2, 3]], device=head.weight.device)
+    hidden = model.base_model(input_ids=probe, use_cache=False)[0]
+    return hidden.shape[-1] == head.in_features and torch.equal(
+        head(hidden), model(input_ids=probe, use_cache=False).logits
+    )
+
+
+class LossNetwork(nn.Module):
+    """All use of the head's weight lies inside `forward`, which is where FSDP has gathered it.
+
+    `cost` is a fixed TokenCost, or "adaptive" for the head as it is at each step.
+    """
+
+    def __init__(self, model: Any, objective: Objective, cost: TokenCost | Literal["adaptive"]) -> None:
+        super().__init__()
+        self.model = model
+        self.objective = objective
+        self.cost = cost
+        self.is_fused = has_plain_head(model)
+        if not self.is_fused:
+            log.info("This model changes its logits after the head, so the loss works on whole logits.")
+
+    def forward(self, input_ids: Tensor, labels: Tensor, temperature: float | None = None) -> Loss | TokenScores:
+        """The training loss or, given a temperature, each target's scores. Both inputs are (batch, length)."""
+        head = self.model.get_output_embeddings()
+        cost = TokenCost(head.weight) if isinstance(self.cost, str) else self.cost
+        inputs, targets = input_ids[:, :-1], labels[:, 1:]
+        if not self.is_fused:
+            logits = self.model(input_ids=inputs, use_cache=False).logits
+            if temperature is None:
+                return logit_loss(logits, targets, self.objective, cost)
+            return token_scores(logits, None, targets, cost, temperature=temperature)
+        hidden = self.model.base_model(input_ids=inputs, use_cache=False)[0]
+        if temperature is None:
+            return fused_loss(hidden, head.weight, targets, self.objective, cost, bias=head.bias)
+        return token_scores(hidden, head.weight, targets, cost, bias=head.bias, temperature=temperature)
+
+    def blocks(self) -> list[nn.Module]:
+        """The transformer's layers."""
+        names = self.model._no_split_modules or ()
+        return [module for module in self.model.modules() if type(module).__name__ in names]

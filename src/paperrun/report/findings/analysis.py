@@ -1,0 +1,109 @@
+"""The numbers of a report: each group's summary, and paired differences between groups."""
+
+import re
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+from paperrun.report.findings.claims import Verdict
+from paperrun.report.findings.groups import FINGERPRINT, Group, group_runs, varying_keys
+from paperrun.report.findings.runs import Run
+from paperrun.report.findings.statistics import Interval, mean_interval
+
+# With more groups than this on one data set, each is compared with the first only.
+_ALL_PAIRS_UP_TO = 5
+# For metrics whose method declares no direction.
+_USUAL_DIRECTIONS = {
+    "min": re.compile(r"loss|error|perplexity|mse|mae"),
+    "max": re.compile(r"accuracy|auc|f1|precision|recall|return"),
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    n: int
+    std: float | None
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Difference:
+    """first - second, over the seeds that both have."""
+
+    first: Group
+    second: Group
+    metric: str
+    n: int
+    interval: Interval
+    winner: Group | None
+
+
+class Report:
+    def __init__(self, runs: Sequence[Run], verdicts: Sequence[Verdict] = ()) -> None:
+        self.verdicts = list(verdicts)
+        self.groups, repeats = group_runs([run for run in runs if run.status == "finished"])
+        self.left_out = [(run, run.status, run.error) for run in runs if run.status != "finished"]
+        self.left_out += [(run, "repeat", "Another run has the same setting and seed.") for run in repeats]
+        self.varying = [key for key in varying_keys(self.groups) if key != FINGERPRINT]
+        names = dict.fromkeys(name for group in self.groups for run in group.runs for name in run.metrics)
+        self.metrics = sorted(names, key=lambda name: not name.startswith("test/"))
+        self.directions = {metric: self._direction(metric) for metric in self.metrics}
+
+    @property
+    def headline_metrics(self) -> list[str]:
+        return [name for name in self.metrics if name.startswith("test/")] or self.metrics
+
+    @cached_property
+    def curve_names(self) -> list[str]:
+        return sorted({name for group in self.groups for row in group.runs[0].curves for name in row} - {"step"})
+
+    def _direction(self, metric: str) -> str | None:
+        """ "min", "max", or None if neither is better."""
+        name = metric.partition("/")[2] or metric
+        methods = [group.runs[0].config.get("method") for group in self.groups if group.by_seed(metric)]
+        declared = [
+            method["about"].get("better", {}) for method in methods if isinstance(method, dict) and "about" in method
+        ]
+        if declared:
+            return next((better[name] for better in declared if name in better), None)
+        return next((direction for direction, usual in _USUAL_DIRECTIONS.items() if usual.search(name)), None)
+
+    def summary(self, group: Group, metric: str) -> Summary | None:
+        values = list(group.by_seed(metric).values())
+        if not values:
+            return None
+        return Summary(len(values), statistics.stdev(values) if len(values) > 1 else None, mean_interval(values))
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Only between groups that read the same data and were scored on the same items."""
+        comparable: dict[str, list[Group]] = {}
+        for group in self.groups:
+            items = (group.runs[0].provenance.get("evaluation") or {}).get("items")
+            comparable.setdefault(str((group.setting["data.name"], group.setting[FINGERPRINT], items)), []).append(
+                group
+            )
+        pairs: list[tuple[Group, Group]] = []
+        for groups in comparable.values():
+            pairs += (
+                combinations(groups, 2) if len(groups) <= _ALL_PAIRS_UP_TO else [(groups[0], g) for g in groups[1:]]
+            )
+        found = (self._difference(*pair, metric) for metric in self.headline_metrics for pair in pairs)
+        return [difference for difference in found if difference is not None]
+
+    def _difference(self, first: Group, second: Group, metric: str) -> Difference | None:
+        ours, theirs = first.by_seed(metric), second.by_seed(metric)
+        seeds = [seed for seed in ours if seed in theirs]
+        if not seeds:
+            return None
+        interval = mean_interval([ours[seed] - theirs[seed] for seed in seeds])
+        if len({(ours[seed], theirs[seed]) for seed in seeds}) == 1:
+            # A result that ignores the seed is one observation, however often it was repeated.
+            interval = Interval(interval.estimate)
+        winner = None
+        if interval.low is not None and interval.high is not None and (direction := self.directions[metric]):
+            if interval.low > 0 or interval.high < 0:
+                winner = first if (interval.low > 0) == (direction == "max") else second
+        return Difference(first, second, metric, len(seeds), interval, winner)

@@ -1,0 +1,149 @@
+"""Judges a study's statements on its runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from paperrun.common.errors import InputError
+from paperrun.report.findings.runs import Run
+from paperrun.report.findings.statistics import Interval, item_interval, mean_interval, ratio_interval
+from paperrun.store.identity import flatten
+from paperrun.store.study import Statement, Study
+
+Decision = Literal["holds", "inconclusive", "contradicted", "not_run"]
+_NO_INTERVAL = Interval(None)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    statement: Statement
+    verdict: Decision
+    interval: Interval = _NO_INTERVAL
+    reason: str | None = None
+
+    @property
+    def rule(self) -> str:
+        s = self.statement
+        sign = " / " if s.compare == "ratio" else " - "
+        others = s.against or ([s.arm] if s.against_metric else [])
+        rival = f"{sign}{s.against_metric + ' of ' if s.against_metric else ''}{', '.join(others)}" if others else ""
+        bound = (
+            f"within {list(s.within)}" if s.within else f"> {s.above:g}" if s.above is not None else f"< {s.below:g}"
+        )
+        return f"{s.metric} of {s.arm}{rival} {bound}, over {s.unit}"
+
+    def as_row(self) -> dict[str, Any]:
+        return {
+            "text": self.statement.text,
+            "verdict": self.verdict,
+            "estimate": self.interval.estimate,
+            "low": self.interval.low,
+            "high": self.interval.high,
+            "rule": self.rule,
+            "reason": self.reason,
+        }
+
+
+class _Undecidable(Exception):
+    pass
+
+
+def decide(statement: Statement, interval: Interval) -> Decision:
+    """`holds` and `contradicted` each need the whole interval on their side."""
+    if interval.low is None or interval.high is None:
+        return "inconclusive"
+    floor, ceiling = statement.within or (statement.above, statement.below)
+    floor, ceiling = -np.inf if floor is None else floor, np.inf if ceiling is None else ceiling
+    if floor < interval.low and interval.high < ceiling:
+        return "holds"
+    return "contradicted" if interval.high < floor or interval.low > ceiling else "inconclusive"
+
+
+def judge(study: Study, runs: Sequence[Run]) -> list[Verdict]:
+    by_arm = {arm: [run for run in runs if run.arm == arm and run.seed in study.seeds] for arm in study.arms}
+    for arm_runs in by_arm.values():
+        arm_runs.sort(key=lambda run: run.seed)
+    return [_judge(statement, study, by_arm) for statement in study.statements]
+
+
+def _judge(statement: Statement, study: Study, by_arm: dict[str, list[Run]]) -> Verdict:
+    if reason := _unmet_requirement(statement, by_arm[statement.arm]):
+        return Verdict(statement, "not_run", reason=reason)
+    rivals: list[str | None] = [*statement.against] or [statement.arm if statement.against_metric else None]
+    try:
+        for arm in (statement.arm, *statement.against):
+            _require_whole(arm, by_arm[arm], study)
+        intervals = [
+            _interval(statement, by_arm[statement.arm], by_arm[rival] if rival else None, study.confidence)
+            for rival in rivals
+        ]
+    except (_Undecidable, InputError) as error:
+        return Verdict(statement, "inconclusive", reason=str(error))
+
+    # It must hold against every rival, so the least favourable comparison speaks for all.
+    def favour(pair: tuple[str | None, Interval]) -> tuple[int, float]:
+        estimate = pair[1].estimate or 0.0
+        margin = (
+            -abs(estimate - sum(statement.within) / 2)
+            if statement.within
+            else estimate * (-1 if statement.above is None else 1)
+        )
+        return ("contradicted", "inconclusive", "holds").index(decide(statement, pair[1])), margin
+
+    rival, interval = min(zip(rivals, intervals, strict=True), key=favour)
+    reason = f"The least favourable comparison is with {rival}." if len(rivals) > 1 else None
+    if interval.low is None:
+        reason = f"There are too few {statement.unit}, or they vary too much, for a bounded interval."
+    return Verdict(statement, decide(statement, interval), interval, reason)
+
+
+def _unmet_requirement(statement: Statement, runs: Sequence[Run]) -> str | None:
+    for run in runs:
+        used = flatten(run.config)
+        if used.get("scale") == "smoke" and "scale" not in statement.requires:
+            return "It was run at scale=smoke, whose numbers mean nothing."
+        for key, wanted in statement.requires.items():
+            accepted = wanted if isinstance(wanted, list) else [wanted]
+            found = used.get(key, used.get(f"{key}.name"))
+            if found not in accepted:
+                return f"It needs {key}={' or '.join(map(str, accepted))}, and {found} was used."
+    return None
+
+
+def _require_whole(arm: str, runs: Sequence[Run], study: Study) -> None:
+    """Judging on the seeds that happened to finish would favour a method that sometimes breaks."""
+    states = {run.seed: run.status for run in runs}
+    for seed in study.seeds:
+        if states.get(seed) != "finished":
+            raise _Undecidable(f"The run of {arm} at seed {seed} did not finish ({states.get(seed, 'missing')}).")
+    if len({run.data.get("fingerprint") for run in runs}) > 1:
+        raise _Undecidable(f"The runs of {arm} read different data.")
+
+
+def _interval(statement: Statement, runs: Sequence[Run], rivals: Sequence[Run] | None, confidence: float) -> Interval:
+    values = _values(runs, statement.metric, statement.unit)
+    others = None if rivals is None else _values(rivals, statement.against_metric or statement.metric, statement.unit)
+    is_ratio = statement.compare == "ratio"
+    if statement.unit == "items":
+        if rivals and others is not None:
+            if others.shape != values.shape or runs[0].data.get("fingerprint") != rivals[0].data.get("fingerprint"):
+                raise _Undecidable("The arms were scored on different items, which cannot be paired.")
+        return item_interval(values, others, ratio=is_ratio, confidence=confidence)
+    if len(values) > 1 and np.ptp(values) == 0 and (others is None or np.ptp(others) == 0):
+        raise _Undecidable("Every seed gave the same value, so seeds say nothing of its uncertainty. Use unit: items.")
+    if others is None:
+        return mean_interval(values, confidence)
+    return ratio_interval(values, others, confidence) if is_ratio else mean_interval(values - others, confidence)
+
+
+def _values(runs: Sequence[Run], metric: str, unit: str) -> np.ndarray:
+    """(seeds,) or (seeds, items)."""
+    found: list[Any] = [run.item_scores(metric) if unit == "items" else run.metrics.get(metric) for run in runs]
+    if any(value is None for value in found) or len({np.shape(value) for value in found}) > 1:
+        raise _Undecidable(f"Not every run of {runs[0].arm} has {metric}{' per item' * (unit == 'items')}.")
+    values = np.array(found, dtype=float)
+    if not np.isfinite(values).all():
+        raise _Undecidable(f"Some values of {metric} are not finite in {runs[0].arm}.")
+    return values

@@ -1,0 +1,109 @@
+"""Sorts finished runs into groups that differ only in their seed, and names each by what sets it apart."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from paperrun.report.findings.runs import Run
+from paperrun.store.identity import flatten, is_model, stated
+
+FINGERPRINT = "data.fingerprint"
+_NAMES = ("arm", "method.name", "data.name")
+_PLACEMENT = ("hardware.name", "trainer.devices", "trainer.precision", "trainer.accumulate_grad_batches")
+
+
+@dataclass
+class Group:
+    label: str
+    setting: dict[str, Any]
+    runs: list[Run]
+
+    def by_seed(self, metric: str) -> dict[Any, float]:
+        return {run.seed: run.metrics[metric] for run in self.runs if metric in run.metrics}
+
+    @property
+    def marks(self) -> list[str]:
+        """What a reader must know about what is behind the numbers."""
+        run = self.runs[0]
+        evaluation = run.provenance.get("evaluation") or {}
+        counts = evaluation.get("items", {})
+        limited = [
+            f"{n['used']:,} of {n['available']:,} {name}" for name, n in counts.items() if n["used"] < n["available"]
+        ]
+        return [
+            *(["synthetic data"] if run.data.get("synthetic") else []),
+            *([str(run.data["subset"])] if run.data.get("subset") else []),
+            *([f"evaluated on {' and '.join(limited)}"] if limited else []),
+            *map(str, evaluation.get("caveats", [])),
+            *(["scale=smoke, so the numbers mean nothing"] if self.setting.get("scale") == "smoke" else []),
+        ]
+
+
+def _setting(run: Run) -> dict[str, Any]:
+    setting = {key: value for key, value in stated(run.config).items() if key != "seed"}
+    # Local models are told apart by their folders here, as a reader would.
+    setting |= {key: value for key, value in flatten(run.config).items() if is_model(key) and value}
+    setting |= {"method.name": run.result.get("method"), "data.name": run.result.get("data")}
+    for key in run.provenance.get("taken", []):
+        setting[key] = "(from another arm)"
+    return setting | {"arm": run.arm, FINGERPRINT: run.data.get("fingerprint")}
+
+
+def _bucket(pairs: Iterable[tuple[Run, dict[str, Any]]]) -> list[Group]:
+    groups: dict[str, Group] = {}
+    for run, setting in pairs:
+        groups.setdefault(json.dumps(setting, sort_keys=True, default=str), Group("", setting, [])).runs.append(run)
+    return list(groups.values())
+
+
+def group_runs(runs: Sequence[Run]) -> tuple[list[Group], list[Run]]:
+    """The groups, and the runs left out because an earlier one has the same setting and seed."""
+    groups, repeats = [], []
+    for group in _bucket((run, _setting(run)) for run in runs):
+        split = [group]
+        if len({run.seed for run in group.runs}) < len(group.runs):
+            # Same experiment and seed: then the hardware is what is being compared.
+            placed = [(run, flatten(run.config)) for run in group.runs]
+            split = _bucket((run, group.setting | {key: flat.get(key) for key in _PLACEMENT}) for run, flat in placed)
+        for part in split:
+            first = {run.seed: run for run in reversed(part.runs)}
+            repeats += [run for run in part.runs if first[run.seed] is not run]
+            part.runs = [run for run in part.runs if first[run.seed] is run]
+        groups += split
+    _name(groups)
+    return groups, repeats
+
+
+def varying_keys(groups: Sequence[Group]) -> list[str]:
+    keys = dict.fromkeys(key for group in groups for key in group.setting)
+    return [key for key in keys if len({str(group.setting.get(key)) for group in groups}) > 1]
+
+
+def _name(groups: Sequence[Group]) -> None:
+    """The arm or method, the data if it varies, and only those options that vary within such a pair."""
+    several_data = len({group.setting["data.name"] for group in groups}) > 1
+    families: dict[str, list[Group]] = {}
+    for group in groups:
+        name = str(group.setting["arm"] or group.setting["method.name"])
+        needs_data = several_data and not group.setting["arm"]
+        families.setdefault(f"{name} on {group.setting['data.name']}" if needs_data else name, []).append(group)
+    for name, family in families.items():
+        keys = varying_keys(family)
+        # A scale brings a dozen options with it, and other data a new fingerprint; name the cause alone.
+        for chosen in (
+            [key for key in keys if key in ("scale", *_NAMES)],
+            [key for key in keys if key != FINGERPRINT],
+            keys,
+        ):
+            labels = [" ".join([name, *(_describe(key, group) for key in chosen)]) for group in family]
+            if max(Counter(labels).values()) == 1:
+                break
+        for group, label in zip(family, labels, strict=True):
+            group.label = label
+
+
+def _describe(key: str, group: Group) -> str:
+    value = group.setting.get(key)
+    return f"{key}={str(value)[:8] if key == FINGERPRINT else value}"

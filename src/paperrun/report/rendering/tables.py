@@ -1,0 +1,211 @@
+"""A report's tables as plain text cells, which each output format escapes in its own way."""
+
+import statistics
+from dataclasses import dataclass
+from typing import Any
+
+from paperrun.report.findings.analysis import Difference, Report, Summary
+from paperrun.report.findings.groups import FINGERPRINT, Group
+from paperrun.report.findings.statistics import Interval
+
+ARROWS = {"min": " ↓", "max": " ↑", None: ""}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    note: str = ""
+
+
+def number(value: float | None) -> str:
+    return "" if value is None else f"{value:,.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.4g}"
+
+
+def bounds(interval: Interval) -> str:
+    return "" if interval.low is None else f"[{number(interval.low)}, {number(interval.high)}]"
+
+
+def mean_and_spread(summary: Summary | None) -> str:
+    if summary is None:
+        return ""
+    return number(summary.interval.estimate) + ("" if summary.std is None else f" ± {summary.std:.2g}")
+
+
+def _finding(report: Report, difference: Difference) -> str:
+    low, high = difference.interval.low, difference.interval.high
+    if low is None or high is None:
+        return "one seed: no interval" if difference.n == 1 else "same at every seed: no interval"
+    if difference.winner is not None:
+        return f"{difference.winner.label} is better"
+    return (
+        f"{difference.first.label} is {'higher' if low > 0 else 'lower'}"
+        if low > 0 or high < 0
+        else "no clear difference"
+    )
+
+
+def claim_table(report: Report) -> Table:
+    rows = [
+        [
+            v.statement.text,
+            v.verdict,
+            number(v.interval.estimate),
+            bounds(v.interval),
+            " ".join(filter(None, [f"{v.rule}.", v.reason])),
+        ]
+        for v in report.verdicts
+    ]
+    note = "A verdict speaks of this setting, not of the paper's."
+    return Table("Claim", ["statement", "verdict", "estimate", "interval", "rule"], rows, note)
+
+
+def results_table(report: Report, metrics: list[str]) -> Table:
+    rows = [
+        [
+            metric + ARROWS[report.directions[metric]],
+            group.label,
+            mean_and_spread(summary),
+            bounds(summary.interval),
+            str(summary.n),
+        ]
+        for metric in metrics
+        for group in report.groups
+        if (summary := report.summary(group, metric))
+    ]
+    note = "Over seeds. ↓ lower is better, ↑ higher is better."
+    return Table("Results", ["metric", "group", "mean ± sd", "95% interval", "n"], rows, note)
+
+
+def differences_table(report: Report) -> Table:
+    rows = [
+        [
+            d.metric,
+            f"{d.first.label} − {d.second.label}",
+            number(d.interval.estimate),
+            bounds(d.interval),
+            str(d.n),
+            _finding(report, d),
+        ]
+        for d in report.differences
+    ]
+    note = "Paired by seed, and not corrected for the number of comparisons."
+    return Table("Differences", ["metric", "pair", "difference", "95% interval", "n", "finding"], rows, note)
+
+
+def left_out_table(report: Report) -> Table:
+    rows = []
+    for run, state, reason in report.left_out:
+        method = run.config.get("method")
+        name = run.arm or run.result.get("method") or (method.get("name") if isinstance(method, dict) else "")
+        rows.append(
+            [f"{name} seed={run.seed}", "running or killed" if state == "running" else state, run.path.name, reason]
+        )
+    return Table("Runs left out", ["run", "state", "directory", "reason"], rows)
+
+
+def notes_table(report: Report) -> Table:
+    labels_by_mark: dict[str, list[str]] = {}
+    for group in report.groups:
+        for mark in group.marks:
+            labels_by_mark.setdefault(mark, []).append(group.label)
+    rows = [
+        ["all" if len(labels) == len(report.groups) else ", ".join(labels), mark]
+        for mark, labels in labels_by_mark.items()
+    ]
+    return Table("Notes", ["groups", "note"], rows)
+
+
+def _mean_fact(group: Group, name: str) -> float | None:
+    values = [run.provenance[name] for run in group.runs if isinstance(run.provenance.get(name), int | float)]
+    return statistics.fmean(values) if values else None
+
+
+def describe_hardware(hardware: Any) -> str:
+    if not isinstance(hardware, dict):
+        return ""
+    device, processes, threads, precision = map(hardware.get, ("device", "processes", "threads", "precision"))
+    return f"{device}, {precision}, processes: {processes}, threads: {threads}"
+
+
+def cost_table(report: Report) -> Table:
+    rows = []
+    for group in report.groups:
+        first = group.runs[0].provenance
+        costs = [number(_mean_fact(group, name)) for name in ("wall_time_s", "peak_memory_mb")]
+        commands = "\n".join(dict.fromkeys(str(run.provenance.get("command", "")) for run in group.runs))
+        rows.append(
+            [
+                group.label,
+                str(group.setting.get("scale", "")),
+                *costs,
+                describe_hardware(first.get("hardware")),
+                commands,
+            ]
+        )
+    return Table(
+        "Cost and commands", ["group", "scale", "seconds", "peak MB", "hardware", "command"], rows, "Means per run."
+    )
+
+
+def all_tables(report: Report) -> list[Table]:
+    """Those with rows, in reading order."""
+    tables = [
+        claim_table(report),
+        left_out_table(report),
+        results_table(report, report.metrics),
+        notes_table(report),
+        differences_table(report),
+        cost_table(report),
+    ]
+    return [table for table in tables if table.rows]
+
+
+SUMMARY_COLUMNS = [
+    "group",
+    "method",
+    "data",
+    "metric",
+    "better",
+    "n",
+    "mean",
+    "std",
+    "low",
+    "high",
+    "fingerprint",
+    "notes",
+]
+
+
+def summary_rows(report: Report) -> list[dict[str, Any]]:
+    """One row per group and metric, at full precision."""
+    rows = []
+    for group in report.groups:
+        about = [group.label, group.setting["method.name"], group.setting["data.name"]]
+        data = [group.setting[FINGERPRINT], "; ".join(group.marks)]
+        for metric in report.metrics:
+            if s := report.summary(group, metric):
+                numbers = [s.n, s.interval.estimate, s.std, s.interval.low, s.interval.high]
+                rows.append(
+                    dict(
+                        zip(SUMMARY_COLUMNS, [*about, metric, report.directions[metric], *numbers, *data], strict=True)
+                    )
+                )
+    return rows
+
+
+def difference_rows(report: Report) -> list[dict[str, Any]]:
+    return [
+        {
+            "metric": d.metric,
+            "first": d.first.label,
+            "second": d.second.label,
+            "n": d.n,
+            "difference": d.interval.estimate,
+            "low": d.interval.low,
+            "high": d.interval.high,
+            "finding": _finding(report, d),
+        }
+        for d in report.differences
+    ]

@@ -1,0 +1,120 @@
+"""The config files on offer: the built-in ones and those in the user's `--config-dir`."""
+
+import functools
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from paperrun.common.errors import InputError, first_line, suggest
+
+GROUPS = ("method", "data", "hardware", "logger", "experiment")
+
+
+def builtin_folder() -> Path:
+    """A wheel carries conf/ inside the package; a checkout has it at the top."""
+    package = Path(__file__).resolve().parents[2]
+    return package / "conf" if (package / "conf").is_dir() else package.parents[1] / "conf"
+
+
+def builtin_roots() -> list[Path]:
+    """The shared groups, and then each paper's. All are Hydra search roots, so a name never shows its folder."""
+    return [builtin_folder(), *sorted(folder for folder in (builtin_folder() / "papers").iterdir() if folder.is_dir())]
+
+
+class Catalog:
+    def __init__(self, user_folders: Sequence[Path] = ()) -> None:
+        self.user_folders = [folder.expanduser().resolve() for folder in user_folders]
+        self._load = functools.cache(_load)
+        for folder in self.user_folders:
+            if not folder.is_dir():
+                raise InputError(f"--config-dir {folder} is not a folder.")
+        self.roots = list(dict.fromkeys((*builtin_roots(), *self.user_folders)))
+        self._files = {group: self._find(group) for group in GROUPS}
+
+    def _find(self, group: str) -> dict[str, Path]:
+        files: dict[str, Path] = {}
+        for folder in self.roots:
+            for file in sorted((folder / group).rglob("[!.]*.yaml")):
+                name = file.relative_to(folder / group).with_suffix("").as_posix()
+                if name in files:
+                    raise InputError(f"{file} has the name of {files[name]}, which would hide it. Rename it.")
+                files[name] = file
+        return files
+
+    def names(self, group: str) -> list[str]:
+        """Files that start with an underscore are shared fragments, not choices."""
+        return sorted(name for name, file in self._files[group].items() if not file.name.startswith("_"))
+
+    def is_part(self, key: str) -> bool:
+        """Whether `key` is a config group of some method's own, which fills `method.<key>`."""
+        if key.isidentifier() and key not in self._files and (files := self._find(key)):
+            self._files[key] = files
+        return key in self._files and key not in GROUPS
+
+    def parts_of(self, method: str) -> list[str]:
+        keys = [key for entry in self._defaults(method) for key in entry]
+        return [key[1:] for key in dict.fromkeys(keys) if key.startswith("/") and self.is_part(key[1:])]
+
+    def require(self, group: str, name: str) -> None:
+        if name not in self.names(group):
+            raise InputError(f"There is no {group} {name!r}. {suggest(name, self.names(group))}")
+
+    def read(self, group: str, name: str) -> dict[str, Any]:
+        """The file over those of its own group that it extends, unresolved. Far quicker than composing."""
+        return functools.reduce(_merge, map(self._load, self._lineage(group, name)), {})
+
+    def _lineage(self, group: str, name: str) -> list[Path]:
+        files = self._files[group]
+        extended = [parent for parent in self._load(files[name]).get("defaults", []) if isinstance(parent, str)]
+        parents = [parent for parent in extended if parent != name and parent in files]
+        return [*(file for parent in parents for file in self._lineage(group, parent)), files[name]]
+
+    def _defaults(self, method: str) -> list[dict[str, Any]]:
+        """The choices that a method makes in other groups."""
+        entries = [entry for file in self._lineage("method", method) for entry in self._load(file).get("defaults", [])]
+        return [entry for entry in entries if isinstance(entry, dict)]
+
+    def default_data(self, method: str) -> str | None:
+        chosen = [entry["override /data"] for entry in self._defaults(method) if "override /data" in entry]
+        return chosen[-1] if chosen else None
+
+    def first_comment(self, group: str, name: str) -> str:
+        """How a file that has no `about` describes itself."""
+        comments = re.findall(
+            r"^# (?!@package)(.*)", self._files[group][name].read_text(encoding="utf-8"), re.MULTILINE
+        )
+        return comments[0] if comments else ""
+
+    def option_comments(self, group: str, name: str) -> dict[str, str]:
+        """{key: the comment at the end of its line}"""
+        text = "\n".join(file.read_text(encoding="utf-8") for file in self._lineage(group, name))
+        return dict(re.findall(r"^ *(\w+):.*?  (# .*)$", text, re.MULTILINE))
+
+    def data_of_kinds(self, kinds: Sequence[str]) -> list[str]:
+        return [name for name in self.names("data") if self.read("data", name).get("kind") in kinds]
+
+    def user_configs(self) -> list[dict[str, Any]]:
+        return [
+            self.read(group, name)
+            for group, files in self._files.items()
+            for name, file in files.items()
+            if not file.is_relative_to(builtin_folder())
+        ]
+
+
+def _load(file: Path) -> dict[str, Any]:
+    try:
+        return yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{file} is not valid YAML: {first_line(error)}") from error
+
+
+def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_nested = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merge(base[key], value) if both_nested else value
+    return merged

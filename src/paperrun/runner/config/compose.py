@@ -1,0 +1,142 @@
+"""Overrides in, a plain and fully resolved config out."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+from hydra import version
+from hydra._internal.hydra import Hydra
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from paperrun.common.errors import InputError, first_line, suggest
+from paperrun.runner.config import overrides as grammar
+from paperrun.runner.config.catalog import GROUPS, Catalog
+from paperrun.store.identity import Config, flatten, is_model, is_path
+
+SCALES = ("smoke", "quick", "paper")
+
+
+def _by_scale(smoke: Any, quick: Any, paper: Any, *, _root_: DictConfig) -> Any:
+    """`${by_scale:a,b,c}` in a config: one value for each scale."""
+    return (smoke, quick, paper)[SCALES.index(_root_.scale)]
+
+
+def _pick(key: Any, cases: dict[Any, Any], otherwise: Any) -> Any:
+    """`${pick:${data.name},{a:1,b:2},3}` in a config: the case for the key, or else the last value."""
+    return cases.get(key, otherwise)
+
+
+def register_resolvers() -> None:
+    OmegaConf.register_new_resolver("by_scale", _by_scale, replace=True)
+    OmegaConf.register_new_resolver("pick", _pick, replace=True)
+
+
+class Composer:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        # Hydra's compose API takes one folder and has no multirun mode, hence the two internal imports.
+        main, *others = catalog.roots
+        search_path = create_config_search_path(str(main))
+        for folder in others:
+            search_path.prepend("command-line", f"file://{folder}", SearchPathQuery("schema"))
+        version.setbase("1.3")
+        register_resolvers()
+        GlobalHydra.instance().clear()
+        self.loader = Hydra.create_main_hydra2("paperrun", search_path).config_loader
+
+    def hydra_config(self, overrides: Sequence[str], *, sweeping: bool = False) -> DictConfig:
+        """Unresolved, with the `hydra` node. If `sweeping`, swept keys keep their defaults."""
+        self._check_choices(overrides, sweeping)
+        mode = RunMode.MULTIRUN if sweeping else RunMode.RUN
+        try:
+            return self.loader.load_configuration("config", list(overrides), mode)
+        except (HydraException, OmegaConfBaseException) as error:
+            raise self._explain(error, overrides) from error
+
+    def config(self, overrides: Sequence[str], *, whole: bool = True) -> Config:
+        """The config of one run. Unless `whole`, the method and required values may be missing."""
+        composed = self.hydra_config(overrides)
+        if whole and "method" not in composed:
+            methods = ", ".join(self.catalog.names("method"))
+            raise InputError(f"Say what to run: method=NAME, one of {methods}. See --help.")
+        with open_dict(composed):
+            for key in ("hydra", "study", "resume"):
+                del composed[key]
+        with _explaining_values():
+            config = cast(Config, OmegaConf.to_container(composed, resolve=True, throw_on_missing=whole))
+        return with_absolute_paths(config)
+
+    def _check_choices(self, overrides: Sequence[str], sweeping: bool) -> None:
+        for override in overrides:
+            key, parsed = grammar.key_of(override), grammar.parse(override)
+            if parsed.is_sweep_override() and not sweeping:
+                raise InputError(f"{override} gives several values. Add -m to run a sweep over them.")
+            if parsed.is_delete() or not (key in (*GROUPS, "scale") or self.catalog.is_part(key)):
+                continue
+            for choice in parsed.sweep_string_iterator() if parsed.is_sweep_override() else [parsed.value()]:
+                if key != "scale":
+                    self.catalog.require(key, str(choice))
+                elif choice not in SCALES:
+                    raise InputError(f"There is no scale {choice!r}. {suggest(str(choice), SCALES)}")
+
+    def _explain(self, error: Exception, overrides: Sequence[str]) -> InputError:
+        if plugin := re.search(r"hydra/(?:launcher|sweeper)/(submitit|optuna)", str(error)):
+            extra = {"submitit": "slurm", "optuna": "optuna"}[plugin[1]]
+            return InputError(f"This needs the '{extra}' extra. In the checkout, run: pip install '.[{extra}]'")
+        if found := re.search(r"Could not override '([\w.]+)'", str(error)):
+            choices = [o for o in overrides if grammar.key_of(o) in GROUPS or "/" in grammar.key_of(o)]
+            if grammar.key_of(found[1]) not in GROUPS and len(choices) < len(overrides):
+                known = self.hydra_config(choices, sweeping=True)
+                if "method" not in known and found[1].startswith(("method.", "data.")):
+                    return InputError(f"{found[1]} needs a method to belong to. Add method=NAME.")
+                return unknown_key(found[1], cast(Config, OmegaConf.to_container(known)))
+        return InputError(f"The config cannot be composed: {first_line(error)}")
+
+
+def unknown_key(key: str, config: Config) -> InputError:
+    section = key.partition(".")[0]
+    keys = [known for known in flatten(config) if not re.search(r"\.about\.|_target_", known)]
+    nearby = [known for known in keys if known.startswith(f"{section}.")]
+    nearby = nearby or [*GROUPS, *(known for known in keys if not known.startswith("hydra."))]
+    return InputError(f"{key} is not an option. {suggest(key, nearby)}")
+
+
+@contextmanager
+def _explaining_values() -> Iterator[None]:
+    try:
+        yield
+    except MissingMandatoryValue as error:
+        raise InputError(f"{error.full_key} needs a value. Add {error.full_key}=...") from error
+    except OmegaConfBaseException as error:
+        raise InputError(f"{error.full_key} cannot be resolved: {first_line(error)}") from error
+
+
+def select(composed: DictConfig, key: str) -> Any:
+    """One resolved value of a Hydra config, as plain Python."""
+    with _explaining_values():
+        value = OmegaConf.select(composed, key)
+        return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
+
+
+def with_absolute_paths(config: Config, prefix: str = "") -> Config:
+    """So that a stored config means the same from any working directory."""
+    absolute = {}
+    for name, value in config.items():
+        key = f"{prefix}{name}"
+        if isinstance(value, dict):
+            value = with_absolute_paths(value, f"{key}.")
+        elif isinstance(value, str) and value not in ("", "???") and (is_path(key) or is_model(key)):
+            path = Path(value).expanduser()
+            # A bare word such as `gin` may name both a network and an unrelated folder.
+            if is_path(key) or (path.is_dir() and ("/" in value or any(path.glob("*config.json")))):
+                value = str(path.absolute())
+        absolute[name] = value
+    return absolute

@@ -1,0 +1,124 @@
+"""The config of a run that continues, or starts from, a stored one."""
+
+import copy
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from paperrun.common.errors import InputError
+from paperrun.runner.config import overrides as grammar
+from paperrun.runner.config import schema
+from paperrun.runner.config.catalog import GROUPS
+from paperrun.runner.config.compose import Composer, unknown_key, with_absolute_paths
+from paperrun.store.identity import Config, flatten, is_placement, setting_digest
+from paperrun.store.run import RunDirectory
+from paperrun.store.sweep import is_sweep
+
+
+def stored_config(directory: Path, key: str) -> Config:
+    run = RunDirectory(directory)
+    if is_sweep(directory):
+        raise InputError(f"{key}={directory} is a sweep. Give one of the run directories inside it.")
+    if not run.config_file.exists():
+        raise InputError(f"{key}={directory} is not a run directory: it has no config.yaml.")
+    run.read_result()
+    config = run.read_config()
+    try:
+        schema.parse(config)
+    except InputError as error:
+        raise InputError(f"{run.config_file} is not a valid config:\n{error}") from error
+    return config
+
+
+def continued(stored: Config, overrides: Sequence[str], composer: Composer) -> Config:
+    """`stored`, with groups that the overrides choose composed afresh and the other overrides applied."""
+    overrides = grammar.without(overrides, "hydra", "resume", "from_run")
+    config = copy.deepcopy(stored)
+    chosen = {group: name for group in GROUPS if (name := grammar.value_of(overrides, group))}
+    if "experiment" in chosen:
+        raise InputError("experiment= starts new runs, and cannot be combined with resume= or from_run=.")
+    scale = grammar.value_of(overrides, "scale") or stored["scale"]
+    if scale != stored["scale"]:
+        raise InputError(f"The run was made at scale={stored['scale']}, which its weights cannot leave.")
+
+    renewed = [
+        group for group in ("method", "data") if chosen.get(group, stored[group]["name"]) != stored[group]["name"]
+    ]
+    if renewed:
+        pair = [f"{group}={chosen.get(group, stored[group]['name'])}" for group in ("method", "data")]
+        fresh = composer.config([*pair, f"scale={scale}"], whole=False)
+        if "method" in renewed:
+            config["monitor"] = fresh["monitor"]
+            # The stored weights fit only the stored model, so the new method keeps the options they share,
+            # unless they are what sets the two methods apart.
+            old_defaults = composer.config([f"method={stored['method']['name']}", f"scale={scale}"], whole=False)
+            _keep_changes(stored["method"], old_defaults["method"], fresh["method"])
+        config.update({group: fresh[group] for group in renewed})
+    parts = [own for own in overrides if composer.catalog.is_part(grammar.key_of(own))]
+    if parts:
+        pair = [f"{group}={config[group]['name']}" for group in ("method", "data")]
+        fresh = composer.config([*pair, *parts, f"scale={scale}"], whole=False)
+        config["method"].update({key: fresh["method"][key] for key in map(grammar.key_of, parts)})
+    if "hardware" in chosen:
+        _take(config, composer.config([f"hardware={chosen['hardware']}"], whole=False), "hardware", "trainer")
+    if "logger" in chosen:
+        config["logger"] = composer.config([f"logger={chosen['logger']}"], whole=False)["logger"]
+
+    for override in overrides:
+        key, parsed = grammar.key_of(override), grammar.parse(override)
+        if parsed.is_sweep_override():
+            raise InputError(f"{override} gives several values. Add -m to run a sweep over them.")
+        if key not in GROUPS and override not in parts:
+            assign(config, key, _unescaped(parsed.value()), may_add=parsed.is_add() or parsed.is_force_add())
+    for key, value in flatten(config).items():
+        if value == "???":
+            raise InputError(f"{key} needs a value. Add {key}=...")
+    return with_absolute_paths(config)
+
+
+def _keep_changes(stored: Config, defaults: Config, fresh: Config) -> None:
+    for key, value in stored.items():
+        if all(isinstance(own.get(key), dict) for own in (stored, defaults, fresh)):
+            _keep_changes(value, defaults[key], fresh[key])
+        elif key in fresh and value != defaults.get(key):
+            fresh[key] = value
+
+
+def started_from(source: Config, directory: Path, overrides: Sequence[str], composer: Composer) -> Config:
+    """A new run on the weights of `source`. Where that one ran and logged is not inherited."""
+    base = copy.deepcopy(source)
+    _take(base, composer.config([], whole=False), "hardware", "trainer", "logger", "sweep")
+    base["trainer"]["accumulate_grad_batches"] = source["trainer"]["accumulate_grad_batches"]
+    base.update(stage="fit", arm=None, from_run=str(directory), origin=setting_digest(source))
+    return continued(base, overrides, composer)
+
+
+def _take(config: Config, fresh: Config, *sections: str) -> None:
+    for section in sections:
+        if is_placement(section):
+            config[section] = fresh[section]
+        else:
+            for key, value in fresh[section].items():
+                if is_placement(f"{section}.{key}") and key != "accumulate_grad_batches":
+                    config[section][key] = value
+
+
+def _unescaped(value: Any) -> Any:
+    if isinstance(value, str) and "${" in value:
+        from omegaconf import OmegaConf
+
+        if "${" in value.replace("\\${", ""):
+            raise InputError(f"{value}: a stored config is already resolved, so give the value itself.")
+        return OmegaConf.create({"text": value}).text
+    return value
+
+
+def assign(config: Config, key: str, value: Any, *, may_add: bool = False) -> None:
+    *sections, name = key.split(".")
+    node: Any = config
+    for section in sections:
+        node = node.get(section) if isinstance(node, dict) else None
+    if not isinstance(node, dict) or (name not in node and not may_add):
+        raise unknown_key(key, config)
+    is_merge = isinstance(value, dict) and isinstance(node.get(name), dict)
+    node[name] = node[name] | value if is_merge else value

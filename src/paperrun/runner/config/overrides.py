@@ -1,0 +1,97 @@
+"""Reads `key=value` arguments before Hydra does, so that paths and text need no quoting."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString, ValueType
+from hydra.errors import HydraException
+
+from paperrun.common.errors import InputError, first_line
+
+# Keys whose value is text whatever it looks like: `2024`, `a,b.csv`, `{text} is {label}`.
+_TEXT_KEY = re.compile(
+    r"(^|[._])(path|dir|model|column|template|prompt|question|query|sheet|separator|decimal|thousands|date_format)$"
+    r"|^(resume|from_run)$"
+)
+_NEVER_SWEPT = re.compile(r"(^|[._])(dir|template|prompt|question|query|separator|decimal|thousands|resume)$")
+
+
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def parse(override: str) -> Override:
+    try:
+        parsed = OverridesParser.create().parse_overrides([override])[0]
+    except HydraException as error:
+        raise InputError(f"Cannot read the value of {key_of(override)}: {first_line(error)}") from error
+    if parsed.value_type is ValueType.GLOB_CHOICE_SWEEP:
+        raise InputError(f"{override}: list the choices, separated by commas.")
+    return parsed
+
+
+def value_of(overrides: Sequence[str], key: str) -> str | None:
+    """The last value given for `key`, as text."""
+    for override in reversed(overrides):
+        if key_of(override) == key:
+            parsed = parse(override)
+            if parsed.is_sweep_override():
+                return ",".join(parsed.sweep_string_iterator())
+            return None if parsed.value() is None else str(parsed.value())
+    return None
+
+
+def without(overrides: Iterable[str], *sections: str) -> list[str]:
+    return [override for override in overrides if not _in_sections(override, sections)]
+
+
+def only(overrides: Iterable[str], *sections: str) -> list[str]:
+    return [override for override in overrides if _in_sections(override, sections)]
+
+
+def _in_sections(override: str, sections: Sequence[str]) -> bool:
+    key = key_of(override)
+    return any(key == section or key.startswith((f"{section}.", f"{section}/")) for section in sections)
+
+
+def literal(key: str, text: str) -> str:
+    """An override that sets `key` to exactly `text`."""
+    uninterpolated = re.sub(r"(\\*)\$\{", lambda found: found[1] * 2 + r"\${", text)
+    return f"{key}={QuotedString(uninterpolated, Quote.single).with_quotes()}"
+
+
+def normalize(argument: str, *, sweeping: bool) -> str:
+    """`argument` in Hydra's grammar."""
+    left, equals, value = argument.partition("=")
+    if not equals:
+        if argument.startswith("~"):
+            return argument
+        raise InputError(f"{argument!r} is neither a command nor a key=value setting. See --help.")
+    key = key_of(argument)
+    try:
+        parsed: Override | None = parse(argument)
+    except InputError:
+        parsed = None
+    if parsed is not None and (value == "null" or value.startswith(("'", '"'))):
+        return argument
+    if parsed is not None and key.endswith("column") and value.startswith("["):
+        return argument
+    if key.startswith("hydra.") and key.endswith("dir"):
+        # ${now:...} is at home in an output folder's name.
+        return f"{left}={QuotedString(value, Quote.single).with_quotes()}"
+    if _TEXT_KEY.search(key) and not key.startswith("hydra."):
+        is_list = sweeping and "," in value and not _NEVER_SWEPT.search(key) and not _exists(value)
+        texts = value.split(",") if is_list else [value]
+        return f"{left}=" + ",".join(literal("", text)[1:] for text in texts)
+    if parsed is None:
+        return argument if value.startswith(("[", "{")) else literal(left, value)
+    return argument
+
+
+def _exists(text: str) -> bool:
+    try:
+        return Path(text).expanduser().exists()
+    except (OSError, RuntimeError):
+        return False

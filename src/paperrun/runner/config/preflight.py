@@ -1,0 +1,56 @@
+"""The checks that need torch: constructors and hardware. Nothing is downloaded or read."""
+
+from lightning import LightningModule
+
+from paperrun.common.errors import InputError
+from paperrun.data.base import DataModule
+from paperrun.runner.base import Method
+from paperrun.runner.config import schema
+from paperrun.runner.config.targets import instantiate
+from paperrun.runner.processes import hardware
+from paperrun.store.identity import Config
+
+
+def trains(method: Method) -> bool:
+    return type(method).training_step is not LightningModule.training_step
+
+
+def construct(config: Config) -> tuple[Method, DataModule]:
+    method, data = instantiate(config, "method"), instantiate(config, "data")
+    for section, made, base in (("method", method, Method), ("data", data, DataModule)):
+        if not isinstance(made, base):
+            raise InputError(f"{section}._target_ must extend {base.__module__}.{base.__name__}.")
+    return method, data
+
+
+def check(config: Config, *, here: bool = True) -> int:
+    """The number of processes that the run needs on this machine. Unless `here`, it will run on another."""
+    options = schema.parse(config)
+    trainer = options.trainer
+    method, data = construct(config)
+    if here:
+        resolved = hardware.resolve(options)
+        local, processes = resolved.local_processes, resolved.processes
+    else:
+        local = 1 if trainer.devices == "auto" else trainer.devices
+        processes = local * trainer.num_nodes
+    if options.stage != "fit" or not trains(method):
+        return local
+
+    if trainer.max_steps is None and trainer.max_epochs is None:
+        raise InputError("Training needs a budget. Set trainer.max_steps or trainer.max_epochs.")
+    if not method.automatic_optimization and (trainer.accumulate_grad_batches > 1 or trainer.gradient_clip_val):
+        raise InputError(
+            f"method={options.method.name} steps its own optimisers, so trainer.accumulate_grad_batches "
+            "and trainer.gradient_clip_val do not apply. Leave them out."
+        )
+    if trainer.strategy == "fsdp" and type(method).shard_units is Method.shard_units:
+        raise InputError(f"method={options.method.name} has no network to shard. Use hardware=ddp.")
+    sharing = processes if options.method.about.parallel == "gradients" else 1
+    if data.batch_size % (parts := sharing * trainer.accumulate_grad_batches):
+        raise InputError(
+            f"data.batch_size={data.batch_size} is the global batch, and cannot be cut into {parts} equal parts "
+            f"({sharing} processes x trainer.accumulate_grad_batches={trainer.accumulate_grad_batches}). "
+            f"Use a multiple of {parts}."
+        )
+    return local

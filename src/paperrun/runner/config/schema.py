@@ -1,0 +1,161 @@
+"""The runner's own options, and the checks on a config that need no torch."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import ConfigDict, Field, ValidationError, WrapValidator
+
+from paperrun.common.errors import InputError
+from paperrun.options import Count, Natural, NonNegative, Options, Positive, explain, require_extra
+from paperrun.runner.config import catalog
+from paperrun.store.identity import Config
+
+
+def _one_message(value: object, check: Any) -> object:
+    try:
+        return check(value)
+    except ValidationError:
+        raise ValueError("should be a positive number of processes, or auto") from None
+
+
+class TrainerOptions(Options):
+    max_steps: Count | None
+    max_epochs: Positive | None
+    val_check_interval: Count | None
+    validate_first: bool
+    patience: Count | None = None
+    log_every_n_steps: Count
+    gradient_clip_val: Positive | None
+    accumulate_grad_batches: Count
+    accelerator: Literal["auto", "cpu", "gpu"]
+    devices: Annotated[Count | Literal["auto"], WrapValidator(_one_message)]
+    num_nodes: Count
+    strategy: Literal["ddp", "fsdp"]
+    precision: Literal["auto", "32-true", "64-true", "bf16-mixed", "16-mixed"]
+    threads: Count | None
+
+
+class CheckpointOptions(Options):
+    every_n_steps: Count | None
+    every_n_minutes: Positive
+    items_every_n_seconds: NonNegative
+
+
+class SweepOptions(Options):
+    workers: Count
+    gpus: list[Natural] | None
+    objective: str | None
+
+
+class HardwareOptions(Options):
+    name: str
+    launched_by: Literal["paperrun", "torchrun", "slurm"]
+
+
+class LoggerOptions(Options):
+    name: Literal["csv", "wandb", "tensorboard"]
+    project: str | None = None
+    entity: str | None = None
+    group: str | None = None
+    tags: list[str] = Field(default_factory=list)
+    offline: bool = False
+
+
+class About(Options):
+    summary: str
+    # {extra: a module that it installs}
+    extras: dict[str, str] = Field(default_factory=dict)
+
+
+class AboutData(About):
+    credit: str | None = None
+
+
+class AboutMethod(About):
+    paper: str | None = None
+    baseline_of: str | None = None
+    kinds: list[str]
+    parallel: Literal["gradients", "items", "none"]
+    # {metric, without its prefix: direction}
+    better: dict[str, Literal["min", "max"]] = Field(default_factory=dict)
+    # {feature: reason}
+    unsupported: dict[Literal["fsdp", "mixed_precision", "predict"], str] = Field(default_factory=dict)
+
+
+class Section(Options):
+    """The other keys are constructor arguments, which the constructor checks."""
+
+    model_config = ConfigDict(extra="allow")
+    name: str
+    target: str = Field(alias="_target_")
+
+
+class MethodSection(Section):
+    about: AboutMethod
+
+
+class DataSection(Section):
+    kind: str
+    about: AboutData
+
+
+class RunOptions(Options):
+    seed: Natural
+    scale: Literal["smoke", "quick", "paper"]
+    stage: Literal["fit", "test", "predict"]
+    from_run: str | None
+    origin: str | None
+    arm: str | None
+    monitor: str | None
+    method: MethodSection
+    data: DataSection
+    trainer: TrainerOptions
+    checkpoint: CheckpointOptions
+    sweep: SweepOptions
+    hardware: HardwareOptions
+    logger: LoggerOptions
+
+    @property
+    def monitor_sign(self) -> int:
+        """+1 if a larger `monitor` is better, -1 if a smaller one is."""
+        return 1 if self.method.about.better[str(self.monitor).removeprefix("val/")] == "max" else -1
+
+
+def parse(config: Config) -> RunOptions:
+    try:
+        return RunOptions.model_validate(config)
+    except ValidationError as error:
+        raise explain(error) from error
+
+
+def check(config: Config, configs: catalog.Catalog) -> None:
+    """Refuse wrong values, a wrong pair of method and data, and missing extras."""
+    options = parse(config)
+    method, data = options.method, options.data
+    if data.kind not in method.about.kinds:
+        raise InputError(
+            f"method={method.name} takes {' or '.join(method.about.kinds)} data, and data={data.name} is "
+            f"{data.kind}. Choose from: {', '.join(configs.data_of_kinds(method.about.kinds))}."
+        )
+    for group, section in (("method", method), ("data", data)):
+        for extra, module in section.about.extras.items():
+            require_extra(extra, module, f"{group}={section.name}")
+    if options.logger.name == "tensorboard":
+        require_extra("tensorboard", "tensorboard", "logger=tensorboard")
+
+    for key, metric in (("monitor", options.monitor), ("sweep.objective", options.sweep.objective)):
+        if metric is not None and not metric.startswith("val/"):
+            raise InputError(f"{key}={metric}: choose a val/ metric. Choosing by test data spoils the test.")
+    if options.trainer.patience and not options.monitor:
+        raise InputError("trainer.patience needs a validation metric to watch. Set monitor=val/NAME.")
+    if options.monitor and options.monitor.removeprefix("val/") not in method.about.better:
+        known = ", ".join(f"val/{name}" for name in method.about.better)
+        raise InputError(f"monitor={options.monitor} has no direction in method.about.better, only: {known}.")
+
+    asked = {
+        "fsdp": options.trainer.strategy == "fsdp",
+        "mixed_precision": options.trainer.precision.endswith("mixed"),
+        "predict": options.stage == "predict",
+    }
+    for feature, reason in method.about.unsupported.items():
+        if asked[feature]:
+            raise InputError(f"method={method.name} does not support {feature.replace('_', ' ')}: {reason}")

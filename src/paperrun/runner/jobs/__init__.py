@@ -1,0 +1,1 @@
+"""From configs to jobs: single runs, sweeps, studies and searches."""

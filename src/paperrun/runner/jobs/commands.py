@@ -1,0 +1,157 @@
+"""Decides what a command line asks for (a run, a sweep, a study, or more of one) and sees it through."""
+
+import re
+import secrets
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from omegaconf import DictConfig
+
+from paperrun.common.errors import InputError, Interrupted
+from paperrun.runner.config import derive
+from paperrun.runner.config import overrides as grammar
+from paperrun.runner.config.compose import select
+from paperrun.runner.jobs import launchers, search, summary
+from paperrun.runner.jobs.job import Job, Outcome
+from paperrun.runner.jobs.planning import Planner, as_path
+from paperrun.runner.jobs.sweep import Sweep
+from paperrun.runner.processes import workers
+from paperrun.runner.processes.cluster import launched_ranks
+from paperrun.runner.processes.pool import run_locally
+from paperrun.store.identity import Config, describe_differences, differences
+from paperrun.store.run import RunDirectory
+from paperrun.store.sweep import Manifest, is_sweep
+
+# Overrides through which Hydra or a launcher would run code of the writer's choosing.
+_RUNS_CODE = re.compile(r"_target_|searchpath|callbacks|logging|setup|additional_parameters|env_set|storage|\$\{|\n")
+
+
+@dataclass
+class Launch:
+    planner: Planner
+    overrides: list[str]
+    # The command line as typed, for provenance.
+    command: str
+    multirun: bool
+
+    def start(self) -> int:
+        """The exit status."""
+        if directory := grammar.value_of(self.overrides, "resume"):
+            path = as_path(directory)
+            return self._resume_sweep(path) if is_sweep(path) else self._resume_run(path)
+        if study := self.planner.study(self.overrides):
+            jobs = self.planner.arms(study, self.overrides)
+            experiment = str(grammar.value_of(self.overrides, "experiment"))
+            sweep = self._new_sweep(experiment.partition("/")[0], experiment=experiment, study=study)
+            return _see_through(sweep, lambda: sweep.run(jobs))
+
+        composed = self._composed(self.overrides)
+        preset = search.preset_overrides(composed)
+        wants_plugin = launchers.uses_plugin(self.overrides, {"hardware": select(composed, "hardware")})
+        if not (self.multirun or preset or wants_plugin or not search.is_grid(composed)):
+            config = self.planner.run_config(self.overrides)
+            return self._run(Job(config, self._directory(composed, config["method"]["name"], "run"), self.command))
+
+        name = (grammar.value_of(self.overrides, "method") or "sweep").partition(",")[0]
+        sweep = self._new_sweep(name, adaptive=not search.is_grid(composed))
+        if sweep.manifest.adaptive:
+            return _see_through(sweep, lambda: search.search(sweep, self.planner, composed, self.overrides))
+        overrides = [*preset, *grammar.without(self.overrides, "hydra")]
+        jobs = self.planner.batch(search.grid(overrides), search.swept_keys(overrides))
+        return _see_through(sweep, lambda: sweep.run(jobs))
+
+    def _composed(self, overrides: Sequence[str]) -> DictConfig:
+        """The settings that hold for the command as a whole."""
+        general = grammar.only(overrides, "hydra", "experiment", "hardware", "sweep", "scale", "seed")
+        general += [override for override in overrides if grammar.key_of(override) in ("method", "data")]
+        return self.planner.composer.hydra_config(general, sweeping=True)
+
+    def _directory(self, composed: DictConfig, name: str, *kinds: str) -> Path:
+        for kind in kinds:
+            if chosen := select(composed, f"hydra.{kind}.dir"):
+                return as_path(str(chosen))
+        return as_path(f"outputs/{name}/{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
+
+    def _new_sweep(self, name: str, **fields: object) -> Sweep:
+        directory = self._directory(self._composed(self.overrides), name, "sweep", "run")
+        manifest = {"id": secrets.token_hex(6), "command": self.command, "overrides": self.overrides, **fields}
+        return Sweep(directory, Manifest.model_validate(manifest), self.planner.composer)
+
+    def _run(self, job: Job) -> int:
+        trainer, outcomes = job.config["trainer"], []
+        launched = launched_ranks()
+        if launchers.uses_plugin(self.overrides, job.config) and not launched:
+            workers.check_configs([("", job.config)], here=False)
+            launchers.run_with_plugin([job], lambda _, o: outcomes.append(o), self.overrides, self.planner.composer)
+        elif launched or trainer["devices"] == 1:
+            # In this process, where a debugger or profiler can reach it.
+            from paperrun.runner.loop.execute import execute
+
+            outcomes.append(execute(job))
+        else:
+            (processes,) = workers.check_configs([("", job.config)])
+            try:
+                run_locally([(job, processes)], lambda _, outcome: outcomes.append(outcome))
+            except Interrupted:
+                if not outcomes:
+                    raise
+        outcome: Outcome = outcomes[0]
+        if not launched or launched.rank == 0 or outcome.traceback:
+            summary.show_run(outcome)
+        return outcome.exit_status
+
+    def _resume_run(self, directory: Path) -> int:
+        stored = derive.stored_config(directory, "resume")
+        config = self.planner.resumed_config(stored, self.overrides)
+        if RunDirectory(directory).read_result().get("status") == "finished" and not differences(stored, config):
+            if not grammar.only(self.overrides, "data"):
+                print("This run has already finished.", file=sys.stderr)
+                summary.show_run(Outcome("finished", 0, directory))
+                return 0
+        return self._run(Job(config, directory, self.command, may_extend=True))
+
+    def _resume_sweep(self, directory: Path) -> int:
+        stored = Manifest.read(directory)
+        typed = grammar.without(self.overrides, "resume")
+        replayed = stored.overrides if stored.adaptive else grammar.only(stored.overrides, "hydra")
+        if grammar.value_of(typed, "hardware"):
+            replayed = grammar.without(replayed, "hydra.launcher", "hydra/launcher")
+        retyped = {grammar.key_of(override) for override in typed}
+        replayed = [
+            o for o in grammar.without(replayed, "hydra.sweep", "hydra.run") if grammar.key_of(o) not in retyped
+        ]
+        if risky := [override for override in replayed if _RUNS_CODE.search(override)]:
+            raise InputError(f"The stored command has {risky[0]}, which can run code. If you trust it, type it again.")
+        overrides = [*replayed, *typed]
+        sweep = Sweep(
+            directory, stored.model_copy(update={"overrides": overrides}), self.planner.composer, resumed=True
+        )
+        if stored.adaptive:
+            return _see_through(sweep, lambda: search.search(sweep, self.planner, self._composed(overrides), overrides))
+        jobs = [job.model_copy(update={"config": self._resumed_job(job.config, typed)}) for job in stored.jobs]
+        return _see_through(sweep, lambda: sweep.run(jobs))
+
+    def _resumed_job(self, stored: Config, typed: Sequence[str]) -> Config:
+        config = self.planner.resumed_config(stored, typed)
+        changed = differences(stored, config)
+        steps_before, steps = changed.pop("trainer.max_steps", (0, 0))
+        if changed or steps < (steps_before or 0):
+            changed = changed or {"trainer.max_steps": (steps_before, steps)}
+            raise InputError(f"Resuming cannot change the experiment:\n{describe_differences(changed)}")
+        return config
+
+
+def _see_through(sweep: Sweep, work: Callable[[], None]) -> int:
+    if launched_ranks() is not None:
+        raise InputError("A sweep cannot run under torchrun or srun. Start it directly, with hardware=ddp or slurm.")
+    with sweep:
+        try:
+            work()
+        finally:
+            if sweep.is_open:
+                summary.show_sweep(sweep)
+    statuses = {outcome.exit_status for outcome in sweep.outcomes.values()}
+    return 0 if statuses <= {0} else InputError.exit_status if statuses == {InputError.exit_status} else 1

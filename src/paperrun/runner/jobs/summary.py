@@ -1,0 +1,68 @@
+"""What the terminal shows when a run or a sweep ends."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from paperrun.report.rendering import terminal
+from paperrun.runner.jobs.job import Outcome
+from paperrun.runner.jobs.sweep import Sweep
+from paperrun.store.run import RunDirectory
+
+_SCALE_NOTES = {
+    "smoke": "scale=smoke only checks that the code runs: these numbers mean nothing.",
+    "quick": "scale=quick is a small setting. Add scale=paper for the published model, budget and evaluation.",
+    "paper": "scale=paper: the published setting.",
+}
+
+
+def _short(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _how_to_resume(directory: Path) -> str:
+    return f"To continue: paperrun {shlex.quote(f'resume={_short(directory)}')}"
+
+
+def show_run(outcome: Outcome) -> None:
+    run = RunDirectory(outcome.directory)
+    if outcome.status != "finished":
+        word = "error" if outcome.status == "failed" else outcome.status
+        print(f"{outcome.traceback or ''}{word}: {outcome.error}", file=sys.stderr)
+        if outcome.exit_status != 2 and run.config_file.exists():
+            print(_how_to_resume(run.path), file=sys.stderr)
+        return
+    result = run.read_result()
+    facts = result["provenance"]
+    if result["metrics"]:
+        rows = [[name, "undefined" if value is None else f"{value:.5g}"] for name, value in result["metrics"].items()]
+        terminal.show_table(f"{result['method']} on {result['data']}, seed {result['seed']}", ["metric", "value"], rows)
+    print(_SCALE_NOTES[result["scale"]])
+    for name, count in facts["evaluation"]["items"].items():
+        if count["used"] < count["available"]:
+            print(f"Evaluated on {count['used']:,} of {count['available']:,} {name}.")
+    for caveat in facts["evaluation"].get("caveats", []):
+        print(caveat)
+    if facts["data"]["synthetic"]:
+        print("The data is synthetic.")
+    if facts["data"]["subset"]:
+        print(facts["data"]["subset"])
+    print(f"Wrote {_short(run.path)}/")
+    for path in run.written():
+        inside = ", ".join(sorted(child.name for child in path.iterdir())) if path.is_dir() else ""
+        print(f"  {path.name}/  {inside}" if inside else f"  {path.name}")
+
+
+def show_sweep(sweep: Sweep) -> None:
+    """Write the report, then list each job's state."""
+    from paperrun.report.build import build_report
+
+    build_report([sweep.directory], sweep.directory, upload=None, show_problems=False)
+    rows = []
+    for job in sweep.manifest.jobs:
+        outcome = sweep.outcomes.get(job.name)
+        error = (outcome.error or "").partition("\n")[0] if outcome else ""
+        rows.append([job.label, outcome.status if outcome else "not started", job.name, error])
+    terminal.show_table(f"Jobs in {_short(sweep.directory)}", ["job", "state", "directory", "error"], rows)
+    if any(state != "finished" for _, state, _, _ in rows):
+        print(_how_to_resume(sweep.directory))

@@ -1,0 +1,1 @@
+"""The work of one job: fit, evaluate, and the checkpoints between."""

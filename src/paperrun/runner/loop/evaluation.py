@@ -1,0 +1,129 @@
+"""The test and predict stages. Finished batches are saved as they come, so a stop loses none."""
+
+import logging
+import math
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from lightning import Callback, LightningModule, Trainer
+
+from paperrun.common.errors import Interrupted
+from paperrun.common.files import atomic_folder
+from paperrun.common.seeding import reseed
+from paperrun.data.base import Batch, Evaluation
+from paperrun.report.rendering.plots import save_run_curves
+from paperrun.runner.base import Method, Outputs, Scores
+from paperrun.runner.loop import checkpoints
+from paperrun.runner.loop.context import RunContext
+from paperrun.runner.loop.items import ItemCollector, named_metrics
+from paperrun.runner.loop.progress import Progress
+from paperrun.runner.processes.hardware import make_trainer
+from paperrun.runner.records.record import finite_or_none
+from paperrun.store.curves import read_curves
+from paperrun.store.formats import FORMAT
+
+log = logging.getLogger(__name__)
+
+
+class _SavedItems(Callback):
+    def __init__(self, context: RunContext, collector: ItemCollector, folder: Path, progress: Progress) -> None:
+        self.context = context
+        self.collector = collector
+        self.folder = folder
+        self.progress = progress
+        self._last_save = time.monotonic()
+
+    def on_test_batch_start(self, trainer: Trainer, module: LightningModule, batch: Batch, *_: Any) -> None:
+        self.collector.before_batch(batch, module)
+
+    def on_test_batch_end(self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Batch, *_: Any) -> None:
+        self.collector.after_batch(batch, outputs)
+        self.progress.advance()
+        interval = self.context.options.checkpoint.items_every_n_seconds
+        is_due = time.monotonic() - self._last_save >= interval
+        signal_number, due = self.context.ranks.largest(self.context.stop.signal_number, int(is_due))
+        if signal_number or due:
+            self.save()
+        if signal_number:
+            raise Interrupted(signal_number)
+
+    on_predict_batch_start = on_test_batch_start  # type: ignore[assignment]
+    on_predict_batch_end = on_test_batch_end  # type: ignore[assignment]
+
+    def save(self) -> None:
+        if new := self.collector.share():
+            name = f"{len(self.collector.batches):08d}.ckpt"
+            self.context.ranks.on_first(
+                lambda: checkpoints.save({"format": FORMAT, "batches": new}, self.folder / name)
+            )
+        self._last_save = time.monotonic()
+
+
+def evaluate(context: RunContext, method: Method, evaluation: Evaluation, validation: dict[str, float]) -> None:
+    """Go through the items, write the method's outputs, and mark the run finished."""
+    data, ranks = context.data, context.ranks
+    collector = ItemCollector(evaluation, context.options.seed, ranks)
+    # Named after the budget, so that an extended run does not pick up the shorter run's items.
+    folder = context.run.checkpoints / f"items-{method.total_steps}"
+
+    def load_finished() -> set[tuple[str, int]]:
+        for file in sorted(folder.glob("*.ckpt")):
+            remedy = f"Delete {folder} to compute the items again."
+            collector.batches.update(checkpoints.load(file, remedy)["batches"])
+        return set(collector.batches)
+
+    data.plan.done = ranks.on_first(load_finished)
+    if data.plan.done:
+        log.info("Keeping %d finished %s batches", len(data.plan.done), evaluation)
+    remaining = len(data.evaluation_loader(evaluation))
+    kept = len(data.plan.done) // ranks.size
+    progress = Progress(evaluation, kept + remaining, kept, unit="batch", bar=context.show_bar)
+    saver = _SavedItems(context, collector, folder, progress)
+    try:
+        if remaining:
+            trainer = make_trainer(context.hardware, ranks, None, callbacks=[saver])
+            reseed(context.options.seed, evaluation)
+            with context.stop.deferred():
+                if evaluation == "test":
+                    trainer.test(method, data, verbose=False)
+                else:
+                    trainer.predict(method, data, return_predictions=False)
+                saver.save()
+    finally:
+        progress.close()
+    ranks.on_first(lambda: _conclude(context, method, collector, validation))
+
+
+def _conclude(context: RunContext, method: Method, collector: ItemCollector, validation: dict[str, float]) -> None:
+    assert context.record is not None
+    run, evaluation, items = context.run, collector.evaluation, collector.items()
+    method.eval()
+    reseed(context.options.seed, "conclude")
+    scores = method.score(evaluation, items) if evaluation == "test" else Scores()
+    metrics = validation | named_metrics(evaluation, scores)
+    if undefined := [name for name, value in metrics.items() if not math.isfinite(value)]:
+        log.warning("Not finite, and stored as null: %s", ", ".join(undefined))
+    if scores.per_item:
+        run.write_item_scores(
+            {f"test/{name}": [finite_or_none(float(v)) for v in values] for name, values in scores.per_item.items()}
+        )
+    with atomic_folder(run.artifacts) as artifacts, atomic_folder(run.figures) as figures:
+        outputs = Outputs(artifacts, figures)
+        method.write_outputs(evaluation, items, outputs)
+        save_run_curves(read_curves(run.curves_file), figures / "curves.png")
+
+    sets = context.data.item_sets(evaluation)
+    counts = {name: {"used": items.used, "available": items.size} for name, items in sets.items()}
+    described = {"eval_limit": context.data.eval_limit, "items": counts, "caveats": scores.caveats, **scores.notes}
+    with context.stop.deferred():
+        context.record.finish(metrics, described)
+        context.tracker.log_results(metrics, sorted(run.figures.glob("*.png")), outputs.tables)
+        for saved_items in run.checkpoints.glob("items-*"):
+            shutil.rmtree(saved_items, ignore_errors=True)
+        for folder in (run.checkpoints, run.figures, run.artifacts):
+            # Succeeds only where the run had nothing to put there.
+            with suppress(OSError):
+                folder.rmdir()

@@ -1,0 +1,142 @@
+"""The order of work in a run: read the inputs, train, evaluate the best weights."""
+
+import dataclasses
+import logging
+import math
+from pathlib import Path
+from typing import Any
+
+from paperrun.common.errors import InputError
+from paperrun.common.seeding import reseed
+from paperrun.data.base import BatchPlan
+from paperrun.data.sourcing import pretrained
+from paperrun.runner.base import Method
+from paperrun.runner.config.preflight import trains
+from paperrun.runner.config.targets import instantiate
+from paperrun.runner.loop import checkpoints
+from paperrun.runner.loop.context import RunContext
+from paperrun.runner.loop.evaluation import evaluate
+from paperrun.runner.loop.source import Source
+from paperrun.runner.loop.training import Start, fit
+from paperrun.runner.records import provenance
+from paperrun.store.identity import Config
+from paperrun.store.run import RunDirectory
+
+log = logging.getLogger(__name__)
+
+
+def run_stages(context: RunContext, config: Config) -> None:
+    options, run, ranks, record = context.options, context.run, context.ranks, context.record
+    source = Source(Path(options.from_run)) if options.from_run else None
+    stored = ranks.on_first(lambda: record.provenance if record else {})
+
+    with pretrained.recording((source.models if source else {}) | stored.get("models", {})) as models:
+        method = _prepare(context, config, source)
+        steps = _budget(context) if options.stage == "fit" and trains(method) else 0
+        if source:
+            source.check_models(models)
+        inputs = {
+            "data": dataclasses.asdict(context.data.facts),
+            "models": dict(models),
+            "from_run": source.description if source else None,
+            "steps": steps,
+        }
+        if ranks.on_first(lambda: _is_complete(context, inputs)):
+            log.info("This run has already finished.")
+            return
+        start = _take_up(method, run, stored) if steps else Start()
+        ranks.on_first(lambda: _begin(context, inputs, method.step))
+        if trains(method) and options.stage != "fit" and source is None:
+            log.info("No from_run was given, so the model is used as it is before any training.")
+
+        validation: dict[str, float] = {}
+        method.total_steps = steps
+        if steps:
+            if method.step < steps:
+                fit(context, method, start)
+            # A fresh, unsharded module: the same path whether or not the run was stopped in between.
+            del method, start
+            method = _build(context, config)
+            method.total_steps = steps
+            validation = _restore_best(method, run)
+        evaluate(context, method, "predict" if options.stage == "predict" else "test", validation)
+
+
+def _prepare(context: RunContext, config: Config, source: Source | None) -> Method:
+    """Load the data, and build the method on it with the weights of `source`."""
+    options, data, ranks = context.options, context.data, context.ranks
+    data.plan = BatchPlan(seed=options.seed, rank=ranks.rank, world_size=ranks.size)
+    data.load(options.stage)
+    checkpoint = source.read_weights() if source else None
+    if checkpoint:
+        data.restore_fitted(checkpoint)
+    method = _build(context, config)
+    if source and checkpoint:
+        checkpoints.restore_weights(method, checkpoint, source.run.best_checkpoint)
+    if options.stage in method.needs_weights_for and not method.is_trained:
+        raise InputError(
+            f"stage={options.stage} of method={options.method.name} needs a trained model. Add from_run=DIR."
+        )
+    return method
+
+
+def _build(context: RunContext, config: Config) -> Method:
+    reseed(context.options.seed, "build")
+    method: Method = instantiate(config, "method")
+    method.seed, method.ranks = context.options.seed, context.ranks
+    method.build(context.data)
+    # Before any weights are loaded, which would otherwise be rounded to float32 on the way in.
+    return method.double() if context.hardware.precision == "64-true" else method
+
+
+def _budget(context: RunContext) -> int:
+    trainer, data = context.options.trainer, context.data
+    if trainer.max_steps is not None:
+        return trainer.max_steps
+    assert trainer.max_epochs is not None
+    return math.ceil(trainer.max_epochs * math.ceil(data.train_size() / data.batch_size))
+
+
+def _is_complete(context: RunContext, inputs: dict[str, Any]) -> bool:
+    assert context.record is not None
+    context.record.check_inputs(inputs)
+    return context.record.is_complete(inputs["steps"])
+
+
+def _take_up(method: Method, run: RunDirectory, stored: dict[str, Any]) -> Start:
+    """Put the last checkpoint's weights and step into `method`."""
+    start = Start()
+    again = "Restore it from a backup, or start the run again in a new directory."
+    if run.last_checkpoint.exists():
+        start.checkpoint = checkpoints.load(run.last_checkpoint, again)
+        checkpoints.restore_weights(method, start.checkpoint, run.last_checkpoint)
+        method.step = start.checkpoint["step"]
+        log.info("Continuing from step %d", method.step)
+    elif stored.get("checkpoint_step"):
+        raise InputError(f"{run.last_checkpoint}, saved at step {stored['checkpoint_step']}, is missing. {again}")
+    if run.best_checkpoint.exists():
+        best = checkpoints.load(run.best_checkpoint, again)
+        start.best, start.best_step = best["metrics"], best["step"]
+    elif start.checkpoint is not None and start.checkpoint["has_best"]:
+        raise InputError(f"{run.best_checkpoint} is missing. {again}")
+    return start
+
+
+def _begin(context: RunContext, inputs: dict[str, Any], from_step: int) -> None:
+    assert context.record is not None
+    facts = context.data.facts
+    context.record.begin(inputs, provenance.machine(context.hardware), from_step)
+    log.info("Data: %s (%s)", facts.source, ", ".join(f"{n:,} {name}" for name, n in facts.sizes.items()))
+    if facts.synthetic:
+        log.info("The data is synthetic.")
+    if facts.subset:
+        log.warning("%s", facts.subset)
+    context.tracker.start(context.record, from_step)
+
+
+def _restore_best(method: Method, run: RunDirectory) -> dict[str, float]:
+    best = checkpoints.load(run.best_checkpoint)
+    checkpoints.restore_weights(method, best, run.best_checkpoint)
+    method.step = best["step"]
+    log.info("Testing the weights of step %d", method.step)
+    return best["metrics"]

@@ -1,0 +1,1 @@
+"""Where jobs run: workers, ranks, signals and devices."""

@@ -1,0 +1,1 @@
+"""What a job tells of itself: its result, provenance, log and trackers."""

@@ -1,0 +1,47 @@
+"""Writes the page of data sets from their configs: python -m tools.sources_page PAGE"""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlparse
+
+from paperrun.common.files import write_text
+from paperrun.report.rendering.markup import markdown_table
+from paperrun.report.rendering.tables import Table
+from paperrun.runner.config.catalog import Catalog
+
+_INTRODUCTION = """# Data sets
+
+`make docs` writes this page from the configs. paperrun ships none of this data: it finds or downloads it, as
+[Running](running.md) describes. Where no licence is given, we know of none or could not confirm it, so check at
+the source before you share the data or use it commercially. `paperrun list` also shows the synthetic sets."""
+
+
+def _origins(node: Any) -> Iterator[str]:
+    for key, value in node.items() if isinstance(node, dict) else ():
+        if key == "hub" and value:
+            yield f"Hugging Face: {value}"
+        elif key == "url" and value:
+            address = urlparse(value)
+            # On these hosts, the first two folders name the project.
+            is_forge = "github" in address.netloc or "huggingface" in address.netloc
+            yield "/".join([address.netloc, *address.path.split("/")[1 : 3 + value.count("/datasets/")] * is_forge])
+        else:
+            yield from _origins(value)
+
+
+def sources_page(catalog: Catalog) -> str:
+    rows: dict[tuple[str, str, str], list[str]] = {}
+    for name in catalog.names("data"):
+        config = catalog.read("data", name)
+        if credit := config["about"].get("credit"):
+            rows.setdefault((config["kind"], "; ".join(dict.fromkeys(_origins(config))), credit), []).append(name)
+    ordered = sorted(rows.items(), key=lambda row: (row[0][0], row[1]))
+    cells = [[", ".join(names), *facts] for facts, names in ordered]
+    table = Table("Data sets", ["data=", "kind", "downloaded from", "credit and licence"], cells)
+    return f"{_INTRODUCTION}\n\n{markdown_table(table)}\n"
+
+
+if __name__ == "__main__":
+    write_text(Path(sys.argv[1]), sources_page(Catalog()))
