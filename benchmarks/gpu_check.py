@@ -45,7 +45,8 @@ def check(page: Path, benchmarks: list[str], title: str, gpus: int) -> bool:
     for name in benchmarks:
         passed, output = run(f"benchmarks.{name}")
         rows.append([f"benchmarks/{name}.py", "passed" if passed else f"failed: {output}", ""])
-        sections += [output] * passed
+        if passed:
+            sections.append(output)
     table = markdown_table(Table(title, ["check", "result", "seconds"], rows))
     write_text(page, "\n\n".join([f"# {title}", table, *sections]) + "\n")
     print(f"Wrote {page}")

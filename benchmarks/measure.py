@@ -69,7 +69,8 @@ def _record(**entry: object) -> None:
 
 def show(title: str, header: list[str], rows: list[list[str]]) -> None:
     threads = torch.get_num_threads()
-    processor = f"{processor_name()}, {torch.backends.cpu.get_cpu_capability()}, {threads} thread{'s' * (threads > 1)}"
+    unit = "threads" if threads > 1 else "thread"
+    processor = f"{processor_name()}, {torch.backends.cpu.get_cpu_capability()}, {threads} {unit}"
     where = torch.cuda.get_device_name() if DEVICE.type == "cuda" else processor
     text = f"{title} ({where}, torch {torch.__version__}):\n\n{markdown_table(Table(title, header, rows))}"
     print(f"\n{text}", flush=True)

@@ -54,7 +54,7 @@ def renewed(page: str, name: str, description: str, entries: list[Entry]) -> str
     rows = [line for line in head.splitlines() if line.startswith("| [") and not line.startswith(f"| [{name}]")]
     rows += [aim_row(name, cases) for cases in aims.values()]
     overview = "\n".join([_INTRODUCTION, *sorted(rows, key=lambda row: row.split()[1])])
-    return "\n\n".join([overview, *(sections[own] for own in sorted(sections))]) + "\n"
+    return "\n\n".join([overview, *(sections[heading] for heading in sorted(sections))]) + "\n"
 
 
 def measured(name: str) -> list[Entry]:

@@ -34,6 +34,14 @@ trainer:
   strategy: ddp  # with more than one process
   precision: 32-true
   threads: null
+  _roles_:
+    accumulate_grad_batches: [placement]
+    accelerator: [placement]
+    devices: [placement]
+    num_nodes: [placement]
+    strategy: [placement]
+    precision: [placement]
+    threads: [placement]
 
 checkpoint:
   every_n_steps: ${trainer.val_check_interval}
@@ -46,6 +54,21 @@ sweep:
   objective: null  # the validation metric that a search aims at; null takes `monitor`
 
 study: null
+
+# What each key is to the runner; docs/adding-a-method.md explains the roles.
+_roles_:
+  resume: [placement, text]
+  from_run: [placement, name]
+  hardware: [placement]
+  logger: [placement]
+  checkpoint: [placement]
+  sweep: [placement]
+  method.about: [description]
+  # Of every datamodule. The data's fingerprint stands in for the ways of reaching it.
+  data.about: [description]
+  data.source: [description]
+  data.read: [description]
+  data.num_workers: [placement]
 
 hydra:
   run:

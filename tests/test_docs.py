@@ -23,7 +23,7 @@ from tests.running import ROOT
 from tools.sources_page import sources_page
 
 PAGES = {
-    str(own.relative_to(ROOT)): own.read_text() for own in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+    str(page.relative_to(ROOT)): page.read_text() for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 }
 EXAMPLE = "docs/adding-a-method.md"
 CATALOG = Catalog()
@@ -33,21 +33,23 @@ def commands(text):
     text = text.replace("\\\n", " ")
     fenced = "\n".join(re.findall(r"(?ms)^```\w*\n(.*?)^```", text))
     lines = re.findall(r"(?m)(?:^|\s)(?:paperrun|run\.py) (.*)", fenced) + re.findall(r"`paperrun ([^`]*=[^`]*)`", text)
-    return [cli._parser().parse_intermixed_args(shlex.split(own, comments=True)) for own in lines]
+    return [cli._parser().parse_intermixed_args(shlex.split(line, comments=True)) for line in lines]
 
 
 def single_runs(words, sweeping):
     """The first and the last job of a sweep."""
-    parsed = {own: grammar.parse(own) for own in (grammar.normalize(word, sweeping=sweeping) for word in words)}
+    parsed = {
+        own: grammar.parse(own) for own in (grammar.normalize(word, CATALOG.roles, sweeping=sweeping) for word in words)
+    }
     for end in (0, -1)[: 1 + sweeping]:
         overrides = []
-        for text, own in parsed.items():
-            if own.is_sweep_override():
+        for text, override in parsed.items():
+            if override.is_sweep_override():
                 assert sweeping, text
                 values = (
-                    [own.value().start, own.value().end]
-                    if own.is_interval_sweep()
-                    else list(own.sweep_string_iterator())
+                    [override.value().start, override.value().end]
+                    if override.is_interval_sweep()
+                    else list(override.sweep_string_iterator())
                 )
                 text = f"{text.partition('=')[0]}={values[end]}"
             overrides.append(text)
@@ -64,7 +66,7 @@ def test_commands_compose(page):
         verb, *names = command.words
         if verb in ("list", "fetch", "report"):
             known = CATALOG.names("method" if verb == "list" else "data")
-            assert verb == "report" or all(own in known or "/" in own or not own.islower() for own in names), names
+            assert verb == "report" or all(name in known or "/" in name or not name.islower() for name in names), names
             continue
         for overrides in single_runs(command.words, command.multirun):
             if grammar.value_of(overrides, "experiment") == "STUDY" or "<" in str(overrides):
@@ -101,10 +103,10 @@ def test_keys_choices_and_make_targets_exist():
     for page, text in PAGES.items():
         for code in re.findall(r"`([^`\n]+)`", re.sub(r"(?ms)^```.*?^```", "", text)):
             named = re.findall(r"(?<![\w./+])((?:method|data|trainer|checkpoint|sweep)(?:\.\w+)+)(?![.\w<*])", code)
-            wrong += [(page, own) for own in named if own not in keys and not own.endswith(".json")]
+            wrong += [(page, key) for key in named if key not in keys and not key.endswith(".json")]
             chosen = re.findall(rf"(?<![\w.])({'|'.join(GROUPS)})=([a-z][\w/]*)(?![\w/*<])", code)
-            wrong += [(page, own) for group, own in chosen if own not in CATALOG.names(group)]
-            wrong += [(page, own) for own in re.findall(r"^make ([\w-]+)", code) if own not in targets]
+            wrong += [(page, name) for group, name in chosen if name not in CATALOG.names(group)]
+            wrong += [(page, target) for target in re.findall(r"^make ([\w-]+)", code) if target not in targets]
     assert wrong == []
 
 
@@ -117,7 +119,7 @@ def test_links_lead_somewhere():
             assert file.exists(), (page, target)
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", file.read_text())
-                assert anchor in [re.sub(r"[^\w -]", "", own.lower()).replace(" ", "-") for own in headings], (
+                assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings], (
                     page,
                     target,
                 )
@@ -132,7 +134,9 @@ def test_the_readme_has_every_paper_with_its_verdict_and_every_page():
     shown = dict(re.findall(r"(?m)method=(\w+)` \| \[(\w+)\]", PAGES["README.md"]))
     assert shown == verdicts
     assert set(shown) == {
-        own for own in CATALOG.names("method") if not CATALOG.read("method", own)["method"]["about"].get("baseline_of")
+        name
+        for name in CATALOG.names("method")
+        if not CATALOG.read("method", name)["method"]["about"].get("baseline_of")
     }
     assert [page for page in PAGES if f"]({page}" not in PAGES["README.md"]] == ["README.md"]
 

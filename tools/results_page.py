@@ -40,7 +40,7 @@ def _setting(report: Report, manifest: Manifest) -> tables.Table:
         ],
         "models": [model for run in runs for model in run.provenance["models"]],
         "training": [
-            f"{run.provenance['steps']:,} step{'s' * (run.provenance['steps'] > 1)}, "
+            f"{run.provenance['steps']:,} {'steps' if run.provenance['steps'] > 1 else 'step'}, "
             f"batch {run.config['data']['batch_size']}, scale={run.config['scale']}"
             for run in runs
             if run.provenance["steps"]
@@ -62,7 +62,7 @@ def _means(report: Report) -> tables.Table:
         ]
         for metric in report.headline_metrics
     ]
-    header, *rows = rows if len(rows[0]) <= len(rows) else [list(own) for own in zip(*rows, strict=True)]
+    header, *rows = rows if len(rows[0]) <= len(rows) else [list(column) for column in zip(*rows, strict=True)]
     return tables.Table("Results", header, rows)
 
 

@@ -26,7 +26,8 @@ def _origins(node: Any) -> Iterator[str]:
             address = urlparse(value)
             # On these hosts, the first two folders name the project.
             is_forge = "github" in address.netloc or "huggingface" in address.netloc
-            yield "/".join([address.netloc, *address.path.split("/")[1 : 3 + value.count("/datasets/")] * is_forge])
+            project = address.path.split("/")[1 : 3 + value.count("/datasets/")] if is_forge else []
+            yield "/".join([address.netloc, *project])
         else:
             yield from _origins(value)
 

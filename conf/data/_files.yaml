@@ -16,3 +16,4 @@ read:
   max_document_mb: 2000
   max_depth: 100
   max_files: 100000
+  _roles_: {separator: [text], decimal: [text], sheet: [name]}

@@ -13,3 +13,9 @@ method:
     attempts: 6
     backoff_seconds: 1
     max_prompt_characters: null
+    _roles_:
+      key_variable: [placement]
+      concurrency: [placement]
+      timeout_seconds: [placement]
+      attempts: [placement]
+      backoff_seconds: [placement]

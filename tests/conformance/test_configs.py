@@ -1,53 +1,75 @@
-"""No config file escapes testing: each one composes, and its constructors accept it, at every scale."""
+"""No config file escapes testing: each one composes, and its constructors accept it, at every scale.
+
+The fast tests compose each file once. The slow ones cross each data set with the other methods that take it.
+"""
+
+import itertools
 
 import pytest
 
 from paperrun.cli import listing
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.catalog import Catalog, builtin_folder
 from paperrun.runner.config.compose import SCALES, Composer
 from paperrun.runner.jobs.planning import Planner
+from paperrun.store.identity import differences
 
 CATALOG = Catalog()
+# Papers come before their baselines.
+METHODS = {name: CATALOG.read("method", name)["method"] for name in CATALOG.names("method")}
+METHODS = dict(sorted(METHODS.items(), key=lambda entry: "baseline_of" in entry[1]["about"]))
 # A value for each key that a user must give.
 REQUIRED = {"path": "somewhere", "unit": "degrees", "tu_name": "NCI1", "question": "why", "query": "rain"}
 
 
 def methods_for(data):
     kind = CATALOG.read("data", data)["kind"]
-    return [m for m in CATALOG.names("method") if kind in CATALOG.read("method", m)["method"]["about"]["kinds"]]
+    return [name for name, method in METHODS.items() if kind in method["about"]["kinds"]]
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def planner():
     return Planner(Composer(CATALOG))
 
 
-@pytest.mark.parametrize("scale", SCALES)
-@pytest.mark.parametrize("method", CATALOG.names("method"))
-def test_method_is_valid_on_default_data_that_needs_no_download(planner, method, scale):
-    config = planner.run_config([f"method={method}", f"scale={scale}"])
-    assert preflight.check(config) == 1
+def checked_at_every_scale(planner, *overrides):
+    composed = planner.composer.hydra_config(overrides)
+    for scale in SCALES:
+        composed.scale = scale
+        config = planner.checked(planner.composer.resolved(composed))
+        assert preflight.check(config) == 1
+    return config
+
+
+def required_by(data):
+    return [f"data.{key}={REQUIRED[key]}" for key, value in CATALOG.read("data", data).items() if value == "???"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_method_is_valid_on_default_data_that_needs_no_download(planner, method):
+    config = checked_at_every_scale(planner, f"method={method}")
     assert config["method"]["name"] == method
     assert "source" not in config["data"]
     assert config["data"]["name"] in listing.method_page(CATALOG, method)
 
 
 @pytest.mark.parametrize("data", CATALOG.names("data"))
-def test_data_is_valid_for_every_method_that_takes_its_kind(planner, data):
-    assert methods_for(data)
-    for method, scale in zip(methods_for(data), SCALES * 100, strict=False):
-        required = [
-            f"data.{key}={REQUIRED[key]}" for key, value in CATALOG.read("data", data).items() if value == "???"
-        ]
-        config = planner.run_config([f"method={method}", f"data={data}", f"scale={scale}", *required])
-        preflight.check(config)
-        assert config["data"]["name"] == data
+def test_data_is_valid_for_a_paper_that_takes_its_kind(planner, data):
+    config = checked_at_every_scale(planner, f"method={methods_for(data)[0]}", f"data={data}", *required_by(data))
+    assert config["data"]["name"] == data
     if "source" in config["data"]:
         assert config["data"]["about"]["credit"]
 
 
-@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.slow
+@pytest.mark.parametrize("data", CATALOG.names("data"))
+def test_data_is_valid_for_every_other_method_that_takes_its_kind(planner, data):
+    for method, scale in zip(methods_for(data)[1:], itertools.cycle(SCALES)):
+        config = planner.run_config([f"method={method}", f"data={data}", f"scale={scale}", *required_by(data)])
+        assert preflight.check(config) == 1
+
+
+@pytest.mark.parametrize("scale", ["quick", *(pytest.param(s, marks=pytest.mark.slow) for s in ("smoke", "paper"))])
 @pytest.mark.parametrize("experiment", CATALOG.names("experiment"))
 def test_experiment_is_valid(planner, experiment, scale):
     overrides = [f"experiment={experiment}", f"scale={scale}"]
@@ -61,10 +83,24 @@ def test_experiment_is_valid(planner, experiment, scale):
     assert CATALOG.first_comment("experiment", experiment)
 
 
+def test_a_paper_holds_its_methods_and_the_data_that_only_it_takes():
+    papers = {name: method["_target_"].split(".")[2] for name, method in METHODS.items()}
+    for name, paper in papers.items():
+        assert (builtin_folder() / "papers" / paper / "method" / f"{name}.yaml").exists()
+    for data in CATALOG.names("data"):
+        takers = {papers[method] for method in methods_for(data)}
+        root = builtin_folder() / "papers" / takers.pop() if len(takers) == 1 else builtin_folder()
+        assert (root / "data" / f"{data}.yaml").exists()
+
+
+def test_an_owner_declares_which_keys_are_no_part_of_the_experiment(planner):
+    plain = planner.run_config(["method=chain_of_table"])
+    other = planner.run_config(["method=chain_of_table", "method.endpoint.attempts=1", "method.backend.sequences=3"])
+    assert differences(plain, other).keys() == {"method.backend.sequences"}
+
+
 @pytest.mark.parametrize("group", ["hardware", "logger"])
 def test_placement_never_changes_the_experiment(planner, group):
-    from paperrun.store.identity import differences
-
     plain = planner.run_config(["method=emo"])
     for name in CATALOG.names(group):
         placed = planner.run_config(["method=emo", f"{group}={name}"])

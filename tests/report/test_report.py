@@ -108,7 +108,7 @@ def test_a_result_with_only_the_documented_fields_is_enough(paperrun):
             json.dumps(result | {"metrics": {"test/loss": seed, "test/x": None}})
         )
     paperrun("report", "runs")
-    assert [(row["metric"], row["better"], row["mean"]) for row in summary()] == [("test/loss", "min", "0.5")]
+    assert [(row["metric"], row["better"], row["mean"]) for row in summary()] == [("test/loss", "", "0.5")]
 
 
 def test_users_text_stays_text(paperrun):

@@ -3,7 +3,6 @@
 import json
 import os
 import resource
-import shutil
 import signal
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import yaml
 from paperrun import cli
 from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
 from paperrun.store.curves import read_curves
-from tests.running import ROOT, ended, fork, snapshot, wait_until
+from tests.running import ended, fork, snapshot, wait_until
 
 TOY = ("method=toy", "hydra.run.dir=run")
 
@@ -232,20 +231,6 @@ def test_two_processes_cannot_write_one_directory(paperrun):
     finally:
         first.kill()
     paperrun("resume=run")
-
-
-def test_a_run_of_format_1_still_opens(paperrun):
-    """The fixture is frozen. If this fails, write a migration rather than a new fixture."""
-    shutil.copytree(ROOT / "tests/fixtures/format_1", "old")
-    (job,) = [path.parent for path in Path("old").glob("*/result.json")]
-    text = ROOT / "tests/fixtures/corpus.txt"
-    stored = result_of(job)["metrics"]
-    paperrun("report", "old")
-    paperrun("resume=old")
-    paperrun(f"from_run={job}", "stage=test", f"data.path={text}", "hydra.run.dir=tested")
-    assert result_of("tested")["metrics"]["test/perplexity"] == pytest.approx(stored["test/perplexity"], rel=1e-5)
-    paperrun(f"resume={job}", f"data.path={text}", "trainer.max_steps=6")
-    assert [row["step"] for row in read_curves(job / "metrics.csv")] == list(range(7))
 
 
 def test_patience_stops_at_the_same_step_with_or_without_a_break(paperrun, monkeypatch):

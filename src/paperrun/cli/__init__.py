@@ -62,36 +62,20 @@ def _dispatch(arguments: argparse.Namespace, command: str) -> int:
     catalog = Catalog(arguments.config_dir)
     verb, *names = arguments.words
     if verb == "list":
-        from paperrun.cli import listing
+        from paperrun.cli.listing import show_list
 
-        print("\n".join(listing.method_page(catalog, name) for name in names) or listing.overview(catalog))
-        return 0
+        return show_list(names, catalog)
     if verb == "fetch":
         from paperrun.cli.fetch import fetch
 
-        fetch(names, catalog)
-        return 0
+        return fetch(names, catalog)
     if verb == "report":
-        from paperrun.report.build import build_report
+        from paperrun.cli.report import report
 
-        build_report([Path(name).expanduser() for name in names], arguments.out, upload=arguments.wandb)
-        return 0
+        return report(names, arguments)
+    from paperrun.cli.run import run
 
-    import yaml
-
-    from paperrun.runner.config.compose import Composer
-    from paperrun.runner.config.overrides import normalize
-    from paperrun.runner.jobs.commands import Launch
-    from paperrun.runner.jobs.planning import Planner
-
-    overrides = [normalize(word, sweeping=arguments.multirun) for word in arguments.words]
-    planner = Planner(Composer(catalog), arguments.allow_code)
-    if arguments.cfg:
-        study = planner.study(overrides)
-        shown = {"study": study.model_dump(mode="json")} if study else planner.run_config(overrides)
-        print(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True), end="")
-        return 0
-    return Launch(planner, overrides, command, arguments.multirun).start()
+    return run(arguments, catalog, command)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -8,7 +8,7 @@ from paperrun.data.sourcing.sources import Source
 from paperrun.runner.config.catalog import Catalog
 
 
-def fetch(names: Sequence[str], catalog: Catalog) -> None:
+def fetch(names: Sequence[str], catalog: Catalog) -> int:
     """A name with a slash is a Hugging Face model; any other is a data config."""
     if not names:
         raise InputError("Say what to fetch, as in: paperrun fetch wikitext distilbert/distilgpt2")
@@ -20,7 +20,8 @@ def fetch(names: Sequence[str], catalog: Catalog) -> None:
             print(f"{name}: {pretrained.locate(name)}")
         elif source := catalog.read("data", name).get("source"):
             # A config that draws on several data sets has them by name.
-            for own in [source] if "parts" in source else source.values():
-                print(f"{name}: {Source.model_validate(own).locate().folder}")
+            for one_set in [source] if "parts" in source else source.values():
+                print(f"{name}: {Source.model_validate(one_set).locate().folder}")
         else:
             print(f"{name}: nothing to download")
+    return 0

@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 from paperrun.runner.config.catalog import Catalog
@@ -10,6 +11,11 @@ from paperrun.store.identity import flatten
 
 _WIDTH = 110
 _SHOWN_SECTIONS = ("method.", "data.batch_size", "data.eval_limit", "trainer.max_", "trainer.val_", "monitor")
+
+
+def show_list(methods: Sequence[str], catalog: Catalog) -> int:
+    print("\n".join(method_page(catalog, name) for name in methods) or overview(catalog))
+    return 0
 
 
 def _section(title: str, rows: list[tuple[str, str]]) -> str:
@@ -55,6 +61,8 @@ def overview(catalog: Catalog) -> str:
 
 
 def _value(value: Any) -> str:
+    if isinstance(value, str) and value.startswith("${"):
+        value = re.sub(r"\s+", "", value) if "\n" in value else value
     if scaled := re.fullmatch(r"\$\{by_scale:(.*)\}", str(value)):
         # Commas inside a list do not part the scales.
         return " | ".join(part.strip() for part in re.split(r",(?![^[{]*[]}])", scaled[1]))
@@ -85,7 +93,7 @@ def method_page(catalog: Catalog, name: str) -> str:
         _section(
             "Baselines", [(other, _about(catalog, other).get("summary", "")) for other in _baselines(catalog, name)]
         ),
-        *(_section(f"{own}=", _commented_rows(catalog, own, catalog.names(own))) for own in catalog.parts_of(name)),
+        *(_section(f"{part}=", _commented_rows(catalog, part, catalog.names(part))) for part in catalog.parts_of(name)),
         _section("Data", _data_rows(catalog, catalog.data_of_kinds(about.get("kinds", [])))),
         _section("Experiments", _commented_rows(catalog, "experiment", experiments)),
     ]

@@ -2,7 +2,7 @@
 
 import difflib
 import signal
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class PaperrunError(Exception):
@@ -36,6 +36,10 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if nearest := difflib.get_close_matches(word, choices, n=3, cutoff=0.6):
         return f"Did you mean {' or '.join(nearest)}?"
     return f"Choose from: {', '.join(choices)}."
+
+
+def first_few(names: Sequence[str], count: int = 5) -> str:
+    return ", ".join([*names[:count], "..."] if len(names) > count else names)
 
 
 def first_line(error: BaseException) -> str:

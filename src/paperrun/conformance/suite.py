@@ -1,6 +1,7 @@
 """What every method promises. Runs once per Lightning module; a baseline that shares one only takes a step."""
 
 import functools
+import itertools
 import os
 import signal
 from collections.abc import Callable
@@ -12,12 +13,13 @@ import torch
 
 from paperrun import cli
 from paperrun.conformance.drawing import set_rendering
-from paperrun.conformance.runs import assert_same_run, result_of
+from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
 from paperrun.runner.base import Method
 from paperrun.runner.config import preflight
 from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.loop.progress import Progress
+from paperrun.store.curves import read_curves
 
 # A method, and the directory of its undisturbed run.
 Reference = tuple[str, Path]
@@ -33,9 +35,9 @@ def _smoke(method: str, directory: str | Path, *more: str) -> tuple[str, ...]:
 def _methods(config_dir: Path, with_builtin: bool) -> dict[str, dict[str, Any]]:
     catalog, builtin = Catalog([config_dir]), Catalog().names("method")
     return {
-        own: catalog.read("method", own)["method"]
-        for own in catalog.names("method")
-        if with_builtin or own not in builtin
+        name: catalog.read("method", name)["method"]
+        for name in catalog.names("method")
+        if with_builtin or name not in builtin
     }
 
 
@@ -63,6 +65,10 @@ class Conformance:
 
     def _about(self, method: str) -> dict[str, Any]:
         return _methods(self.config_dir, self.with_builtin)[method]["about"]
+
+    def _options(self, method: str) -> dict[str, Any]:
+        section = Catalog([self.config_dir]).read("method", method)["method"]
+        return {key: value for key, value in section.items() if key not in ("name", "about")}
 
     def _refuses(self, method: str, feature: str) -> bool:
         return feature in self._about(method).get("unsupported", {})
@@ -128,8 +134,9 @@ class Conformance:
         monkeypatch.setattr(Progress, "advance", advance_and_stop)
         paperrun(*_smoke(method, "stopped"), status=143)
         assert result_of("stopped")["status"] == "interrupted"
-        statuses = [self._run("resume=stopped") for _ in range(9)]
-        assert set(statuses) == {143, 0}
+        # At most four stops in training and four in testing.
+        statuses = list(itertools.takewhile(bool, (self._run("resume=stopped") for _ in range(9))))
+        assert set(statuses) <= {143}
         assert_same_run(directory, "stopped")
 
     def test_stored_weights_give_the_same_scores_and_predict(self, reference: Reference, paperrun: Command) -> None:
@@ -159,12 +166,12 @@ class Conformance:
         called: set[str] = set()
 
         def with_meta_default(name: str, step: Callable[..., Any]) -> Callable[..., Any]:
-            def wrapped(own: Method, batch: Any, batch_idx: int) -> Any:
+            def wrapped(method: Method, batch: Any, batch_idx: int) -> Any:
                 called.add(name)
                 # An optimiser creates its step counter on the default device, which is not the method's doing.
-                is_optimizing = name == "training_step" and not own.automatic_optimization and own.step == 0
+                is_optimizing = name == "training_step" and not method.automatic_optimization and method.step == 0
                 with torch.device("cpu" if is_optimizing else "meta"):
-                    return step(own, batch, batch_idx)
+                    return step(method, batch, batch_idx)
 
             return wrapped
 
@@ -193,5 +200,14 @@ class Conformance:
 
     def test_baseline_takes_a_step(self, baseline: str, paperrun: Command) -> None:
         paperrun(*_smoke(baseline, "run", "trainer.max_steps=1"))
-        assert result_of("run")["method"] == baseline
-        assert None not in result_of("run")["metrics"].values()
+        result = result_of("run")
+        assert (result["status"], result["method"]) == ("finished", baseline)
+        assert all(isinstance(value, float) for value in result["metrics"].values())
+        tested = {name.removeprefix("test/") for name in result["metrics"] if name.startswith("test/")}
+        assert tested & self._about(baseline)["better"].keys(), "no score that it can be compared by"
+        assert list(Path("run/artifacts").iterdir())
+        if result["provenance"]["steps"]:
+            assert checkpoint_of("run")["step"] == 1
+            assert [row["step"] for row in read_curves(Path("run/metrics.csv"))][-1] == 1
+        if rival := self._about(baseline).get("baseline_of"):
+            assert self._options(baseline) != self._options(rival), f"it is {rival} under another name"

@@ -51,9 +51,8 @@ def build_report(
     ]
     for table in shown:
         if table.rows:
-            cut = f" (the first {_MOST_TERMINAL_ROWS} of {len(table.rows)} rows)" * (
-                len(table.rows) > _MOST_TERMINAL_ROWS
-            )
+            is_cut = len(table.rows) > _MOST_TERMINAL_ROWS
+            cut = f" (the first {_MOST_TERMINAL_ROWS} of {len(table.rows)} rows)" if is_cut else ""
             terminal.show_table(table.title + cut, table.header, table.rows[:_MOST_TERMINAL_ROWS])
     print(f"Wrote {out / 'report.html'}, and beside it {written}")
 

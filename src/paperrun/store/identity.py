@@ -5,52 +5,22 @@ from typing import Any
 
 from paperrun.common.files import value_digest
 from paperrun.store.migrations import first_path
+from paperrun.store.roles import ROLES, is_within, keys_with, roles_in
 
 Config = dict[str, Any]
 
-# Where and how a run is carried out, as opposed to what it computes.
-_PLACEMENT = (
-    "hardware",
-    "logger",
-    "checkpoint",
-    "sweep",
-    "resume",
-    "from_run",
-    "trainer.accelerator",
-    "trainer.devices",
-    "trainer.num_nodes",
-    "trainer.strategy",
-    "trainer.precision",
-    "trainer.threads",
-    "trainer.accumulate_grad_batches",
-    "data.num_workers",
-    "method.endpoint.key_variable",
-    "method.endpoint.concurrency",
-    "method.endpoint.timeout_seconds",
-    "method.endpoint.attempts",
-    "method.endpoint.backoff_seconds",
-)
-# Descriptions, and ways of reaching data. The data's fingerprint stands in for the latter.
-_DESCRIPTIVE = ("method.about", "data.about", "data.source", "data.read")
-
 
 def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """{"a": {"b": 1}} as {"a.b": 1}."""
+    """{"a": {"b": 1}} as {"a.b": 1}. Declarations of roles are left out."""
     flat = {}
     for key, value in config.items():
+        if key == ROLES:
+            continue
         if isinstance(value, Mapping):
             flat.update(flatten(value, f"{prefix}{key}."))
         else:
             flat[f"{prefix}{key}"] = value
     return flat
-
-
-def _within(key: str, sections: tuple[str, ...]) -> bool:
-    return any(key == section or key.startswith(f"{section}.") for section in sections)
-
-
-def is_placement(key: str) -> bool:
-    return _within(key, _PLACEMENT)
 
 
 def is_path(key: str) -> bool:
@@ -63,10 +33,11 @@ def is_model(key: str) -> bool:
 
 def identity(config: Mapping[str, Any]) -> dict[str, Any]:
     """The flat keys that define the experiment. A model in a local folder is known by its digest instead."""
+    left_out = keys_with(roles_in(config), "placement", "description")
     return {
         key: "(local folder)" if is_model(key) and str(value).startswith("/") else value
         for key, value in flatten(config).items()
-        if not (is_placement(key) or is_path(key) or _within(key, _DESCRIPTIVE))
+        if not (is_path(key) or is_within(key, left_out))
     }
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from paperrun.store.roles import ROLES
+
 # {a class's path when runs first stored it: its path today}
 MOVED_CLASSES = {
     **{
@@ -16,6 +18,17 @@ MOVED_CLASSES = {
 }
 _FIRST_PATHS = {today: first for first, today in MOVED_CLASSES.items()}
 
+# What stood outside a run's identity before configs declared it.
+_UNDECLARED_ROLES = {
+    "placement": (
+        "hardware logger checkpoint sweep resume from_run data.num_workers trainer.accelerator trainer.devices "
+        "trainer.num_nodes trainer.strategy trainer.precision trainer.threads trainer.accumulate_grad_batches "
+        "method.endpoint.key_variable method.endpoint.concurrency method.endpoint.timeout_seconds "
+        "method.endpoint.attempts method.endpoint.backoff_seconds"
+    ),
+    "description": "method.about data.about data.source data.read",
+}
+
 
 def first_path(target: str) -> str:
     """What stands for a class in digests, so that moving it renames no stored job."""
@@ -23,7 +36,8 @@ def first_path(target: str) -> str:
 
 
 def migrated(config: Mapping[str, Any]) -> dict[str, Any]:
-    return _with_moved_classes(config)
+    roles = {key: [role] for role, keys in _UNDECLARED_ROLES.items() for key in keys.split()}
+    return {ROLES: roles} | _with_moved_classes(config)
 
 
 def _with_moved_classes(node: Any) -> Any:

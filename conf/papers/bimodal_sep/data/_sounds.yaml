@@ -6,6 +6,7 @@ _target_: paperrun.methods.bimodal_sep.data.Sounds
 kind: sounds
 singles_path: null  # class folders of single sources from elsewhere, for the supervised part
 query: null
+_roles_: {query: [text]}
 rate: ${by_scale:8000,8000,16000}
 samples: ${by_scale:240,1984,131070}  # of a training crop
 test_samples: ${by_scale:1024,8128,131070}  # also the window in which recordings are separated

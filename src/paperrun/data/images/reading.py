@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paperrun.common.errors import InputError
+from paperrun.common.errors import InputError, first_few
 from paperrun.common.files import file_digest
 from paperrun.data.images import formats
 from paperrun.data.images.walking import Stored, entries
@@ -99,7 +99,7 @@ def _decoded(files: list[Stored], where: str, size: tuple[int, int] | None, opti
             )
         found[name] = _File(formats.resized(pixels, size) if size else pixels, pixel_digests(pixels), is_picture)
     if not found:
-        others = f" It has only {', '.join(passed[:5])}{', ...' * (len(passed) > 5)}." if passed else ""
+        others = f" It has only {first_few(passed)}." if passed else ""
         raise InputError(
             f"{where} holds no images ({', '.join(formats.PICTURE_SUFFIXES)}), IDX files or CIFAR batches in the "
             f"binary version; pickles are never loaded.{others}"

@@ -121,10 +121,12 @@ def _cached(name: str, commit: str | None) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     try:
-        found = [try_to_load_from_cache(name, own, revision=commit) for own in ("config.json", "open_clip_config.json")]
+        found = [
+            try_to_load_from_cache(name, file, revision=commit) for file in ("config.json", "open_clip_config.json")
+        ]
     except ValueError:
         return None
-    if not (configs := [own for own in found if isinstance(own, str)]):
+    if not (configs := [path for path in found if isinstance(path, str)]):
         return None
     folder = Path(configs[0]).parent
     for weights in ("model.safetensors", "pytorch_model.bin", *OPEN_CLIP_WEIGHTS):

@@ -43,8 +43,8 @@ def _from_hdf5(file: InputFile, content: io.BytesIO, is_wanted: Callable[[str], 
         # Links and external storage would read other files.
         local = [name for name in stored if isinstance(stored.get(name, getlink=True), h5py.HardLink)]
         found: dict[str, Any] = {name: stored[name] for name in local if is_wanted(name)}
-        found = {name: own for name, own in found.items() if isinstance(own, h5py.Dataset)}
-        if outside := [name for name, own in found.items() if own.external or own.is_virtual]:
+        found = {name: array for name, array in found.items() if isinstance(array, h5py.Dataset)}
+        if outside := [name for name, array in found.items() if array.external or array.is_virtual]:
             raise InputError(f"{file.name} keeps {outside[0]!r} in another file. Save it as one file.")
-        check_size(file.name, sum(own.nbytes for own in found.values()), file.stored_bytes, file.options)
-        return {name: np.asarray(own[()]) for name, own in found.items()}
+        check_size(file.name, sum(array.nbytes for array in found.values()), file.stored_bytes, file.options)
+        return {name: np.asarray(array[()]) for name, array in found.items()}

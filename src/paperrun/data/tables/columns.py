@@ -34,7 +34,7 @@ def distinct_names(names: Sequence[str]) -> list[str]:
     for position, name in enumerate(names, 1):
         plain = " ".join(name.split()) or f"column {position}"
         candidates = (plain if number == 1 else f"{plain} ({number})" for number in range(1, len(names) + 2))
-        chosen = next(own for own in candidates if own.casefold() not in distinct)
+        chosen = next(candidate for candidate in candidates if candidate.casefold() not in distinct)
         distinct[chosen.casefold()] = chosen
     return list(distinct.values())
 

@@ -14,7 +14,7 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from paperrun.common.errors import InputError, suggest
+from paperrun.common.errors import InputError, first_few, suggest
 from paperrun.data.tables.compression import Limited, check_size, decompressed, naming_damage
 from paperrun.data.tables.options import Format, ReadOptions
 
@@ -75,7 +75,7 @@ def _data_among(names: list[Any], where: str, options: ReadOptions, suffixes: Co
 
     kept = sorted(filter(is_data, names), key=natural_order)
     passed = sorted(PurePosixPath(name).name for name in names if not is_data(name))
-    listed = ", ".join(passed[:5]) + ", ..." * (len(passed) > 5)
+    listed = first_few(passed)
     if not kept:
         others = f" It has only {listed}; data.read.format=text or csv reads those." if passed else ""
         raise InputError(f"{where} holds no data files ({', '.join(suffixes)}).{others}")

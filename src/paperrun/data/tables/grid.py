@@ -91,7 +91,8 @@ def cells_under(
                 understood.skip("comments")
                 continue
             if width(cells) > size or (len(cells) < size and unit == "line"):
-                hint = " Put quotes around a cell that contains the separator." * (unit == "line" and len(cells) > size)
+                may_hold_separator = unit == "line" and len(cells) > size
+                hint = " Put quotes around a cell that contains the separator." if may_hold_separator else ""
                 raise InputError(
                     f"{where}, {unit} {line} has {width(cells)} cells, and the header on {unit} {header_line} "
                     f"has {size}.{hint} If the header is elsewhere, set data.read.header_line."

@@ -1,6 +1,5 @@
 """The numbers of a report: each group's summary, and paired differences between groups."""
 
-import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,11 +13,6 @@ from paperrun.report.findings.statistics import Interval, mean_interval
 
 # With more groups than this on one data set, each is compared with the first only.
 _ALL_PAIRS_UP_TO = 5
-# For metrics whose method declares no direction.
-_USUAL_DIRECTIONS = {
-    "min": re.compile(r"loss|error|perplexity|mse|mae"),
-    "max": re.compile(r"accuracy|auc|f1|precision|recall|return"),
-}
 
 
 @dataclass(frozen=True)
@@ -66,9 +60,7 @@ class Report:
         declared = [
             method["about"].get("better", {}) for method in methods if isinstance(method, dict) and "about" in method
         ]
-        if declared:
-            return next((better[name] for better in declared if name in better), None)
-        return next((direction for direction, usual in _USUAL_DIRECTIONS.items() if usual.search(name)), None)
+        return next((better[name] for better in declared if name in better), None)
 
     def summary(self, group: Group, metric: str) -> Summary | None:
         values = list(group.by_seed(metric).values())

@@ -142,7 +142,8 @@ def _values(runs: Sequence[Run], metric: str, unit: str) -> np.ndarray:
     """(seeds,) or (seeds, items)."""
     found: list[Any] = [run.item_scores(metric) if unit == "items" else run.metrics.get(metric) for run in runs]
     if any(value is None for value in found) or len({np.shape(value) for value in found}) > 1:
-        raise _Undecidable(f"Not every run of {runs[0].arm} has {metric}{' per item' * (unit == 'items')}.")
+        wanted = f"{metric} per item" if unit == "items" else metric
+        raise _Undecidable(f"Not every run of {runs[0].arm} has {wanted}.")
     values = np.array(found, dtype=float)
     if not np.isfinite(values).all():
         raise _Undecidable(f"Some values of {metric} are not finite in {runs[0].arm}.")

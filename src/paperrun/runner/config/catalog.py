@@ -4,11 +4,12 @@ import functools
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import yaml
 
 from paperrun.common.errors import InputError, first_line, suggest
+from paperrun.store.roles import ROLES, Role, Roles, roles_in
 
 GROUPS = ("method", "data", "hardware", "logger", "experiment")
 
@@ -95,6 +96,26 @@ class Catalog:
 
     def data_of_kinds(self, kinds: Sequence[str]) -> list[str]:
         return [name for name in self.names("data") if self.read("data", name).get("kind") in kinds]
+
+    @functools.cached_property
+    def roles(self) -> Roles:
+        """What any config file on offer declares, by full key."""
+        roles: Roles = {}
+        for root in self.roots:
+            for file in root.rglob("[!.]*.yaml"):
+                group = file.relative_to(root).parent.as_posix()
+                if group.split("/")[0] == "papers" or ROLES.encode() not in (content := file.read_bytes()):
+                    continue
+                header = re.search(rb"^# *@package +([\w.]+)", content, re.MULTILINE)
+                package = header[1].decode() if header else group.replace("/", ".")
+                prefix = "" if package in (".", "_global_") else f"{package}."
+                for key, declared in roles_in(self._load(file), prefix).items():
+                    if unknown := sorted(declared - set(get_args(Role))):
+                        raise InputError(
+                            f"{file}: there is no role {unknown[0]!r}. {suggest(unknown[0], get_args(Role))}"
+                        )
+                    roles.setdefault(key, set()).update(declared)
+        return roles
 
     def user_configs(self) -> list[dict[str, Any]]:
         return [

@@ -13,13 +13,14 @@ from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from paperrun.common.errors import InputError, first_line, suggest
 from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.catalog import GROUPS, Catalog
 from paperrun.store.identity import Config, flatten, is_model, is_path
+from paperrun.store.roles import ROLES
 
 SCALES = ("smoke", "quick", "paper")
 
@@ -63,16 +64,14 @@ class Composer:
 
     def config(self, overrides: Sequence[str], *, whole: bool = True) -> Config:
         """The config of one run. Unless `whole`, the method and required values may be missing."""
-        composed = self.hydra_config(overrides)
+        return self.resolved(self.hydra_config(overrides), whole=whole)
+
+    def resolved(self, composed: DictConfig, *, whole: bool = True) -> Config:
         if whole and "method" not in composed:
             methods = ", ".join(self.catalog.names("method"))
             raise InputError(f"Say what to run: method=NAME, one of {methods}. See --help.")
-        with open_dict(composed):
-            for key in ("hydra", "study", "resume"):
-                del composed[key]
-        with _explaining_values():
-            config = cast(Config, OmegaConf.to_container(composed, resolve=True, throw_on_missing=whole))
-        return with_absolute_paths(config)
+        keys = [str(key) for key in composed if key not in ("hydra", "study", "resume")]
+        return with_absolute_paths({key: select(composed, key, whole=whole) for key in keys})
 
     def _check_choices(self, overrides: Sequence[str], sweeping: bool) -> None:
         for override in overrides:
@@ -119,11 +118,13 @@ def _explaining_values() -> Iterator[None]:
         raise InputError(f"{error.full_key} cannot be resolved: {first_line(error)}") from error
 
 
-def select(composed: DictConfig, key: str) -> Any:
+def select(composed: DictConfig, key: str, *, whole: bool = False) -> Any:
     """One resolved value of a Hydra config, as plain Python."""
     with _explaining_values():
-        value = OmegaConf.select(composed, key)
-        return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
+        value = OmegaConf.select(composed, key, throw_on_missing=whole)
+        return (
+            OmegaConf.to_container(value, resolve=True, throw_on_missing=whole) if OmegaConf.is_config(value) else value
+        )
 
 
 def with_absolute_paths(config: Config, prefix: str = "") -> Config:
@@ -131,7 +132,7 @@ def with_absolute_paths(config: Config, prefix: str = "") -> Config:
     absolute = {}
     for name, value in config.items():
         key = f"{prefix}{name}"
-        if isinstance(value, dict):
+        if isinstance(value, dict) and name != ROLES:
             value = with_absolute_paths(value, f"{key}.")
         elif isinstance(value, str) and value not in ("", "???") and (is_path(key) or is_model(key)):
             path = Path(value).expanduser()

@@ -10,7 +10,8 @@ from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config import schema
 from paperrun.runner.config.catalog import GROUPS
 from paperrun.runner.config.compose import Composer, unknown_key, with_absolute_paths
-from paperrun.store.identity import Config, flatten, is_placement, setting_digest
+from paperrun.store.identity import Config, flatten, setting_digest
+from paperrun.store.roles import keys_with, roles_in
 from paperrun.store.run import RunDirectory
 from paperrun.store.sweep import is_sweep
 
@@ -54,7 +55,7 @@ def continued(stored: Config, overrides: Sequence[str], composer: Composer) -> C
             old_defaults = composer.config([f"method={stored['method']['name']}", f"scale={scale}"], whole=False)
             _keep_changes(stored["method"], old_defaults["method"], fresh["method"])
         config.update({group: fresh[group] for group in renewed})
-    parts = [own for own in overrides if composer.catalog.is_part(grammar.key_of(own))]
+    parts = [override for override in overrides if composer.catalog.is_part(grammar.key_of(override))]
     if parts:
         pair = [f"{group}={config[group]['name']}" for group in ("method", "data")]
         fresh = composer.config([*pair, *parts, f"scale={scale}"], whole=False)
@@ -78,7 +79,7 @@ def continued(stored: Config, overrides: Sequence[str], composer: Composer) -> C
 
 def _keep_changes(stored: Config, defaults: Config, fresh: Config) -> None:
     for key, value in stored.items():
-        if all(isinstance(own.get(key), dict) for own in (stored, defaults, fresh)):
+        if all(isinstance(node.get(key), dict) for node in (stored, defaults, fresh)):
             _keep_changes(value, defaults[key], fresh[key])
         elif key in fresh and value != defaults.get(key):
             fresh[key] = value
@@ -88,18 +89,19 @@ def started_from(source: Config, directory: Path, overrides: Sequence[str], comp
     """A new run on the weights of `source`. Where that one ran and logged is not inherited."""
     base = copy.deepcopy(source)
     _take(base, composer.config([], whole=False), "hardware", "trainer", "logger", "sweep")
-    base["trainer"]["accumulate_grad_batches"] = source["trainer"]["accumulate_grad_batches"]
     base.update(stage="fit", arm=None, from_run=str(directory), origin=setting_digest(source))
     return continued(base, overrides, composer)
 
 
 def _take(config: Config, fresh: Config, *sections: str) -> None:
+    """Copy the placement keys of these sections."""
+    placement = keys_with(roles_in(fresh), "placement")
     for section in sections:
-        if is_placement(section):
+        if section in placement:
             config[section] = fresh[section]
         else:
             for key, value in fresh[section].items():
-                if is_placement(f"{section}.{key}") and key != "accumulate_grad_batches":
+                if f"{section}.{key}" in placement and key != "accumulate_grad_batches":
                     config[section][key] = value
 
 

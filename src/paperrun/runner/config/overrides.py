@@ -9,13 +9,17 @@ from hydra.core.override_parser.types import Override, Quote, QuotedString, Valu
 from hydra.errors import HydraException
 
 from paperrun.common.errors import InputError, first_line
+from paperrun.store.roles import Roles, keys_with
 
-# Keys whose value is text whatever it looks like: `2024`, `a,b.csv`, `{text} is {label}`.
-_TEXT_KEY = re.compile(
-    r"(^|[._])(path|dir|model|column|template|prompt|question|query|sheet|separator|decimal|thousands|date_format)$"
-    r"|^(resume|from_run)$"
-)
-_NEVER_SWEPT = re.compile(r"(^|[._])(dir|template|prompt|question|query|separator|decimal|thousands|resume)$")
+# The last word of a key can give it a role with no declaration, as in `data.test_path`.
+_ROLE_OF_ENDING = {
+    "path": "name",
+    "model": "name",
+    "column": "name",
+    "dir": "text",
+    "template": "text",
+    "prompt": "text",
+}
 
 
 def key_of(override: str) -> str:
@@ -62,8 +66,15 @@ def literal(key: str, text: str) -> str:
     return f"{key}={QuotedString(uninterpolated, Quote.single).with_quotes()}"
 
 
-def normalize(argument: str, *, sweeping: bool) -> str:
-    """`argument` in Hydra's grammar."""
+def _text_role(key: str, roles: Roles) -> str | None:
+    """Goes by the key's last word, so that a group of options such as `read` is read alike wherever it stands."""
+    declared = {known.rpartition(".")[2]: role for role in ("name", "text") for known in keys_with(roles, role)}
+    endings = _ROLE_OF_ENDING | declared
+    return endings.get(key.rpartition(".")[2]) or endings.get(key.rpartition("_")[2])
+
+
+def normalize(argument: str, roles: Roles, *, sweeping: bool) -> str:
+    """`argument` in Hydra's grammar. A text or name stays one, whatever it looks like: `2024`, `a,b.csv`, `{text}`."""
     left, equals, value = argument.partition("=")
     if not equals:
         if argument.startswith("~"):
@@ -81,8 +92,8 @@ def normalize(argument: str, *, sweeping: bool) -> str:
     if key.startswith("hydra.") and key.endswith("dir"):
         # ${now:...} is at home in an output folder's name.
         return f"{left}={QuotedString(value, Quote.single).with_quotes()}"
-    if _TEXT_KEY.search(key) and not key.startswith("hydra."):
-        is_list = sweeping and "," in value and not _NEVER_SWEPT.search(key) and not _exists(value)
+    if (role := _text_role(key, roles)) and not key.startswith("hydra."):
+        is_list = sweeping and "," in value and role == "name" and not _exists(value)
         texts = value.split(",") if is_list else [value]
         return f"{left}=" + ",".join(literal("", text)[1:] for text in texts)
     if parsed is None:

@@ -8,6 +8,7 @@ from paperrun.common.errors import InputError
 from paperrun.options import Count, Natural, NonNegative, Options, Positive, explain, require_extra
 from paperrun.runner.config import catalog
 from paperrun.store.identity import Config
+from paperrun.store.roles import without_roles
 
 
 def _one_message(value: object, check: Any) -> object:
@@ -122,7 +123,7 @@ class RunOptions(Options):
 
 def parse(config: Config) -> RunOptions:
     try:
-        return RunOptions.model_validate(config)
+        return RunOptions.model_validate(without_roles(config))
     except ValidationError as error:
         raise explain(error) from error
 

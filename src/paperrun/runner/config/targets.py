@@ -11,6 +11,7 @@ from paperrun.common.errors import InputError
 from paperrun.options import explain
 from paperrun.runner.config.catalog import Catalog
 from paperrun.store.identity import Config
+from paperrun.store.roles import without_roles
 
 _NOT_ARGUMENTS = ("name", "kind", "about")
 # Classes under these only compute. Their libraries' other callables (torch.load, torch.hub) run code.
@@ -29,10 +30,10 @@ def targets_in(node: Any) -> Iterator[str]:
 
 def refuse_foreign_code(stored: Config, catalog: Catalog, allowed_packages: Sequence[str]) -> None:
     """Check a config from a run directory, which anyone may have written, before anything is imported."""
-    own = set(targets_in(catalog.user_configs()))
+    users_targets = set(targets_in(catalog.user_configs()))
     for target in targets_in(stored):
         package = target.partition(".")[0]
-        if not (target.startswith(_TRUSTED) or target in own or package in allowed_packages):
+        if not (target.startswith(_TRUSTED) or target in users_targets or package in allowed_packages):
             raise InputError(
                 f"The stored config would run {target}, which is not part of paperrun. If you trust it, "
                 f"add --allow-code {package}, or the --config-dir that defines it."
@@ -78,4 +79,5 @@ def _build(node: Any, key: str) -> Any:
 
 def instantiate(config: Config, section: str) -> Any:
     """Like Hydra's `instantiate`, except that `${...}` in users' text stays text."""
-    return _build({key: value for key, value in config[section].items() if key not in _NOT_ARGUMENTS}, section)
+    arguments = {key: value for key, value in config[section].items() if key not in _NOT_ARGUMENTS}
+    return _build(without_roles(arguments), section)

@@ -48,11 +48,16 @@ class Launch:
             sweep = self._new_sweep(experiment.partition("/")[0], experiment=experiment, study=study)
             return _see_through(sweep, lambda: sweep.run(jobs))
 
-        composed = self._composed(self.overrides)
+        # Composing is a good part of a small run's time, so a plain run does it once.
+        is_plain = not (self.multirun or grammar.only(self.overrides, "experiment", "from_run", "hydra/sweeper"))
+        composed = self.planner.composer.hydra_config(self.overrides) if is_plain else self._composed(self.overrides)
         preset = search.preset_overrides(composed)
         wants_plugin = launchers.uses_plugin(self.overrides, {"hardware": select(composed, "hardware")})
         if not (self.multirun or preset or wants_plugin or not search.is_grid(composed)):
-            config = self.planner.run_config(self.overrides)
+            if is_plain:
+                config = self.planner.checked(self.planner.composer.resolved(composed))
+            else:
+                config = self.planner.run_config(self.overrides)
             return self._run(Job(config, self._directory(composed, config["method"]["name"], "run"), self.command))
 
         name = (grammar.value_of(self.overrides, "method") or "sweep").partition(",")[0]

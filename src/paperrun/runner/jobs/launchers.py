@@ -23,11 +23,11 @@ from paperrun.store.run import RunDirectory
 def launcher_overrides(overrides: Sequence[str], config: Mapping) -> list[str]:
     """What the launcher's own settings depend on: its options, and the shape of a job."""
     trainer = config["trainer"]
-    own = grammar.without(
+    options = grammar.without(
         grammar.only(overrides, "hydra"), "hydra.run", "hydra.sweep", "hydra.sweeper", "hydra/sweeper"
     )
     shape = [f"trainer.{key}={trainer[key]}" for key in ("devices", "num_nodes")]
-    return [f"hardware={config['hardware']['name']}", *shape, *own]
+    return [f"hardware={config['hardware']['name']}", *shape, *options]
 
 
 def uses_plugin(overrides: Sequence[str], config: Mapping) -> bool:

@@ -120,17 +120,18 @@ class Planner:
         return list(jobs.values())
 
     def _arm_config(self, study: Study, name: str, seed: int, typed: list[str], source: PlannedJob | None) -> Config:
-        own, shared = (
-            [grammar.normalize(override.replace(_SEED, str(seed)), sweeping=False) for override in overrides]
+        roles = self.composer.catalog.roles
+        of_arm, shared = (
+            [grammar.normalize(override.replace(_SEED, str(seed)), roles, sweeping=False) for override in overrides]
             for overrides in (study.arms[name].overrides, study.overrides)
         )
         if source is not None:
             # The command line chooses the data that arms are trained on, not that which others are moved to.
-            typed = grammar.without(typed, "data") if grammar.value_of(own, "data") else typed
-            config = derive.started_from(source.config, Path(source.name), [*own, *typed], self.composer)
+            typed = grammar.without(typed, "data") if grammar.value_of(of_arm, "data") else typed
+            config = derive.started_from(source.config, Path(source.name), [*of_arm, *typed], self.composer)
         else:
-            method = [] if grammar.value_of([*shared, *own], "method") else [f"method={name}"]
-            config = self.composer.config([*method, *shared, *own, *typed])
+            method = [] if grammar.value_of([*shared, *of_arm], "method") else [f"method={name}"]
+            config = self.composer.config([*method, *shared, *of_arm, *typed])
         return self.checked(config | {"seed": seed, "arm": name})
 
 

@@ -47,7 +47,7 @@ class RunRecord:
         if self.job.may_extend:
             changed.pop("trainer.max_steps", None)
         if changed:
-            extend = " To train longer, use resume=DIR trainer.max_steps=N." * ("trainer.max_steps" in changed)
+            extend = " To train longer, use resume=DIR trainer.max_steps=N." if "trainer.max_steps" in changed else ""
             raise InputError(
                 f"{self.run.path} holds a different experiment:\n{describe_differences(changed)}\n{_ELSEWHERE}{extend}"
             )

@@ -10,6 +10,7 @@ from paperrun.common.errors import first_line
 from paperrun.report.wandb import client as wandb_client
 from paperrun.runner.config.schema import LoggerOptions
 from paperrun.runner.records.record import RunRecord
+from paperrun.store.roles import without_roles
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,7 @@ class WandbTracker(Tracker):
             name=f"{config['arm'] or config['method']['name']}-{config['data']['name']}-seed{config['seed']}",
             group=self.options.group or record.job.sweep or record.provenance.get("sweep"),
             job_type=config["stage"],
-            config=config,
+            config=without_roles(config),
         )
         # W&B's own step restarts when an offline run is resumed.
         self.run.define_metric("*", step_metric=wandb_client.STEP)

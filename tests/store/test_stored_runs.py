@@ -1,0 +1,74 @@
+"""What a release stored still opens. The fixtures are frozen: on a failure, write a migration, not a new fixture."""
+
+import json
+import shutil
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from paperrun.conformance.runs import result_of
+from paperrun.store.curves import read_curves
+from paperrun.store.migrations import MOVED_CLASSES
+from tests.running import ROOT, results_in
+
+FIXTURES = ROOT / "tests/fixtures"
+
+
+def data_path(name):
+    return [f"data.path={FIXTURES / name}"] if name else []
+
+
+@pytest.mark.parametrize(
+    ("stored", "data"),
+    [
+        ("format_1/1f7b769dc192", "corpus.txt"),
+        ("format_1_runs/dlinear", "sales.csv"),
+        ("format_1_runs/rqgnn", "molecules.csv"),
+        ("format_1_runs/fedbuff", "patients.csv"),
+        ("format_1_runs/diffusion", "patients.csv"),
+        ("format_1_runs/chameleon", "patients.csv"),
+        ("format_1_runs/nfg_transformer", "games.npy"),
+    ],
+)
+def test_a_run_is_reported_tested_and_extended(paperrun, stored, data):
+    shutil.copytree(FIXTURES / stored, "old")
+    before = result_of("old")
+    scores = {name: value for name, value in before["metrics"].items() if name.startswith("test/")}
+    steps = before["provenance"]["steps"]
+
+    paperrun("report", "old")
+    assert all(name in Path("old/summary.csv").read_text() for name in scores)
+    paperrun("from_run=old", "stage=test", *data_path(data), "hydra.run.dir=tested")
+    # Another processor rounds differently.
+    assert result_of("tested")["metrics"] == pytest.approx(scores, rel=1e-3)
+    paperrun("resume=old", *data_path(data), f"trainer.max_steps={steps + 2}")
+    assert result_of("old")["provenance"]["extensions"] == [{"from_steps": steps, "to_steps": steps + 2}]
+    assert result_of("old")["status"] == "finished"
+
+
+@pytest.mark.slow
+def test_a_sweep_is_resumed_and_extended(paperrun):
+    shutil.copytree(FIXTURES / "format_1", "old")
+    assert "Skipping 1 finished" in paperrun("resume=old").output
+    paperrun("resume=old", *data_path("corpus.txt"), "trainer.max_steps=6")
+    (job,) = results_in("old")
+    assert [row["step"] for row in read_curves(job / "metrics.csv")] == list(range(7))
+
+
+@pytest.mark.slow
+def test_a_sweep_whose_classes_have_moved_finds_its_jobs_and_grows(paperrun):
+    shutil.copytree(FIXTURES / "format_1_runs/seasonal_sweep", "old")
+    assert any(first_path in Path("old/sweep.json").read_text() for first_path in MOVED_CLASSES)
+    (job,) = results_in("old")
+    finished = (job / "result.json").read_bytes()
+    words = json.loads(Path("old/sweep.json").read_text())["overrides"]
+    paperrun("-m", *words, *data_path("sales.csv"), "seed=0,1", "hydra.sweep.dir=old")
+    assert (job / "result.json").read_bytes() == finished
+    assert sorted(result["seed"] for result in results_in("old").values()) == [0, 1]
+
+
+@pytest.mark.parametrize("target", MOVED_CLASSES.values())
+def test_a_moved_class_is_where_the_migration_says(target):
+    module, _, name = target.rpartition(".")
+    assert getattr(import_module(module), name).__module__ == module
