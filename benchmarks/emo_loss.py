@@ -23,7 +23,9 @@ from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
 
 MODEL = "distilbert/distilgpt2"
-PEER, PLAIN, OURS = "EMOLoss 0.0.3, mode 1", "F.cross_entropy (no EMO)", "emo_loss"
+PEER = "EMOLoss 0.0.3, mode 1"
+PLAIN = "F.cross_entropy (no EMO)"
+OURS = "emo_loss"
 # (hidden states, head, unshifted ids) -> loss
 LossFunction = Callable[[Tensor, Tensor, Tensor], Tensor]
 
@@ -108,6 +110,7 @@ def whole_steps(model: Any, ids: Tensor, functions: dict[str, LossFunction]) -> 
 
 if __name__ == "__main__":
     distilgpt2 = language_models.load_causal_lm(MODEL).to(DEVICE)
-    batch, rivals = wikitext_batch(), losses(distilgpt2.lm_head.weight.detach().clone())
+    batch = wikitext_batch()
+    rivals = losses(distilgpt2.lm_head.weight.detach().clone())
     through_the_head(distilgpt2, batch, rivals)
     whole_steps(distilgpt2, batch, rivals)

@@ -29,7 +29,7 @@ def load(*overrides, stage="fit", model="tiny-random-gpt2"):
     return data
 
 
-def own(table, *overrides, data="text_file"):
+def from_table(table, *overrides, data="text_file"):
     pd.DataFrame(table).to_csv("own.csv", index=False)
     return load(f"data={data}", "data.path=own.csv", *overrides)
 
@@ -56,27 +56,27 @@ def test_a_limit_takes_distinct_items_from_all_over(size, batch_size, limit):
 
 
 def test_splits_follow_their_own_seed_and_keep_repeats_together():
-    first = splits(own({"text": SENTENCES * 2}))
+    first = splits(from_table({"text": SENTENCES * 2}))
     assert [len(texts) for texts in first.values()] == [64, 8, 8]
     assert sum(len(set(texts)) for texts in first.values()) == 40
-    assert splits(own({"text": SENTENCES * 2}, "seed=5")) == first
-    assert splits(own({"text": SENTENCES * 2}, "data.split.seed=5")) != first
+    assert splits(from_table({"text": SENTENCES * 2}, "seed=5")) == first
+    assert splits(from_table({"text": SENTENCES * 2}, "data.split.seed=5")) != first
 
 
 def test_splits_by_group_time_or_column():
     days = pd.date_range("2024-01-01", periods=40)[::-1].strftime("%d/%m/%Y")
     table = {"text": SENTENCES, "Author": [n // 4 for n in range(40)], "when": days}
-    grouped = splits(own(table, "data.split.group_column=author"))
+    grouped = splits(from_table(table, "data.split.group_column=author"))
     assert [len({SENTENCES.index(text) // 4 for text in texts}) for texts in grouped.values()] == [8, 1, 1]
-    assert splits(own(table, "data.split.time_column=when")) == {
+    assert splits(from_table(table, "data.split.time_column=when")) == {
         "train": SENTENCES[8:],
         "val": SENTENCES[4:8],
         "test": SENTENCES[:4],
     }
-    stated = splits(own(table | {"Split": ["Test"] * 10 + ["train"] * 30}))
+    stated = splits(from_table(table | {"Split": ["Test"] * 10 + ["train"] * 30}))
     assert (stated["test"], len(stated["val"])) == (SENTENCES[:10], 3)
     with pytest.raises(InputError, match=r"line 2, column 'split': 'holdout' is not train"):
-        own(table | {"split": "holdout"})
+        from_table(table | {"split": "holdout"})
 
 
 def test_splits_from_the_users_own_files():
@@ -98,7 +98,7 @@ def test_splits_from_the_users_own_files():
 
 
 def test_the_fingerprint_follows_the_content_and_an_edit_is_never_served_stale():
-    before = own({"text": SENTENCES}).facts.fingerprint
+    before = from_table({"text": SENTENCES}).facts.fingerprint
     pd.DataFrame({"TEXT": [*SENTENCES, " "]}).to_json("same.jsonl", orient="records", lines=True)
     assert load("data=text_file", "data.path=same.jsonl").facts.fingerprint == before
     stamp = Path("own.csv").stat()
@@ -127,11 +127,11 @@ def test_concurrent_jobs_make_a_cache_entry_once(tmp_path):
 )
 def test_too_small(texts, expected):
     with pytest.raises(InputError, match=expected):
-        own({"text": texts})
+        from_table({"text": texts})
 
 
 def test_blocks_are_the_rows_joined_up_to_a_limit_in_sentences():
-    data = own({"text": SENTENCES}, "data.max_sentences=5")
+    data = from_table({"text": SENTENCES}, "data.max_sentences=5")
     rows = splits(data)["train"]
     expected = f"{rows[0]}\n{rows[1]}\n{rows[2].partition('.')[0]}.\n".encode()
     assert data.facts.sizes["train tokens"] == len(expected)
@@ -146,6 +146,7 @@ def test_wrapped_plain_text_is_split_by_passages():
     assert data.task_items()["prompts"].size == 3
 
 
+@pytest.mark.slow
 def test_wikitext_has_the_known_sizes_and_is_marked_as_a_subset(shared):
     data = load("data=wikitext", model="distilbert/distilgpt2")
     assert (data.facts.sizes["train tokens"], data.facts.sizes["val tokens"]) == (217_527, 247_289)
@@ -161,12 +162,14 @@ def test_few_shot_sets_are_read_whole(shared, name, size, commonest):
 
 
 def test_a_template_is_filled_once():
-    data = own({"text": SENTENCES, "label": ["NA", "01"] * 20}, data="labelled_text_file")
+    data = from_table({"text": SENTENCES, "label": ["NA", "01"] * 20}, data="labelled_text_file")
     assert data.fill("say {label}", "01") == '"say {label}" It is 01.'
     assert list(data.words) == ["01", "NA"]
 
 
-@pytest.mark.parametrize("model", ["tiny-random-gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"])
+@pytest.mark.parametrize(
+    "model", ["tiny-random-gpt2", pytest.param("HuggingFaceTB/SmolLM2-135M-Instruct", marks=pytest.mark.slow)]
+)
 def test_only_answers_have_labels(model):
     tokenizer = load_tokenizer(model)
     turns = [("system", "Be brief."), ("user", "Hi"), ("assistant", "Hello"), ("user", "2+2?"), ("assistant", "Four")]
@@ -178,7 +181,7 @@ def test_only_answers_have_labels(model):
 
 
 def test_pairs_and_chats_are_the_same_data_and_a_bad_chat_is_named():
-    pairs = own({"prompt": SENTENCES, "response": "Yes."}, data="instructions_file")
+    pairs = from_table({"prompt": SENTENCES, "response": "Yes."}, data="instructions_file")
     chats = [
         {"messages": [{"from": "human", "value": text}, {"role": "assistant", "content": "Yes."}]} for text in SENTENCES
     ]

@@ -53,7 +53,8 @@ def test_waits_double_and_respect_retry_after(monkeypatch):
         (429, {}, headers) for headers in ({}, {"Retry-After": "soon"}, {"Retry-After": "40"}, {"Retry-After": date})
     ]
     with serving(in_turn(*faults, completion("fine"))) as server:
-        backend, waits = endpoint(server, attempts=5, backoff_seconds=1), []
+        backend = endpoint(server, attempts=5, backoff_seconds=1)
+        waits = []
         monkeypatch.setattr(backend._is_stopping, "wait", waits.append)
         backend.run([Request("hi")])
     assert 1 <= waits[0] <= 1.5 < 2 <= waits[1] <= 3
@@ -61,7 +62,8 @@ def test_waits_double_and_respect_retry_after(monkeypatch):
 
 
 def test_a_request_that_hangs_is_given_up_and_tried_again():
-    release, calls = threading.Event(), []
+    release = threading.Event()
+    calls = []
 
     def respond(body):
         calls.append(body)
@@ -74,7 +76,9 @@ def test_a_request_that_hangs_is_given_up_and_tried_again():
 
 
 def test_concurrency_is_used_and_bounded():
-    together, active, peaks = threading.Barrier(3, timeout=60), [], []
+    together = threading.Barrier(3, timeout=60)
+    active = []
+    peaks = []
 
     def respond(body):
         active.append(1)
@@ -98,11 +102,13 @@ def test_one_bad_request_fails_alone_and_is_not_cached(tmp_path, status):
 
 
 def test_an_outage_stops_the_run_and_keeps_what_was_paid_for(tmp_path):
-    requests, is_down = [Request(name) for name in "abcd"], True
+    requests = [Request(name) for name in "abcd"]
+    is_down = True
     with serving(lambda body: (503, {}, {}) if is_down and prompt_of(body) != "a" else completion("fine")) as server:
         with pytest.raises(PaperrunError, match="Resume"):
             endpoint(server, cache=tmp_path, concurrency=1).run(requests)
-        is_down, server.seen[:] = False, []
+        is_down = False
+        server.seen[:] = []
         endpoint(server, cache=tmp_path).run(requests)
     assert sorted(prompt_of(body) for *_, body in server.seen) == ["b", "c", "d"]
 

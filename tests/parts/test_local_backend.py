@@ -47,14 +47,18 @@ def test_greedy_batches_with_shared_prefixes_equal_transformers(backend, spare_t
 
 def test_option_scores_equal_one_pass_each(backend):
     options = ("a", "longer", "mid", "the longest of all", "b")
-    for prompt, reply in zip(PROMPTS, backend.run([Request(own, "score", options) for own in PROMPTS]), strict=True):
-        encoded = (backend.tokenizer.encode(" " * backend.is_causal + option) for option in options)
-        assert reply.scores == pytest.approx([mean_log_probability(backend, prompt, own) for own in encoded], abs=1e-4)
+    for prompt, reply in zip(PROMPTS, backend.run([Request(text, "score", options) for text in PROMPTS]), strict=True):
+        lead = " " if backend.is_causal else ""
+        encoded = (backend.tokenizer.encode(lead + option) for option in options)
+        expected = [mean_log_probability(backend, prompt, tokens) for tokens in encoded]
+        assert reply.scores == pytest.approx(expected, abs=1e-4)
 
 
 def test_samples_depend_on_their_seed_and_not_on_their_company(backend):
     def sampled(prompts, seed):
-        return backend.run([Request(own, n=4, temperature=2, max_tokens=8, seed=seed) for own in prompts])[-1].texts
+        return backend.run([Request(prompt, n=4, temperature=2, max_tokens=8, seed=seed) for prompt in prompts])[
+            -1
+        ].texts
 
     assert sampled(PROMPTS, 1) == sampled(PROMPTS[-1:], 1) != sampled(PROMPTS, 2)
     assert len(set(sampled(PROMPTS, 1))) == 4
@@ -62,7 +66,7 @@ def test_samples_depend_on_their_seed_and_not_on_their_company(backend):
 
 def test_a_stop_ends_the_text_before_it(backend):
     whole = backend.run([Request("Other", max_tokens=60, temperature=9)])[0].texts[0]
-    mark = next(own for own in whole[5:] if own.isascii() and own.isalnum())
+    mark = next(character for character in whole[5:] if character.isascii() and character.isalnum())
     (reply,) = backend.run([Request("Other", max_tokens=60, temperature=9, stop=(mark,))])
     assert reply.texts == [whole.partition(mark)[0]]
     assert reply.completion_tokens < 60
@@ -70,7 +74,9 @@ def test_a_stop_ends_the_text_before_it(backend):
 
 def test_choosing_stays_within_the_options(backend):
     options = ("ab", "ab cd", "abc", "é", "x")
-    assert all(reply.texts[0] in options for reply in backend.run([Request(own, "choose", options) for own in PROMPTS]))
+    assert all(
+        reply.texts[0] in options for reply in backend.run([Request(prompt, "choose", options) for prompt in PROMPTS])
+    )
 
 
 def test_beam_search_finds_the_best_pairs_of_tokens(backend):

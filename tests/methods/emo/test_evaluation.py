@@ -71,7 +71,8 @@ def test_the_loss_is_the_models_own_whatever_its_head_does(config, fused):
     model = transformers.AutoModelForCausalLM.from_config(config).eval()
     ids = torch.randint(3, 40, (2, 9))
     network = LossNetwork(model, MLE(), "adaptive")
-    ours, theirs = network(ids, ids).loss, model(ids, labels=ids).loss
+    ours = network(ids, ids).loss
+    theirs = model(ids, labels=ids).loss
     assert network.is_fused == fused
     assert_close(
         torch.autograd.grad(ours, list(model.parameters())), torch.autograd.grad(theirs, list(model.parameters()))
@@ -82,7 +83,9 @@ def test_the_loss_is_the_models_own_whatever_its_head_does(config, fused):
 
 @pytest.mark.parametrize("decoding", [Decoding(), Decoding(temperature=2.0), Decoding(top_k=3)])
 def test_tokens_are_drawn_from_the_models_distribution(decoding):
-    model, prompt, count = opinionated("tiny-random-llama"), [5, 6], 2000
+    model = opinionated("tiny-random-llama")
+    prompt = [5, 6]
+    count = 2000
     model.generation_config.update(top_k=1, repetition_penalty=5.0, do_sample=True)
     evenly = (torch.arange(count)[:, None] + 0.5) / count
     drawn = torch.tensor(sample(model, TOKENIZER, [prompt] * count, evenly, decoding, may_end=False))
@@ -94,7 +97,8 @@ def test_tokens_are_drawn_from_the_models_distribution(decoding):
 
 @pytest.mark.parametrize("name", CAUSAL_MODELS)
 def test_a_sample_does_not_depend_on_its_batch(name):
-    model, prompts = opinionated(name), [[9], [1, 2, 3, 4, 5], list(range(200)) * 3]
+    model = opinionated(name)
+    prompts = [[9], [1, 2, 3, 4, 5], list(range(200)) * 3]
     uniforms = torch.rand(3, 12, generator=torch.Generator().manual_seed(0))
     together = sample(model, TOKENIZER, prompts, uniforms, Decoding(), may_end=False)
     assert together == [
@@ -123,7 +127,8 @@ def test_an_encoder_is_no_language_model():
 
 
 def test_judges_ignore_padding_and_the_oracle_scores_only_the_continuation():
-    name, texts = "tiny-random-gpt2", ["A longer piece of text", "Hi!"]
+    name = "tiny-random-gpt2"
+    texts = ["A longer piece of text", "Hi!"]
     alone = [load_encoder(name)(torch.tensor([TOKENIZER.encode(text)]))[0][0] for text in texts]
     assert_close(Featurizer(name).features(texts, CPU), torch.stack([states[-1] for states in alone]))
     assert_close(Featurizer(name).features(texts, CPU, mean=True), torch.stack([states.mean(0) for states in alone]))

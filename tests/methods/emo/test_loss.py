@@ -15,7 +15,6 @@ from paperrun.methods.emo import (
     MixCE,
     TaiLr,
     TokenCost,
-    dense_transport_bound,
     emo_loss,
     fused_loss,
     logit_loss,
@@ -44,11 +43,9 @@ def problem(seed=0, tokens=23, vocabulary=11, dtype=torch.float64):
 def textbook(hidden, weight, bias, labels, cost):
     """The balanced loss through autograd, with the whole cost matrix."""
     counted = labels != -100
-    logits, labels, unit = (
-        functional.linear(hidden, weight, bias)[counted],
-        labels[counted],
-        functional.normalize(cost, dim=1),
-    )
+    logits = functional.linear(hidden, weight, bias)[counted]
+    labels = labels[counted]
+    unit = functional.normalize(cost, dim=1)
     nll = functional.cross_entropy(logits, labels, reduction="none")
     distance = (logits.softmax(1) * (1 - unit @ unit.T)[labels]).sum(1)
     return ((nll + (nll / (distance + 1e-10)).detach() * distance) / 2).sum() / max(len(labels), 1)
@@ -59,7 +56,8 @@ def textbook(hidden, weight, bias, labels, cost):
 def test_losses_and_gradients_match_the_reference(case, name):
     hidden, weight = (doubles(case[key]).requires_grad_() for key in ("hidden", "weight"))
     labels = functional.pad(torch.tensor(case["labels"])[:, 1:], (0, 1), value=-100)
-    cost, ratio = (weight if name.endswith("adaptive") else doubles(case["cost_embedding"]), case["mixing_ratio"])
+    cost = weight if name.endswith("adaptive") else doubles(case["cost_embedding"])
+    ratio = case["mixing_ratio"]
     baselines = {"mle": MLE(), "mixce": MixCE(ratio), "tailr": TaiLr(ratio), "tailr_emo_repo": TaiLr(1 - ratio, ratio)}
     objective = baselines.get(name) or EMO(name.partition("_masked")[0], "masked" in name)
     if name in baselines:
@@ -90,7 +88,9 @@ def test_a_real_sized_vocabulary_in_float32():
 
 def test_scores_are_the_exact_transport_cost_whatever_the_embeddings_scale_and_rotation():
     (hidden, weight, _), labels, cost = problem()
-    labels, q, unit = (labels.clamp(min=0), (hidden @ weight.T).softmax(1).detach(), functional.normalize(cost, dim=1))
+    labels = labels.clamp(min=0)
+    q = (hidden @ weight.T).softmax(1).detach()
+    unit = functional.normalize(cost, dim=1)
     targets = functional.one_hot(labels, 11).double()
     exact = doubles(
         [ot.emd2(a.numpy(), b.numpy(), (1 - unit @ unit.T).numpy()) for a, b in zip(q, targets, strict=True)]
@@ -100,8 +100,6 @@ def test_scores_are_the_exact_transport_cost_whatever_the_embeddings_scale_and_r
     assert_close(scores.cost, exact)
     assert_close(scores.entropy, torch.distributions.Categorical(q).entropy())
     assert_close(token_scores(hidden, weight, labels, TokenCost(None)).cost, 1 - torch.exp(-scores.nll))
-    assert_close(dense_transport_bound(q, targets, cost), exact)
-    assert not dense_transport_bound(q, q, cost).any()
 
 
 @pytest.mark.parametrize("objective", [MixCE(1), TaiLr(0), MLE()])
@@ -140,7 +138,9 @@ def test_half_precision_stays_finite_and_close(objective, dtype, autocast):
 
 
 def test_a_sure_prediction_keeps_its_gradient_in_float32():
-    logits, labels, objective = (torch.tensor([[19.0, 0.0, 0.5]]), torch.tensor([0]), EMO("emo_weighted", masked=True))
+    logits = torch.tensor([[19.0, 0.0, 0.5]])
+    labels = torch.tensor([0])
+    objective = EMO("emo_weighted", masked=True)
     pair = [logits.clone().requires_grad_(), logits.double().requires_grad_()]
     single, double = (torch.autograd.grad(logit_loss(z, labels, objective, TokenCost(None)).loss, z)[0] for z in pair)
     assert_close(single, double.float())

@@ -14,9 +14,10 @@ from paperrun.parts.language.language_models import load_causal_lm, load_tokeniz
 from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.store.curves import read_curves
-from tests.running import ROOT, results_in
+from tests.running import ROOT, results_in, run_here
 
 SMOKE = ("method=emo", "scale=smoke")
+TUNING = (*SMOKE, "method.lr=0.05")
 CORPUS = ("data=text_file", f"data.path={ROOT / 'tests/fixtures/corpus.txt'}")
 IDS = torch.arange(12)[None]
 
@@ -34,14 +35,32 @@ def save_model(name, folder):
     load_tokenizer(name).save_pretrained(folder)
 
 
-@pytest.fixture
-def pairs():
-    pd.DataFrame(
-        {"prompt": [f"Repeat {n}" for n in range(40)], "response": ["ab" * (n % 9 + 1) for n in range(40)]}
-    ).to_csv("pairs.csv")
-    return "data=instructions_file", "data.path=pairs.csv"
+def finished(folder, *arguments):
+    assert run_here([*arguments, f"hydra.run.dir={folder}"]) == 0
+    return folder
 
 
+@pytest.fixture(scope="module")
+def tuned_run(tmp_path_factory):
+    return finished(tmp_path_factory.mktemp("tuned") / "run", *TUNING)
+
+
+@pytest.fixture(scope="module")
+def pairs(tmp_path_factory):
+    path = tmp_path_factory.mktemp("pairs") / "pairs.csv"
+    responses = ["ab" * (n % 9 + 1) for n in range(40)]
+    pd.DataFrame({"prompt": [f"Repeat {n}" for n in range(40)], "response": responses}).to_csv(path)
+    return "data=instructions_file", f"data.path={path}"
+
+
+@pytest.fixture(scope="module", params=[0, 2], ids=["whole", "lora"])
+def ragged(request, pairs, tmp_path_factory):
+    """The settings of a run on answers of many lengths, and that run in one plain process."""
+    settings = (*SMOKE, *pairs, "method.dropout=false", "method.cost=adaptive", f"method.lora.rank={request.param}")
+    return settings, finished(tmp_path_factory.mktemp("ragged") / "run", *settings)
+
+
+@pytest.mark.slow
 def test_it_learns_and_emo_is_sharper_and_closer_than_mle(paperrun):
     for method in ("emo", "mle"):
         budget = ("trainer.max_steps=80", "trainer.val_check_interval=80", "method.lr=0.02", "data.scored_blocks=null")
@@ -61,33 +80,35 @@ def test_it_learns_and_emo_is_sharper_and_closer_than_mle(paperrun):
     assert metrics("sharpened")["test/entropy"] == pytest.approx(metrics("emo")["test/entropy"], abs=0.05)
 
 
-def test_the_export_is_the_best_model_and_predict_continues_prompts(paperrun):
-    paperrun(*SMOKE, "method.lr=0.01", "hydra.run.dir=run")
-    exported = AutoModelForCausalLM.from_pretrained("run/artifacts/model")
-    stored = {
-        key.removeprefix("network.model."): value for key, value in checkpoint_of("run", "best")["state_dict"].items()
-    }
+def test_the_export_is_the_best_model_and_predict_continues_prompts(paperrun, tuned_run):
+    exported = AutoModelForCausalLM.from_pretrained(tuned_run / "artifacts/model")
+    best = checkpoint_of(tuned_run, "best")["state_dict"]
+    stored = {key.removeprefix("network.model."): value for key, value in best.items()}
     assert_identical(dict(exported.state_dict()), stored)
-    assert AutoTokenizer.from_pretrained("run/artifacts/model").encode("é") == load_tokenizer(
-        "tiny-random-gpt2"
-    ).encode("é")
+    tokenizer = AutoTokenizer.from_pretrained(tuned_run / "artifacts/model")
+    assert tokenizer.encode("é") == load_tokenizer("tiny-random-gpt2").encode("é")
     prompts = [f"Prompt, {n}" for n in range(9)] + ["Prompt, 0"]
     Path("new, é.txt").write_text("\r\n".join(prompts), encoding="utf-16")
-    paperrun("from_run=run", "stage=predict", "data.path=new, é.txt", "hydra.run.dir=new")
+    paperrun(f"from_run={tuned_run}", "stage=predict", "data.path=new, é.txt", "hydra.run.dir=new")
     rows = json_lines("new/artifacts/continuations.jsonl")
     assert [row["prompt"] for row in rows] == prompts
     assert all(row["continuation"] for row in rows)
 
 
-def test_the_fixed_cost_stays_the_pretrained_head_though_the_head_trains(paperrun):
+def test_the_fixed_cost_stays_the_pretrained_head_though_the_head_trains(paperrun, tuned_run):
     save_model("tiny-random-gpt2", "head")
     save_model("tiny-random-llama", "other")
-    costs = {"fixed": [], "external": ["method.cost_model=head"], "adaptive": [], "identity": []}
-    for cost, more in costs.items():
-        paperrun(*SMOKE, "method.lr=0.05", f"method.cost={cost}", *more, f"hydra.run.dir={cost}")
-    paperrun(*SMOKE, "method.lr=0.05", "method.cost=external", "method.cost_model=other", "hydra.run.dir=another")
-    assert metrics("fixed") == metrics("external")
-    assert len({metrics(name)["test/perplexity"] for name in (*costs, "another")}) == 4
+    costs = {
+        "copied": ["method.cost=external", "method.cost_model=head"],
+        "another": ["method.cost=external", "method.cost_model=other"],
+        "adaptive": ["method.cost=adaptive"],
+        "identity": ["method.cost=identity"],
+    }
+    for name, cost in costs.items():
+        paperrun(*TUNING, *cost, f"hydra.run.dir={name}")
+    assert "cost: fixed" in (tuned_run / "config.yaml").read_text()
+    assert metrics(tuned_run) == metrics("copied")
+    assert len({metrics(name)["test/perplexity"] for name in costs}) == 4
 
 
 @pytest.mark.parametrize("model", ["tiny-random-gpt2", "tiny-random-llama"])
@@ -116,7 +137,6 @@ def test_resume_refuses_edited_data(paperrun):
     assert "data fingerprint" in paperrun("resume=run", "trainer.max_steps=6", status=2).output
 
 
-@pytest.mark.parametrize("lora", [0, 2])
 @pytest.mark.parametrize(
     "placement",
     [
@@ -129,18 +149,16 @@ def test_resume_refuses_edited_data(paperrun):
         ),
     ],
 )
-def test_gradients_are_the_same_however_a_ragged_batch_is_placed(paperrun, pairs, placement, lora):
-    shared = (*SMOKE, *pairs, "method.dropout=false", "method.cost=adaptive", f"method.lora.rank={lora}")
-    paperrun(*shared, "hydra.run.dir=plain")
-    paperrun(*shared, *placement.split(), "hydra.run.dir=placed")
+def test_gradients_are_the_same_however_a_ragged_batch_is_placed(paperrun, ragged, placement):
+    settings, plain = ragged
+    paperrun(*settings, *placement.split(), "hydra.run.dir=placed")
     moments = [
-        {n: state["exp_avg"] for n, state in checkpoint_of(name)["optimizer_states"][0]["state"].items()}
-        for name in ("plain", "placed")
+        {n: state["exp_avg"] for n, state in checkpoint_of(run)["optimizer_states"][0]["state"].items()}
+        for run in (plain, "placed")
     ]
     assert_close(*moments, rtol=1e-3, atol=1e-7)
-    assert_close(
-        *(AutoModelForCausalLM.from_pretrained(f"{name}/artifacts/model")(IDS).logits for name in ("plain", "placed"))
-    )
+    models = (AutoModelForCausalLM.from_pretrained(f"{run}/artifacts/model") for run in (plain, "placed"))
+    assert_close(*(model(IDS).logits for model in models))
 
 
 def test_instruction_recipe_trains_and_answers(paperrun, pairs):
@@ -151,11 +169,10 @@ def test_instruction_recipe_trains_and_answers(paperrun, pairs):
     assert [row["prompt"] for row in json_lines("new/artifacts/continuations.jsonl")] == ["Repeat 99"]
 
 
-def test_few_shot_on_a_users_file_stands_beside_the_untuned_model(paperrun):
+def test_few_shot_on_a_users_file_stands_beside_the_untuned_model(paperrun, tuned_run):
     pd.DataFrame({"text": [f"=item {n}" for n in range(60)], "label": ["a", "b", "c"] * 20}).to_csv("own.csv")
     task = ("stage=test", "data=labelled_text_file", "data.path=own.csv")
-    paperrun(*SMOKE, "method.lr=0.05", "hydra.run.dir=run")
-    paperrun("from_run=run", *task, "hydra.run.dir=tuned")
+    paperrun(f"from_run={tuned_run}", *task, "hydra.run.dir=tuned")
     paperrun(*SMOKE, *task, "hydra.run.dir=untuned")
     tuned, untuned = (
         list(csv.DictReader(Path(name, "artifacts/predictions.csv").read_text().splitlines()))
@@ -168,7 +185,7 @@ def test_few_shot_on_a_users_file_stands_beside_the_untuned_model(paperrun):
     assert tuned[0]["text"].startswith("'=item")
     Path("new.txt").write_text("one\ntwo\n")
     paperrun(
-        "from_run=run",
+        f"from_run={tuned_run}",
         *task[1:2],
         "stage=predict",
         "data.path=new.txt",
@@ -213,7 +230,9 @@ def test_studies_run_whole(paperrun, shared, experiment, metric):
 
 def test_paper_scale_is_the_papers_recipe():
     config = Composer(Catalog()).config(["method=emo", "data=wikitext", "scale=paper"])
-    method, data, trainer = config["method"], config["data"], config["trainer"]
+    method = config["method"]
+    data = config["data"]
+    trainer = config["trainer"]
     assert (method["model"], method["lr"], method["featurizer_model"]) == (
         "openai-community/gpt2",
         5e-5,

@@ -47,7 +47,8 @@ method:
     typical_p: null
   featurizer_model: ${by_scale:tiny-random-gpt2,distilbert/distilgpt2,openai-community/gpt2-large}  # for MAUVE
   oracle_model: ${oc.select:data.oracle_model,null}  # for oracle perplexity
-  retriever_model: ${by_scale:tiny-random-gpt2,sentence-transformers/all-MiniLM-L6-v2,sentence-transformers/all-mpnet-base-v2}
+  retriever_model: >-
+    ${by_scale:tiny-random-gpt2, sentence-transformers/all-MiniLM-L6-v2, sentence-transformers/all-mpnet-base-v2}
   compare_untuned: true  # few-shot accuracy of the pretrained model too
 
 monitor: val/perplexity

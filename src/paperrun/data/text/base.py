@@ -108,8 +108,7 @@ class RecordData(DataModule):
         def fetch(indices: list[int]) -> Batch:
             return {name: [kept[index][name] for index in indices] for name in kept[indices[0]]}
 
-        limit = self.item_limit
-        chosen = ItemSet(sum(1 for _ in items()), batch_size, fetch, limit)
+        chosen = ItemSet(sum(1 for _ in items()), batch_size, fetch, self.item_limit)
         wanted = {index for number in range(chosen.num_batches) for index in chosen.indices(number)}
         kept.update((index, item) for index, item in enumerate(items()) if index in wanted)
         return chosen

@@ -20,8 +20,10 @@ def render(tokenizer: Any, messages: list[Message], *, ask: bool) -> str:
                 f"The model's chat format refuses the conversation {messages[0]['content'][:60]!r}: {error}"
             ) from error
     endings = {"assistant": f"{tokenizer.eos_token}\n"}
-    turns = [f"{m['role'].title()}:\n{m['content']}" + endings.get(m["role"], "\n") for m in messages]
-    return "".join(turns) + "Assistant:\n" * ask
+    turns = [f"{turn['role'].title()}:\n{turn['content']}" + endings.get(turn["role"], "\n") for turn in messages]
+    if ask:
+        turns.append("Assistant:\n")
+    return "".join(turns)
 
 
 def encode(tokenizer: Any, messages: list[Message]) -> tuple[list[int], list[int]]:

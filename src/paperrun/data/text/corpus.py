@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, groupby
 from typing import Any
 
@@ -91,10 +91,13 @@ class BlockData(RecordData):
             key = [self.records.fingerprint, split, self.tokenization.key, self.text_settings()]
             return mapped_arrays(key, ("ids",), produce)[0]
 
-        splits = {"fit": ("train", "val", "test"), "test": ("val", "test"), "predict": ()}[self.stage]
-        tokens = {split: encode(split) for split in (splits or (() if self.has_only_items else ("val",)))}
+        if self.has_only_items:
+            return {}
+        splits = {"fit": ("train", "val", "test"), "test": ("val", "test"), "predict": ("val",)}[self.stage]
+        tokens = {split: encode(split) for split in splits}
         for split, ids in tokens.items():
-            if len(ids) < (needed := self.block_size if split == "train" else 2):
+            needed = self.block_size if split == "train" else 2
+            if len(ids) < needed:
                 raise InputError(
                     f"The data is too small: its {split} split has {len(ids)} tokens, and {needed} are needed. "
                     "Add text, or lower data.block_size."
@@ -106,7 +109,8 @@ class BlockData(RecordData):
         self.facts.sizes = self.facts.sizes | {f"{split} tokens": len(ids) for split, ids in self._tokens.items()}
 
     def _blocks(self, split: str, indices: list[int]) -> Batch:
-        ids, size = self._tokens[split], self.block_size
+        ids = self._tokens[split]
+        size = self.block_size
         blocks = torch.from_numpy(np.stack([ids[i * size : (i + 1) * size] for i in indices]).astype(np.int64))
         return {"input_ids": blocks, "labels": blocks}
 
@@ -120,11 +124,7 @@ class BlockData(RecordData):
         if split not in self._tokens:
             return {}
         count = max(1, len(self._tokens[split]) // self.block_size)
-        return {
-            "blocks": ItemSet(
-                count, self.eval_batch_size, lambda indices: self._blocks(split, indices), self.scored_limit
-            )
-        }
+        return {"blocks": ItemSet(count, self.eval_batch_size, partial(self._blocks, split), self.scored_limit)}
 
 
 class TextData(BlockData):
@@ -198,9 +198,8 @@ class TextData(BlockData):
             return self.streamed_items(lambda: ({"prompt": row} for row in self._rows("test")), size)
         prompts = self.streamed_items(lambda: self._prompts(self._rows("test")), size)
         if prompts.size < _ENOUGH_PROMPTS:
-            if (
-                longer := self.streamed_items(lambda: self._prompts(self._joined_test_rows()), size)
-            ).size > prompts.size:
+            longer = self.streamed_items(lambda: self._prompts(self._joined_test_rows()), size)
+            if longer.size > prompts.size:
                 log.info("Few test rows are long enough for a prompt, so consecutive rows are joined.")
                 return longer
         return prompts

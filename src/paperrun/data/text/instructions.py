@@ -52,8 +52,10 @@ class _Examples:
         ids = np.zeros((len(indices), self.lengths[indices].max()), dtype=np.int64)
         labels = np.full_like(ids, IGNORED)
         for row, index in enumerate(indices):
-            span = slice(self.ends[index] - self.lengths[index], self.ends[index])
-            ids[row, : self.lengths[index]], labels[row, : self.lengths[index]] = (self.ids[span], self.labels[span])
+            length = self.lengths[index]
+            span = slice(self.ends[index] - length, self.ends[index])
+            ids[row, :length] = self.ids[span]
+            labels[row, :length] = self.labels[span]
         return {"input_ids": torch.from_numpy(ids), "labels": torch.from_numpy(labels)}
 
 
@@ -86,7 +88,8 @@ class InstructionData(RecordData):
         return Layout([Column(self.prompt_column, option="data.prompt_column")], prepare)
 
     def _conversations(self, rows: Rows) -> dict[str, list[str]]:
-        prompts, encoded = [], []
+        prompts = []
+        encoded = []
         for row in range(len(rows)):
             cells = {name: values[row] for name, values in rows.columns.items()}
             if cells.get(self.messages_column) is not None:
@@ -112,11 +115,9 @@ class InstructionData(RecordData):
             for messages in self._chats(split):
                 ids, labels = chat.encode(self.tokenization.tokenizer, messages)
                 size = min(len(ids), self.block_size)
-                yield (
-                    ids[:size],
-                    labels[:size],
-                    [size, sum(label != IGNORED for label in labels[1:size]), len(ids) > size],
-                )
+                targets = sum(label != IGNORED for label in labels[1:size])
+                is_cut = len(ids) > size
+                yield ids[:size], labels[:size], [size, targets, is_cut]
 
         key = [self.records.fingerprint, split, self.tokenization.key, self.block_size]
         examples = _Examples(*mapped_arrays(key, ("ids", "labels", "sizes"), produce))

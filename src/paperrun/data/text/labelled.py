@@ -131,8 +131,9 @@ class LabelledTextData(BlockData):
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
         if not self._rows:
             return super().item_sets(evaluation)
-        split, limit = "val" if evaluation == "val" else "test", self.item_limit
-        return {"examples": ItemSet(self.records.sizes[split], self.eval_batch_size, partial(self.rows, split), limit)}
+        split = "val" if evaluation == "val" else "test"
+        items = ItemSet(self.records.sizes[split], self.eval_batch_size, partial(self.rows, split), self.item_limit)
+        return {"examples": items}
 
     def _take_examples(self, labelled: Records) -> None:
         train = labelled.read("train")

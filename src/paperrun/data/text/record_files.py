@@ -46,8 +46,9 @@ def load_named(source: Source, folder: str | None, layout: Layout, read: ReadOpt
         for file in find_files(path, read)
     ]
     records = _load(files, replace(layout, gather_lines=None), split)
-    origin = source.hub or next(iter(source.parts.values())).url if located.is_download else located.folder
-    return Loaded(records, str(origin), None if located.is_download else source.describe_subset(records.given_sizes))
+    if located.is_download:
+        return Loaded(records, str(source.hub or next(iter(source.parts.values())).url))
+    return Loaded(records, str(located.folder), source.describe_subset(records.given_sizes))
 
 
 def load_own(paths: dict[str, str | None], layout: Layout, read: ReadOptions, split: SplitOptions | None) -> Loaded:
@@ -102,9 +103,8 @@ def _load(files: Sequence[tuple[InputFile, int]], layout: Layout, split: SplitOp
     def read(note: Callable[[str], None]) -> Iterator[Chunk]:
         blank = 0
         for given in sorted({given for _, given in files}):
-            stream = stream_rows(
-                [file for file, g in files if g == given], [*layout.columns, *extra.values()], note=note
-            )
+            of_split = [file for file, stated in files if stated == given]
+            stream = stream_rows(of_split, [*layout.columns, *extra.values()], note=note)
             for rows in layout.gather_lines(stream) if layout.gather_lines else stream:
                 chunk = _chunk(rows, layout, extra, given, split.seed if split else 0)
                 kept = np.array([bool(text.strip()) for text in next(iter(chunk.columns.values()))])
@@ -117,19 +117,23 @@ def _load(files: Sequence[tuple[InputFile, int]], layout: Layout, split: SplitOp
         if blank:
             note(f"Skipped {blank:,} rows without text")
 
-    digests = {path: file_digest(path) for path in {file.path for file, _ in files} if _is_readable(path)}
+    digests = {path: _digest(path) for path in {file.path for file, _ in files}}
     described = [(file.name, digests[file.path], given, file.options.model_dump()) for file, given in files]
     key = [described, [repr(column) for column in layout.columns], layout.settings, layout.gather_lines is not None]
-    what = "groups" if "group" in extra else "times" if "time" in extra else "rows or passages"
+    if "group" in extra:
+        what = "groups"
+    elif "time" in extra:
+        what = "times"
+    else:
+        what = "rows or passages"
     return cached_records(key, read, split, what)
 
 
-def _is_readable(path: Path) -> bool:
+def _digest(path: Path) -> str:
     try:
-        path.open("rb").close()
+        return file_digest(path)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
-    return True
 
 
 def _chunk(rows: Rows, layout: Layout, extra: dict[str, Column], given: int, seed: int) -> Chunk:

@@ -91,7 +91,9 @@ def cached_records(
 
 
 def _write_all(chunks: Iterable[Chunk], path: Path) -> tuple[NDArray[np.int8], NDArray[np.int64]]:
-    given, keys, writer = [np.empty(0, np.int8)], [np.empty(0, np.int64)], None
+    given = [np.empty(0, np.int8)]
+    keys = [np.empty(0, np.int64)]
+    writer = None
     with path.open("wb") as file, ExitStack() as stack:
         for chunk in chunks:
             batch = pa.record_batch(
@@ -107,7 +109,8 @@ def _write_all(chunks: Iterable[Chunk], path: Path) -> tuple[NDArray[np.int8], N
 def _write_splits(folder: Path, splits: NDArray[np.int8]) -> str:
     """Returns a digest of each split's rows, which does not depend on how they were chunked."""
     digests = {split: hashlib.sha256() for split in SPLITS}
-    writers, done = {}, 0
+    writers = {}
+    done = 0
     with ExitStack() as stack:
         for batch in _batches(folder / "all.arrow") if len(splits) else ():
             for index, split in enumerate(SPLITS):

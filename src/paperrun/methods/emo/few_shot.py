@@ -22,12 +22,16 @@ from paperrun.parts.language.language_models import cache_argument, context_leng
 
 @torch.no_grad()
 def mean_losses(model: Any, prompts: list[list[int]], temperature: float = 1.0) -> Tensor:
-    """Each prompt's mean cross-entropy, (prompts,). What they share goes through the model once."""
+    """The few-shot criterion, (prompts,): each prompt's mean of -ln p(token | the tokens before it).
+
+    What the prompts share goes through the model once.
+    """
     columns = zip(*(prompt[:-1] for prompt in prompts), strict=False)
     shared = len(list(takewhile(lambda tokens: len(set(tokens)) == 1, columns)))
     # The last shared token is read again with each ending, whose first token it predicts.
     cached = max(shared - 1, 0)
-    total, cache = torch.zeros((), device=model.device), None
+    total = torch.zeros((), device=model.device)
+    cache = None
     if cached:
         start = torch.tensor([prompts[0][:shared]], device=model.device)
         output = model(input_ids=start[:, :-1], use_cache=True)
@@ -54,10 +58,12 @@ class FewShotTest:
 
     def examples(self, batch: Batch, device: torch.device) -> list[list[int]]:
         """For each text, its examples' places in the pool: the nearest first, or the first of its group."""
-        pool, shots = self.data.pool, self.data.shots
+        pool = self.data.pool
+        shots = self.data.shots
         if self.retriever is None:
             return [
-                [i for i, own in enumerate(pool["group"]) if group in ("", own)][:shots] for group in batch["group"]
+                [i for i, pooled in enumerate(pool["group"]) if group in ("", pooled)][:shots]
+                for group in batch["group"]
             ]
         if self._pool_embeddings is None:
 
@@ -75,9 +81,8 @@ class FewShotTest:
         pool = self.data.pool
         lines = [self.data.fill(pool["text"][i], pool["label"][i]) + "\n" for i in examples]
         for kept in range(len(lines), -1, -1):
-            prompts = tokenizer(["".join(lines[:kept]) + self.data.fill(text, label) for label in self.data.words])[
-                "input_ids"
-            ]
+            shown = "".join(lines[:kept])
+            prompts = tokenizer([shown + self.data.fill(text, label) for label in self.data.words])["input_ids"]
             if max(map(len, prompts)) <= context:
                 return prompts
         raise InputError(f"The text {text[:60]!r} does not fit the model's {context} tokens. Shorten it.")
@@ -86,7 +91,7 @@ class FewShotTest:
         """`models` maps a column's name to the model, and its temperature, whose predictions fill it."""
         first, _ = next(iter(models.values()))
         labels = list(self.data.words)
-        columns = {"text": batch["text"], **({"label": batch["label"]} if "label" in batch else {})}
+        columns: dict[str, Any] = {name: batch[name] for name in ("text", "label") if name in batch}
         for text, examples in zip(batch["text"], self.examples(batch, first.device), strict=True):
             prompts = self.prompts(text, examples, tokenizer, context_length(first))
             for name, (model, temperature) in models.items():

@@ -28,7 +28,8 @@ def save_token_scores(blocks: dict[str, Any], path: Path) -> None:
 
 def save_samples(prompts: dict[str, Any], path: Path) -> None:
     """Human and sampled texts as MAUVE's featuriser sees them, and how varied their words are."""
-    human, sampled = prompts["reference_features"].numpy(), prompts["sample_features"][:, 0].numpy()
+    human = prompts["reference_features"].numpy()
+    sampled = prompts["sample_features"][:, 0].numpy()
     points = PCA(2, svd_solver="full").fit_transform(normalize(np.concatenate([human, sampled])))
     texts = {"human": prompts["reference"], "model": [samples[0] for samples in prompts["samples"]]}
     with panels(path, 2) as (features, variety):

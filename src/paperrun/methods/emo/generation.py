@@ -46,16 +46,9 @@ class GenerationTest:
         """`temperature` is the model's own, by which the decoding temperature is multiplied."""
         is_chat = "rendered" in batch
         prompts = tokenizer(batch["rendered" if is_chat else "prompt"], add_special_tokens=False)["input_ids"]
+        draws = [generator(seed, "sample", sampling, item) for item in batch["index"]]
         uniforms = torch.stack(
-            [
-                torch.rand(
-                    self.new_tokens,
-                    generator=generator(seed, "sample", sampling, item),
-                    dtype=torch.float64,
-                    device="cpu",
-                )
-                for item in batch["index"]
-            ]
+            [torch.rand(self.new_tokens, generator=draw, dtype=torch.float64, device="cpu") for draw in draws]
         )
         decoding = self.options.model_copy(update={"temperature": self.options.temperature * temperature})
         rows = sample(model, tokenizer, prompts, uniforms, decoding, may_end=is_chat)
@@ -65,7 +58,8 @@ class GenerationTest:
 
     def step(self, model: Any, tokenizer: Any, batch: Batch, seed: int, temperature: float) -> dict[str, Any]:
         """Columns with a leading (prompts, samplings) wherever they depend on the sampling."""
-        prompts, references = batch["rendered" if "rendered" in batch else "prompt"], batch["reference"]
+        prompts = batch["rendered" if "rendered" in batch else "prompt"]
+        references = batch["reference"]
         if self.options.reference_length == "tokens":
             references = [_cut(tokenizer, reference, self.new_tokens) for reference in references]
         samples = [
@@ -89,6 +83,7 @@ class GenerationTest:
         return columns
 
     def score(self, items: dict[str, Any]) -> Scores:
+        """ROUGE F1, MAUVE, and the oracle's perplexity exp(Σ nll / Σ tokens) over the sampled tokens."""
         scores = Scores(notes={"generation": self.options.model_dump() | {"max_new_tokens": self.new_tokens}})
         overlaps = [
             [rouge_score(text, reference, rouge_keys=tuple(_ROUGE.values())) for text in samples]

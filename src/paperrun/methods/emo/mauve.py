@@ -17,7 +17,10 @@ _EXPLAINED_VARIANCE = 0.9
 
 
 def mauve_from_counts(p_counts: ArrayLike, q_counts: ArrayLike, *, smoothing: float = 0.0) -> float:
-    """The area under (exp(-5 KL(Q|R)), exp(-5 KL(P|R))) over mixtures R of P and Q. MAUVE* has smoothing 0.5."""
+    """MAUVE's divergence frontier, from two histograms (clusters,). MAUVE* has smoothing 0.5.
+
+    The area under (exp(-5 KL(Q|R)), exp(-5 KL(P|R))) over the mixtures R = w P + (1 - w) Q.
+    """
     p, q = (np.asarray(counts, dtype=float) + smoothing for counts in (p_counts, q_counts))
     p, q = p / p.sum(), q / q.sum()
     mixtures = _MIXTURES * p + (1 - _MIXTURES) * q
@@ -27,7 +30,10 @@ def mauve_from_counts(p_counts: ArrayLike, q_counts: ArrayLike, *, smoothing: fl
 
 
 def cluster_counts(p_features: NDArray, q_features: NDArray, seed: int = 0) -> tuple[NDArray, NDArray]:
-    """Both sets' histograms over k-means clusters of their features, (texts, width), one per 10 texts."""
+    """MAUVE's quantisation: both sets' histograms over k-means clusters, one for every 10 texts.
+
+    The features (texts, width) are scaled to unit length, and reduced by PCA to 90% of their variance.
+    """
     features = normalize(np.concatenate([p_features, q_features]).astype(np.float64))
     num_clusters = max(2, round(min(len(p_features), len(q_features)) / 10))
     # One thread adds in one order, so the clusters do not depend on the machine's cores.

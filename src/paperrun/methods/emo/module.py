@@ -94,7 +94,6 @@ class LanguageModelTuning(Method):
         self.oracle_model = oracle_model
         self.retriever_model = retriever_model
         self.compare_untuned = compare_untuned
-        self.is_tuned = False
         # Frozen helpers live here, outside the module tree, so that nothing trains, shards or stores them.
         self._aside: dict[str, Any] = {}
 
@@ -149,9 +148,6 @@ class LanguageModelTuning(Method):
     def shard_units(self) -> list[nn.Module]:
         return [*self.network.blocks(), self.network]
 
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.is_tuned = True
-
     def configure_optimizers(self) -> Any:
         trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
         optimizer = torch.optim.AdamW(trained, lr=self.lr, weight_decay=self.weight_decay, fused=self.may_fuse)
@@ -189,7 +185,8 @@ class LanguageModelTuning(Method):
             for number in range(blocks.num_batches):
                 batch = apply_to_collection(blocks.fetch(blocks.indices(number)), Tensor, Tensor.to, self.device)
                 scores = self._block_scores(batch, temperature)
-                entropy, tokens = (entropy + float(scores["entropy"].sum()), tokens + float(scores["tokens"].sum()))
+                entropy += float(scores["entropy"].sum())
+                tokens += float(scores["tokens"].sum())
             return entropy / tokens
 
         temperature = temperature_for(entropy_at, self.match_entropy)
@@ -208,7 +205,7 @@ class LanguageModelTuning(Method):
         if batch["set"] == "blocks":
             return self._block_scores(batch, self.matched_temperature)
         if batch["set"] == "examples":
-            return self._classify(batch, also_untuned=self.compare_untuned and self.is_tuned)
+            return self._classify(batch, also_untuned=self.compare_untuned and self.is_trained)
         return self.generation.step(self.network.model, self.tokenizer, batch, self.seed, self.matched_temperature)
 
     def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
@@ -220,7 +217,9 @@ class LanguageModelTuning(Method):
         return {"prompt": batch["prompt"], "continuation": texts}
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
-        blocks, scores = items["blocks"], Scores()
+        """Perplexity is exp(the mean cross-entropy over tokens), whatever the objective."""
+        blocks = items["blocks"]
+        scores = Scores()
         if texts := items.get("prompts") or items.get("questions"):
             scores = self.generation.score(texts)
         elif examples := items.get("examples"):

@@ -26,10 +26,10 @@ class Oracle(Judge):
         network, tokenizer = self._on(device)
         limit = context_length(network.model)
         before, after = (tokenizer(texts, add_special_tokens=False)["input_ids"] for texts in (prompts, continuations))
-        rows = [
-            ([*(prompt or [tokenizer.eos_token_id]), *new] + [0] * (not new))[-limit:]
-            for prompt, new in zip(before, after, strict=True)
-        ]
+        rows = []
+        for prompt, new in zip(before, after, strict=True):
+            # An empty continuation gets a filler that is not scored, so that the network has a target.
+            rows.append([*(prompt or [tokenizer.eos_token_id]), *(new or [0])][-limit:])
         totals = torch.zeros(len(rows), 2, device=device)
         with full_precision(device):
             for numbers in by_length(rows):

@@ -53,9 +53,8 @@ class OracleData(TextData):
         model = language_models.load_causal_lm(self.oracle_model)
         if self.text_tokens >= language_models.context_length(model):
             raise InputError(f"data.text_tokens={self.text_tokens} does not fit the positions of {self.oracle_model}.")
-        return model.to("cuda" if torch.cuda.is_available() else "cpu"), language_models.load_tokenizer(
-            self.oracle_model
-        )
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+        return model.to(device), language_models.load_tokenizer(self.oracle_model)
 
     def _shard(self, key: list[Any], split: str, start: int, stop: int) -> list[str]:
         def make(folder: Path) -> None:

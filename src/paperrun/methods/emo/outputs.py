@@ -5,7 +5,6 @@ from typing import Any
 from paperrun.common.files import write_json_lines
 from paperrun.methods.emo import figures
 from paperrun.runner.base import Items, Outputs
-from paperrun.spreadsheets import write_csv
 
 _TRACKED_ROWS = 20
 _FEWEST_DRAWN = 3
@@ -33,7 +32,6 @@ def write_results(items: Items, label_words: dict[str, str], outputs: Outputs) -
             figures.save_samples(texts, outputs.figures / "samples.png")
     if examples := items.get("examples"):
         rows = _rows(examples, "text", "label", "prediction", "untuned_prediction")
-        write_csv(outputs.artifacts / "predictions.csv", list(rows[0]), [list(row.values()) for row in rows])
-        outputs.tables["predictions"] = rows[:_TRACKED_ROWS]
+        outputs.write_records("predictions", rows, tracked=_TRACKED_ROWS)
         if "label" in examples:
             figures.save_confusion(examples, label_words, outputs.figures / "confusion.png")

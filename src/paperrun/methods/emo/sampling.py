@@ -16,7 +16,7 @@ from transformers import (
 )
 
 from paperrun.options import Count, Options, Positive
-from paperrun.parts.language.language_models import context_length, padded
+from paperrun.parts.language.language_models import context_length, end_tokens, padded
 
 
 class Decoding(Options):
@@ -57,12 +57,6 @@ class _Draw(LogitsProcessor):
         return scores.fill_(-torch.inf).scatter_(1, drawn, 0.0)
 
 
-def _end_tokens(model: Any, tokenizer: Any) -> list[int]:
-    declared = model.generation_config.eos_token_id
-    ends = {*(declared if isinstance(declared, list) else [declared]), tokenizer.eos_token_id}
-    return sorted(ends - {None})
-
-
 @torch.no_grad()
 def sample(
     model: Any, tokenizer: Any, prompts: list[list[int]], uniforms: Tensor, decoding: Decoding, *, may_end: bool
@@ -71,20 +65,22 @@ def sample(
 
     Unless `may_end`, end-of-text is never drawn. Prompts that leave no room lose their beginning.
     """
-    length, ends = uniforms.shape[1], _end_tokens(model, tokenizer)
+    length = uniforms.shape[1]
+    ends = end_tokens(model, tokenizer)
     room = context_length(model) - length
     ids, mask = padded([prompt[-room:] or ends[:1] for prompt in prompts], model.device, left=True)
     # Rows that only pad the embedding matrix have no text.
-    unused = range(len(tokenizer), model.get_output_embeddings().weight.shape[0])
-    draw = _Draw(uniforms.to(model.device, torch.float64), decoding, [*unused, *([] if may_end else ends)])
-    # A model's own generation config may hold a repetition penalty or a top-k, which would apply unasked.
-    own, model.generation_config = model.generation_config, GenerationConfig()
+    unused = list(range(len(tokenizer), model.get_output_embeddings().weight.shape[0]))
+    draw = _Draw(uniforms.to(model.device, torch.float64), decoding, unused if may_end else unused + ends)
+    # The model's generation config may hold a repetition penalty or a top-k, which would apply unasked.
+    shipped = model.generation_config
+    model.generation_config = GenerationConfig()
     try:
         config = GenerationConfig(
             max_new_tokens=length, do_sample=False, eos_token_id=ends, pad_token_id=ends[0], use_cache=True
         )
         output = model.generate(input_ids=ids, attention_mask=mask, generation_config=config, logits_processor=[draw])
     finally:
-        model.generation_config = own
+        model.generation_config = shipped
     rows = output[:, ids.shape[1] :].tolist()
     return [row[: next((i for i, token in enumerate(row) if token in ends), len(row))] for row in rows]

@@ -55,7 +55,8 @@ class Featurizer(Judge):
         with full_precision(device):
             for numbers in by_length(rows):
                 ids, mask = padded([rows[number] for number in numbers], device)
-                states, lengths = model(input_ids=ids, attention_mask=mask)[0], mask.sum(1)
+                states = model(input_ids=ids, attention_mask=mask)[0]
+                lengths = mask.sum(1)
                 if mean:
                     pooled = (states * mask[..., None]).sum(1) / lengths[:, None]
                 else:

@@ -80,7 +80,8 @@ def load_causal_lm(name: str, rope_base: float | None = None) -> Any:
         raise InputError(f"{name} is a {architectures[0]}, not a causal language model such as distilbert/distilgpt2.")
     settings = {}
     if rope_base is not None:
-        if "rope_theta" not in (rope := getattr(config, "rope_parameters", None) or {}):
+        rope = getattr(config, "rope_parameters", None) or {}
+        if "rope_theta" not in rope:
             raise InputError(f"{name} has no single base of rotary positions. Set method.rope_base=null.")
         settings["rope_parameters"] = rope | {"rope_theta": rope_base}
     return _load(AutoModelForCausalLM, name, "a causal language model", **settings)
@@ -96,7 +97,8 @@ def load_classifier(name: str, classes: list[str]) -> tuple[Any, list[str]]:
 
     Those are drawn from the global generator. The model is in float32 and evaluation mode.
     """
-    loader, what = AutoModelForSequenceClassification, "a text classifier"
+    loader = AutoModelForSequenceClassification
+    what = "a text classifier"
     labels = {"id2label": dict(enumerate(classes)), "label2id": {label: i for i, label in enumerate(classes)}}
     if name in TINY_MODELS:
         return _load(loader, name, what, **labels), []
@@ -114,7 +116,7 @@ def load_classifier(name: str, classes: list[str]) -> tuple[Any, list[str]]:
 
 
 def load_trained_classifier(name: str) -> Any:
-    """With its own head and labels, in float32 and evaluation mode."""
+    """With the head and labels that it was trained with, in float32 and evaluation mode."""
     architectures = _config(name).architectures
     if architectures and not any("SequenceClassification" in kind for kind in architectures):
         raise InputError(f"{name} is a {architectures[0]}, which has no trained head to classify texts with.")
@@ -148,6 +150,19 @@ def cache_argument(model: Any) -> str:
 
 def context_length(model: Any) -> int:
     return getattr(model.config.get_text_config(), "max_position_embeddings", None) or 2048
+
+
+def end_tokens(model: Any, tokenizer: Any) -> list[int]:
+    """Every token that the model or its tokenizer takes for the end of a text."""
+    declared = model.generation_config.eos_token_id
+    ends = {tokenizer.eos_token_id, *(declared if isinstance(declared, list) else [declared])}
+    return sorted(ends - {None})
+
+
+def transformer_blocks(model: Any) -> list[torch.nn.Module]:
+    """The transformer's layers, from the bottom up."""
+    names = model._no_split_modules or ()
+    return [module for module in model.modules() if type(module).__name__ in names]
 
 
 def padded(rows: list[list[int]], device: torch.device, *, left: bool = False) -> tuple[torch.Tensor, torch.Tensor]:

@@ -77,16 +77,23 @@ class Backend:
 
     def run(self, requests: Sequence[Request]) -> list[Reply]:
         # Without sampling, every seed has the same reply.
-        requests = [own if own.temperature else replace(own, seed=0) for own in requests]
-        replies = {own: reply for own in dict.fromkeys(requests) if (reply := _stored(self._file(own)))}
-        missing = [own for own in dict.fromkeys(requests) if own not in replies]
-        self.cached_replies = self.cached_replies + len(replies)
-        self.new_replies = self.new_replies + len(missing)
-        for position, reply in self.answer(missing) if missing else ():
-            replies[missing[position]] = reply
-            if (file := self._file(missing[position])) and reply.error is None:
-                write_text(file, json.dumps(asdict(reply)))
-        return [replies[own] for own in requests]
+        requests = [request if request.temperature else replace(request, seed=0) for request in requests]
+        replies: dict[Request, Reply] = {}
+        missing = []
+        for request in dict.fromkeys(requests):
+            if stored := _stored(self._file(request)):
+                replies[request] = stored
+            else:
+                missing.append(request)
+        self.cached_replies += len(replies)
+        self.new_replies += len(missing)
+        if missing:
+            for position, reply in self.answer(missing):
+                replies[missing[position]] = reply
+                file = self._file(missing[position])
+                if file and reply.error is None:
+                    write_text(file, json.dumps(asdict(reply)))
+        return [replies[request] for request in requests]
 
 
 def _stored(file: Path | None) -> Reply | None:

@@ -21,6 +21,7 @@ def open_backend(model: str, options: BackendOptions, endpoint: EndpointOptions)
     cache = cache_root() / "replies" if options.cache else None
     if endpoint.url:
         return Endpoint(model, endpoint, chat=options.chat, cache=cache)
-    network, tokenizer = language_models.load_generator(model), language_models.load_tokenizer(model)
+    network = language_models.load_generator(model)
+    tokenizer = language_models.load_tokenizer(model)
     revision = pretrained.revision(model)
     return Local(network, tokenizer, chat=options.chat, sequences=options.sequences, cache=cache, revision=revision)

@@ -72,13 +72,14 @@ class Endpoint(Backend):
         self.model = model
         self.options = options
         self.chat = chat
-        self.url = f"{str(options.url).rstrip('/')}/{'chat/' * chat}completions"
+        route = "chat/completions" if chat else "completions"
+        self.url = f"{str(options.url).rstrip('/')}/{route}"
         self._key = os.environ.get(options.key_variable, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError(f"{options.key_variable} holds characters that a key cannot have.")
         self._takes_n = True
         self._is_stopping = threading.Event()
-        self._own = threading.local()
+        self._per_thread = threading.local()
 
     def identity(self) -> Any:
         return [self.url, self.model]
@@ -87,11 +88,11 @@ class Endpoint(Backend):
         return len(prompt) <= (self.options.max_prompt_characters or len(prompt))
 
     def answer(self, requests: list[Request]) -> Iterator[tuple[int, Reply]]:
-        if any(own.kind != "generate" for own in requests):
+        if any(request.kind != "generate" for request in requests):
             raise InputError("An endpoint only writes text. Scoring options and beam search need a local model.")
         self._is_stopping.clear()
         with ThreadPoolExecutor(self.options.concurrency) as pool:
-            futures = {pool.submit(self._reply, own): position for position, own in enumerate(requests)}
+            futures = {pool.submit(self._reply, request): position for position, request in enumerate(requests)}
             try:
                 # Replies that are paid for go to the cache before another's error ends the run.
                 for future in as_completed(futures):
@@ -154,19 +155,25 @@ class Endpoint(Backend):
             "temperature": request.temperature,
             "max_tokens": request.max_tokens,
         }
-        body |= {"messages": [{"role": "user", "content": request.prompt}]} if self.chat else {"prompt": request.prompt}
+        if self.chat:
+            body["messages"] = [{"role": "user", "content": request.prompt}]
+        else:
+            body["prompt"] = request.prompt
         if request.temperature:
             body |= {"top_p": request.top_p, "seed": derive_seed(request.seed, done) % 2**31}
-        return (
-            body | ({"n": count} if count > 1 else {}) | ({"stop": request.stop[:_MOST_STOPS]} if request.stop else {})
-        )
+        if count > 1:
+            body["n"] = count
+        if request.stop:
+            body["stop"] = request.stop[:_MOST_STOPS]
+        return body
 
     def _call(self, request: Request, count: int, reply: Reply) -> None:
         """Adds between 1 and `count` texts to `reply`."""
-        session = self._own.session = getattr(self._own, "session", None) or requests.Session()
+        if not hasattr(self._per_thread, "session"):
+            self._per_thread.session = requests.Session()
         try:
             # A redirect would send the prompt to a host that the user has not named.
-            response = session.post(
+            response = self._per_thread.session.post(
                 self.url,
                 json=self._body(request, count, len(reply.texts)),
                 headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
@@ -181,7 +188,7 @@ class Endpoint(Backend):
             raise _Failure(f"status {response.status_code}, {said}", response.status_code, wait)
         try:
             content = response.json()
-            found = [own["message"].get("content") if self.chat else own["text"] for own in content["choices"]]
+            found = [choice["message"].get("content") if self.chat else choice["text"] for choice in content["choices"]]
             texts = [request.before_stop("" if text is None else text + "") for text in found[:count]]
             used = [int((content.get("usage") or {}).get(f"{kind}_tokens") or 0) for kind in ("prompt", "completion")]
         except (ValueError, KeyError, TypeError, AttributeError):

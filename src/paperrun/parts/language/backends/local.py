@@ -13,14 +13,18 @@ from paperrun.common.seeding import derive_seed
 from paperrun.data.text.chat import render
 from paperrun.parts.language.backends.base import Backend, Reply, Request
 from paperrun.parts.language.backends.sessions import CausalSession, EncoderDecoderSession, Prefixes, Session
-from paperrun.parts.language.language_models import context_length, padded
+from paperrun.parts.language.language_models import context_length, end_tokens, padded
 
 _USUAL_NUCLEUS = 1024
 
 
 def nucleus_sample(logits: Tensor, uniform: Tensor, temperature: float, top_p: float) -> Tensor:
-    """(B,), from logits (B, V) and a draw in [0, 1) for each row, so that no row depends on the others."""
-    probabilities, tokens = (logits.float() / temperature).softmax(1), None
+    """Top-p sampling: from softmax(logits / temperature), cut to the likeliest tokens that together reach `top_p`.
+
+    (B,), from logits (B, V) and a draw in [0, 1) for each row, so that no row depends on the others.
+    """
+    probabilities = (logits.float() / temperature).softmax(1)
+    tokens = None
     if top_p < 1:
         # The nucleus is mostly small, and sorting a whole vocabulary costs as much as a small model's step.
         likeliest = probabilities.topk(min(_USUAL_NUCLEUS, logits.shape[1]))
@@ -59,8 +63,7 @@ class Local(Backend):
         self.prefixes = Prefixes(model)
         self.chat = chat and self.is_causal and bool(tokenizer.chat_template)
         self.context = min(context_length(model), tokenizer.model_max_length)
-        ends = model.generation_config.eos_token_id
-        self.ends = sorted({tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])} - {None})
+        self.ends = end_tokens(model, tokenizer)
 
     def identity(self) -> Any:
         return [self.revision, self.chat, str(self.model.dtype), torch.is_autocast_enabled(self.model.device.type)]
@@ -76,11 +79,14 @@ class Local(Backend):
 
     def _option_tokens(self, option: str) -> list[int]:
         # In running text a word's token includes the space before it.
-        lead = " " * (self.is_causal and not self.chat)
+        lead = " " if self.is_causal and not self.chat else ""
         return self.tokenizer.encode(lead + option, add_special_tokens=False) or self.ends[:1]
 
     def _room(self, tokens: list[int]) -> int:
-        return self.context - len(tokens) if self.is_causal else self.context * (len(tokens) <= self.context)
+        """How many tokens the model can write after this prompt."""
+        if self.is_causal:
+            return self.context - len(tokens)
+        return self.context if len(tokens) <= self.context else 0
 
     def fits(self, prompt: str, max_tokens: int) -> bool:
         return self._room(self._prompt_tokens(prompt)) >= max_tokens
@@ -93,11 +99,14 @@ class Local(Backend):
 
     @torch.no_grad()
     def answer(self, requests: list[Request]) -> Iterator[tuple[int, Reply]]:
-        prompts, samples = [self._prompt_tokens(own.prompt) for own in requests], list[_Sample]()
+        prompts = [self._prompt_tokens(request.prompt) for request in requests]
+        samples: list[_Sample] = []
         replies = [Reply(calls=1, prompt_tokens=len(tokens)) for tokens in prompts]
         # Sorted, prompts that begin alike follow each other.
         for position in sorted(range(len(requests)), key=prompts.__getitem__):
-            request, tokens, reply = requests[position], prompts[position], replies[position]
+            request = requests[position]
+            tokens = prompts[position]
+            reply = replies[position]
             options = [self._option_tokens(option) for option in request.options]
             room = self._room(tokens) if options else min(self._room(tokens), request.max_tokens)
             if room < max(map(len, options), default=1):
@@ -110,8 +119,9 @@ class Local(Backend):
                 yield position, reply
             else:
                 allowed = dict(zip(map(tuple, options), request.options, strict=True))
-                draws = (random.Random(derive_seed(request.seed, number)) for number in range(request.n))
-                samples += [_Sample(position, request, own, room, allowed) for own in draws]
+                for number in range(request.n):
+                    draws = random.Random(derive_seed(request.seed, number))
+                    samples.append(_Sample(position, request, draws, room, allowed))
         for start in range(0, len(samples), self.sequences):
             self._decode(samples[start : start + self.sequences], prompts)
             for sample in samples[start : start + self.sequences]:
@@ -122,6 +132,7 @@ class Local(Backend):
                     yield sample.position, reply
 
     def _scores(self, prompt: list[int], options: list[list[int]]) -> list[float]:
+        """For each option, the mean over its tokens of ln p(token | prompt, its earlier tokens)."""
         scores = []
         for start in range(0, len(options), self.sequences):
             session = self._session([prompt])
@@ -130,15 +141,17 @@ class Local(Backend):
             if tokens.shape[1] > 1:
                 session.keep(torch.zeros_like(tokens[:, 0]))
                 logits = torch.cat([logits, session.advance(tokens[:, :-1])], 1)
-            own = logits.float().log_softmax(2).gather(2, tokens[..., None])[..., 0]
-            scores += ((own * mask).sum(1) / mask.sum(1)).tolist()
+            log_probabilities = logits.float().log_softmax(2).gather(2, tokens[..., None])[..., 0]
+            scores += ((log_probabilities * mask).sum(1) / mask.sum(1)).tolist()
         return scores
 
     def _next_token(self, sample: _Sample, logits: Tensor) -> int:
-        request, depth = sample.request, len(sample.tokens)
+        request = sample.request
+        depth = len(sample.tokens)
         if sample.allowed:
-            following = (own[depth : depth + 1] for own in sample.allowed if list(own[:depth]) == sample.tokens)
-            legal = sorted({token for own in following for token in own or self.ends})
+            reachable = (option for option in sample.allowed if list(option[:depth]) == sample.tokens)
+            # After an option's last token comes the end of the text.
+            legal = sorted({token for option in reachable for token in option[depth : depth + 1] or self.ends})
             return legal[int(logits[self._rows(legal)].argmax())]
         if not request.temperature:
             return int(logits.argmax())
@@ -166,7 +179,8 @@ class Local(Backend):
                     spelled = tuple(sample.tokens)
                     sample.text = sample.allowed[spelled if spelled in sample.allowed else spelled[:-1]]
             rows = [row for sample, row in zip(samples, rows, strict=True) if sample.text is None]
-            if samples := [sample for sample in samples if sample.text is None]:
+            samples = [sample for sample in samples if sample.text is None]
+            if samples:
                 if rows != list(range(size)):
                     session.keep(self._rows(rows))
                 session.advance(self._rows([sample.tokens[-1] for sample in samples])[:, None])
@@ -174,7 +188,8 @@ class Local(Backend):
 
     def _beam_search(self, request: Request, prompt: list[int], room: int, reply: Reply) -> None:
         """A beam that ends leaves its place empty. Texts are scored by their mean token log-probability."""
-        session, beams = self._session([prompt]), [list[int]()]
+        session = self._session([prompt])
+        beams: list[list[int]] = [[]]
         totals = session.logits.new_zeros(1, dtype=torch.float32)
         while True:
             extended = totals[:, None] + session.logits.float().log_softmax(1)

@@ -49,10 +49,10 @@ class _RoomyLayer(DynamicLayer):
         # Choosing rows replaces the keys, and leaves the room behind.
         if self.keys is not self._written or end > self._room[0].shape[2]:
             spare = (0, 0, 0, end - start + _SPARE_TOKENS)
-            self._room: list[Tensor] = [F.pad(own, spare) for own in (self.keys, self.values)]
+            self._room: list[Tensor] = [F.pad(states, spare) for states in (self.keys, self.values)]
         self._room[0][:, :, start:end] = key_states
         self._room[1][:, :, start:end] = value_states
-        self.keys, self.values = (own[:, :, :end] for own in self._room)
+        self.keys, self.values = (states[:, :, :end] for states in self._room)
         self._written = self.keys
         return self.keys, self.values
 
@@ -73,11 +73,14 @@ class Prefixes:
         self.recent = deque[tuple[list[int], Past]](maxlen=_REMEMBERED_PROMPTS)
 
     def read(self, tokens: list[int]) -> tuple[Tensor, Past]:
+        """The next token's logits (1, V), and the prompt's keys and values."""
+
         def shared_length(other: list[int]) -> int:
             return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(tokens[:-1], other, strict=False))))
 
         lengths = [shared_length(other) for other, _ in self.recent]
-        known, past = max(lengths, default=0), Past()
+        known = max(lengths, default=0)
+        past = Past()
         if known:
             other, past = self.recent[lengths.index(known)]
             if 4 * known >= len(other):

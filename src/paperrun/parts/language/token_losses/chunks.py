@@ -72,9 +72,10 @@ class ChunkedHead:
                 f"labels must be in [0, {self.vocabulary}) or {IGNORED}, and span {ordered[0]} to {ordered[-1]}"
             )
         distinct, self._host_rows = ordered.unique_consecutive(return_inverse=True)
-        self.order, self.labels, self.distinct, self.rows = (
-            tensor.to(hidden.device) for tensor in (order[by_label], ordered, distinct, self._host_rows)
-        )
+        self.order = order[by_label].to(hidden.device)
+        self.labels = ordered.to(hidden.device)
+        self.distinct = distinct.to(hidden.device)
+        self.rows = self._host_rows.to(hidden.device)
         self.count = len(ordered)
         largest = chunk_size or max(1, _CHUNK_ELEMENTS.get(device, _CHUNK_ELEMENTS["cuda"]) // self.vocabulary)
         num_chunks = max(1, -(-self.count // largest))
@@ -93,7 +94,8 @@ class ChunkedHead:
         logit_buffer = self._buffer(self.chunk_size)
         cost_buffer = self._buffer(max((row.stop - row.start for row in rows), default=0) if self.cost else 0)
         for span, row in zip(spans, rows, strict=True):
-            hidden, logits = self.hidden[self.order[span]], logit_buffer[: span.stop - span.start]
+            hidden = self.hidden[self.order[span]]
+            logits = logit_buffer[: span.stop - span.start]
             if self.weight is None:
                 logits.copy_(hidden)
             else:

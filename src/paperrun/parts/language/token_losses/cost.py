@@ -1,4 +1,4 @@
-"""The cost of predicting one token for another: C[i, j] = 1 - cos(e_i, e_j), in [0, 2]."""
+"""EMO's semantic transport cost of predicting one token for another: C[i, j] = 1 - cos(e_i, e_j), in [0, 2]."""
 
 import torch
 from torch import Tensor
@@ -15,8 +15,8 @@ class TokenCost:
 
     def __init__(self, embedding: Tensor | None) -> None:
         self.embedding = None if embedding is None else embedding.detach()
-        self._inverse_norms: Tensor | None = None
-        self._converted: Tensor | None = None
+        # Only the latest form, as each may be a whole copy of the embedding.
+        self._cached: dict[tuple[object, ...], tuple[Tensor, Tensor]] = {}
 
     def rows(self, tokens: Tensor, out: Tensor, product_dtype: torch.dtype | None = None) -> Tensor:
         """C[tokens], written to `out`, (len(tokens), V). The diagonal is exactly 0."""
@@ -30,18 +30,15 @@ class TokenCost:
         return out.scatter_(1, tokens[:, None], 0.0)
 
     def _prepared(self, like: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+        """The embedding (V, width) in `dtype`, and its rows' inverse norms (V,) in the type of `like`."""
         assert self.embedding is not None
-        known, norms = self._converted, self._inverse_norms
-        if (
-            known is None
-            or norms is None
-            or (known.dtype, known.device, norms.dtype) != (dtype, like.device, like.dtype)
-        ):
-            known = self._converted = self.embedding.to(like.device, dtype)
-            lengths = torch.linalg.vector_norm(known, dim=1, dtype=like.dtype)
+        wanted = (dtype, like.device, like.dtype)
+        if wanted not in self._cached:
+            embedding = self.embedding.to(like.device, dtype)
+            lengths = torch.linalg.vector_norm(embedding, dim=1, dtype=like.dtype)
             # Vocabularies are often padded with zero rows, which are at right angles to everything.
-            norms = self._inverse_norms = torch.where(lengths > 0, 1 / lengths, 0)
-        return known, norms
+            self._cached = {wanted: (embedding, torch.where(lengths > 0, 1 / lengths, 0))}
+        return self._cached[wanted]
 
 
 def inner_products(vectors: Tensor, table: Tensor, out: Tensor) -> Tensor:
@@ -56,9 +53,3 @@ def inner_products(vectors: Tensor, table: Tensor, out: Tensor) -> Tensor:
             columns.copy_(torch.nn.functional.linear(packed, tile.contiguous()).to_dense())
         return out
     return torch.mm(vectors, table.T, out=out)
-
-
-def dense_transport_bound(q: Tensor, target: Tensor, cost_embedding: Tensor) -> Tensor:
-    """sum_i |q_i - P_i| (C P)_i for soft targets P; q and P are (..., V). It is 0 at q = P, and D for one-hot P."""
-    unit = torch.nn.functional.normalize(cost_embedding.detach().to(q.dtype), dim=1)
-    return ((q - target).abs() * (1 - target @ unit @ unit.T)).sum(-1)

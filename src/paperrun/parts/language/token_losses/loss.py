@@ -47,9 +47,9 @@ def emo_loss(
     masked: bool = False,
     bias: Tensor | None = None,
 ) -> Tensor:
-    """EMO's mean loss for the logits `hidden @ weight.T + bias`.
+    """EMO's loss, by default (l + sg(l / D) D) / 2, averaged over the tokens of the logits `hidden @ weight.T + bias`.
 
-    hidden: (..., D). weight: (V, D). labels: (...), already shifted, with -100 ignored.
+    hidden: (..., width). weight: (V, width). labels: (...), already shifted, with -100 ignored.
     cost_embedding: (V, any width), such as a copy of the pretrained head. It gets no gradient.
     """
     return fused_loss(hidden, weight, labels, EMO(weighting, masked), TokenCost(cost_embedding), bias=bias).loss
@@ -90,14 +90,18 @@ def token_scores(
     bias: Tensor | None = None,
     temperature: float = 1.0,
 ) -> TokenScores:
-    """Cross-entropy, transport cost and entropy at each position. With no `weight`, `hidden` is the logits."""
+    """Cross-entropy -ln q_y, transport cost Σ_v q_v C[y, v] and entropy -Σ_v q_v ln q_v at each position.
+
+    q = softmax(logits / temperature). Shapes are as in `emo_loss`; with no `weight`, `hidden` is the logits.
+    """
     head = ChunkedHead(hidden, weight, bias, labels, cost, None)
     scores = hidden.new_zeros((3, labels.numel()), dtype=head.dtype)
     with full_precision(hidden):
         for chunk in head.chunks():
             for block in head.blocks(chunk):
                 log_q = torch.log_softmax(block.logits.div_(temperature), 1)
-                q, positions = log_q.exp(), head.order[block.tokens]
+                q = log_q.exp()
+                positions = head.order[block.tokens]
                 scores[0, positions] = -log_q.gather(1, block.labels).squeeze(1)
                 if block.cost_rows is not None:
                     scores[1, positions] = block.cost_rows.mul_(q).sum(1)
@@ -106,7 +110,10 @@ def token_scores(
 
 
 def _into_gradient(block: Block, objective: Objective, wanted: bool) -> Tensor:
-    """The block's summed (loss, l, D). If `wanted`, its logits become the gradient of that loss."""
+    """The block's summed (loss, l, D), (3,).
+
+    If `wanted`, its logits (tokens, V) become the gradient of that loss, a (q - onehot y) + b q (C[y] - D).
+    """
     q = torch.log_softmax(block.logits, 1, out=block.logits)
     log_p = q.gather(1, block.labels).squeeze(1)
     p = log_p.exp()
@@ -130,11 +137,12 @@ def _sums_and_gradients(
     head: ChunkedHead, objective: Objective, wanted: tuple[bool, ...]
 ) -> tuple[Tensor, list[Tensor | None]]:
     """The summed (loss, l, D), and the gradients of the summed loss for those of (hidden, weight, bias) wanted."""
+    wants_hidden, wants_weight, wants_bias = wanted
     sums = head.hidden.new_zeros(3, dtype=head.dtype)
-    grad_hidden = torch.zeros_like(head.hidden, dtype=head.dtype) if wanted[0] else None
-    grad_bias = head.hidden.new_zeros(head.vocabulary, dtype=head.dtype) if wanted[2] else None
+    grad_hidden = torch.zeros_like(head.hidden, dtype=head.dtype) if wants_hidden else None
+    grad_bias = head.hidden.new_zeros(head.vocabulary, dtype=head.dtype) if wants_bias else None
     grad_weight = None
-    if wanted[1]:
+    if wants_weight:
         # The first chunk's product overwrites it, which saves a pass over the largest array.
         make = head.hidden.new_empty if head.count and head.product_dtype == head.dtype else head.hidden.new_zeros
         grad_weight = make((head.vocabulary, head.hidden.shape[1]), dtype=head.dtype)
@@ -171,7 +179,9 @@ class _FusedLoss(torch.autograd.Function):
     ) -> tuple[Tensor, ...]:
         wanted = tuple(grad_enabled and needed for needed in ctx.needs_input_grad[:3])
         sums, ctx.gradients = _sums_and_gradients(head, objective, wanted)
-        ctx.head, ctx.objective, ctx.wanted = head, objective, wanted
+        ctx.head = head
+        ctx.objective = objective
+        ctx.wanted = wanted
         ctx.save_for_backward(hidden, weight, bias)
         loss, nll, cost = (total / max(head.count, 1) for total in sums)
         ctx.mark_non_differentiable(nll, cost)
@@ -181,7 +191,8 @@ class _FusedLoss(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, upstream: Tensor, *_: Tensor) -> tuple[Tensor | None, ...]:
         # The gradients are scaled in place and given away, so a second backward pass computes them again.
-        gradients, ctx.gradients = ctx.gradients, None
+        gradients = ctx.gradients
+        ctx.gradients = None
         if gradients is None:
             gradients = _sums_and_gradients(ctx.head, ctx.objective, ctx.wanted)[1]
         scale = upstream / max(ctx.head.count, 1)

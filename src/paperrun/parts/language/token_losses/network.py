@@ -6,6 +6,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor, nn
 
+from paperrun.parts.language.language_models import transformer_blocks
 from paperrun.parts.language.token_losses.cost import TokenCost
 from paperrun.parts.language.token_losses.loss import Loss, TokenScores, fused_loss, logit_loss, token_scores
 from paperrun.parts.language.token_losses.objectives import Objective
@@ -45,7 +46,8 @@ class LossNetwork(nn.Module):
         """The training loss or, given a temperature, each target's scores. Both inputs are (batch, length)."""
         head = self.model.get_output_embeddings()
         cost = TokenCost(head.weight) if isinstance(self.cost, str) else self.cost
-        inputs, targets = input_ids[:, :-1], labels[:, 1:]
+        inputs = input_ids[:, :-1]
+        targets = labels[:, 1:]
         if not self.is_fused:
             logits = self.model(input_ids=inputs, use_cache=False).logits
             if temperature is None:
@@ -57,6 +59,4 @@ class LossNetwork(nn.Module):
         return token_scores(hidden, head.weight, targets, cost, bias=head.bias, temperature=temperature)
 
     def blocks(self) -> list[nn.Module]:
-        """The transformer's layers."""
-        names = self.model._no_split_modules or ()
-        return [module for module in self.model.modules() if type(module).__name__ in names]
+        return transformer_blocks(self.model)

@@ -1,6 +1,7 @@
 """EMO and its baselines, each as a·l + b·D per token, with a and b held constant in the backward pass.
 
-l is the cross-entropy, p = exp(-l) the gold token's probability, and D the transport cost.
+l is the cross-entropy, p = exp(-l) the gold token's probability, and D = Σ_v q_v C[y, v] the transport cost:
+the paper's upper bound on the earth mover's distance, which is exact for a one-hot target. sg stops the gradient.
 """
 
 from dataclasses import dataclass
@@ -27,7 +28,8 @@ class Terms(NamedTuple):
 class Objective(Protocol):
     uses_cost: ClassVar[bool]
 
-    def terms(self, nll: Tensor, cost: Tensor) -> Terms: ...
+    def terms(self, nll: Tensor, cost: Tensor) -> Terms:
+        """From l and D, each (tokens,)."""
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,17 @@ class EMO:
             a, b = cost / (nll + _EPS), torch.ones_like(nll)
         else:
             ratio = nll / (cost + _EPS)
-            a, b = (torch.full_like(nll, 0.5), (ratio.clamp(max=_CAP) if self.weighting == "capped" else ratio) / 2)
+            if self.weighting == "capped":
+                ratio = ratio.clamp(max=_CAP)
+            a = torch.full_like(nll, 0.5)
+            b = ratio / 2
         return Terms(a * nll + b * cost, a, b)
 
 
 @dataclass(frozen=True)
 class MLE:
+    """Maximum likelihood: a = 1."""
+
     uses_cost: ClassVar[bool] = False
 
     def terms(self, nll: Tensor, cost: Tensor) -> Terms:
@@ -66,7 +73,7 @@ class MLE:
 
 @dataclass(frozen=True)
 class MixCE:
-    """a = eta + (1 - eta) p"""
+    """The mix of forward and reverse cross-entropy: sg(a) l, with a = eta + (1 - eta) p."""
 
     eta: float
     uses_cost: ClassVar[bool] = False
@@ -78,7 +85,7 @@ class MixCE:
 
 @dataclass(frozen=True)
 class TaiLr:
-    """a = share + (1 - share) clamp(p / (gamma + (1 - gamma) p), 0.2, 1)
+    """The total-variation weighting: sg(a) l, with a = share + (1 - share) clamp(p / (gamma + (1 - gamma) p), 0.2, 1).
 
     TaiLr's own authors have `mle_share` = 0. EMO's repository has mle_share = eta and gamma = 1 - eta.
     """
