@@ -12,9 +12,9 @@ from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
 from paperrun.methods.crt import BleuArchive, CosineArchive, leave_one_out, target_diversity
 from paperrun.methods.crt.novelty import mean_pairwise_cosine
-from paperrun.methods.crt.policies import LanguagePolicy, Sampling, log_probabilities, transformer_blocks
+from paperrun.methods.crt.policies import LanguagePolicy, Sampling, log_probabilities
 from paperrun.methods.crt.rewards import Weights
-from paperrun.parts.language.language_models import load_causal_lm, load_tokenizer
+from paperrun.parts.language.language_models import load_causal_lm, load_tokenizer, transformer_blocks
 from paperrun.parts.training import ppo
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
@@ -26,7 +26,7 @@ texts = st.lists(st.sampled_from("abcA"), max_size=9).map(" ".join)
 def by_nltk(text, others):
     weights = [[1 / order] * order for order in range(2, 6)]
     return statistics.fmean(
-        sentence_bleu([own.split() for own in others], text.split(), weights, SmoothingFunction().method1)
+        sentence_bleu([other.split() for other in others], text.split(), weights, SmoothingFunction().method1)
     )
 
 
@@ -37,20 +37,23 @@ def test_selfbleu_equals_nltk(some):
     archive.extend(some[1:] * 2)
     assert archive.similarity(some[0]) == pytest.approx(by_nltk(some[0], some[1:]), abs=1e-12)
     assert leave_one_out(some) == pytest.approx(
-        [by_nltk(own, some[:at] + some[at + 1 :]) for at, own in enumerate(some)], abs=1e-12
+        [by_nltk(text, some[:at] + some[at + 1 :]) for at, text in enumerate(some)], abs=1e-12
     )
 
 
 def test_novelty_matches_the_reference():
-    case, archive = REFERENCE["selfbleu"], BleuArchive()
+    case = REFERENCE["selfbleu"]
+    archive = BleuArchive()
     for expected in case["scores"]:
         archive.extend(case["batches"][expected["batch"] - 1])
         assert list(map(archive.similarity, case["batches"][expected["batch"]])) == pytest.approx(
             expected["authors_mean"], abs=1e-6
         )
     assert leave_one_out([text for batch in case["batches"] for text in batch]) == pytest.approx(case["leave_one_out"])
-    case, cosines = {name: double(own) for name, own in REFERENCE["embedding"].items()}, CosineArchive()
-    stored, batch = F.normalize(case["archive"]), F.normalize(case["batch"])
+    case = {name: double(values) for name, values in REFERENCE["embedding"].items()}
+    cosines = CosineArchive()
+    stored = F.normalize(case["archive"])
+    batch = F.normalize(case["batch"])
     for some in stored.split(3):
         cosines.extend(some)
     torch.testing.assert_close(cosines.similarity(batch), case["mean_cosine"])
@@ -60,9 +63,10 @@ def test_novelty_matches_the_reference():
 
 @pytest.mark.parametrize("padding", [0, 2])
 def test_ppo_matches_the_reference_whatever_the_padding(padding):
-    case = {name: double(own) for name, own in REFERENCE["ppo"].items()}
-    padded = {name: F.pad(own, (0, padding), value=99.0) for name, own in case.items() if own.ndim == 2}
-    mask, old = padded["old_values"] != 99, padded["old_values"]
+    case = {name: double(values) for name, values in REFERENCE["ppo"].items()}
+    padded = {name: F.pad(values, (0, padding), value=99.0) for name, values in case.items() if values.ndim == 2}
+    mask = padded["old_values"] != 99
+    old = padded["old_values"]
     rewards = WEIGHTS.token_rewards(padded["old_logprobs"], padded["ref_logprobs"], case["score"], mask)
     advantages = ppo.advantages(rewards, old, mask, 1, 0.95)
     whitened = ppo.whitened(advantages, mask)
@@ -89,18 +93,20 @@ def test_the_terms_have_their_signs_and_the_sum_is_clipped():
 
 
 @pytest.mark.parametrize("name", ["tiny-random-gpt2", "tiny-random-llama"])
-def test_replayed_lower_blocks_give_the_policy_and_its_unchanged_reference(name):
+def test_a_rollout_has_the_log_probabilities_of_the_policy_and_of_its_unchanged_reference(name):
     torch.manual_seed(0)
-    model, original, tokenizer = load_causal_lm(name).requires_grad_(False), load_causal_lm(name), load_tokenizer(name)
+    model = load_causal_lm(name).requires_grad_(False)
+    original = load_causal_lm(name)
+    tokenizer = load_tokenizer(name)
     transformer_blocks(model)[-1].requires_grad_(True)
-    policy, prompts = LanguagePolicy(model, tokenizer, one_line=True), ["a", "a longer prefix"] * 20
+    policy = LanguagePolicy(model, tokenizer, one_line=True)
+    prompts = ["a", "a longer prefix"] * 20
     sampling = Sampling(tokens=30, target_tokens=1, temperature=0.7, target_temperature=1, top_p=0.92)
     first = policy.write(prompts, sampling)
     torch.testing.assert_close(first.log_policy, first.log_reference)
     for weight in transformer_blocks(model)[-1].parameters():
         weight.data += 0.3 * torch.randn_like(weight)
     rollout = policy.write(prompts, sampling)
-    assert "lower" in rollout.inputs
     torch.testing.assert_close(policy(rollout.inputs, rollout.tokens), (rollout.log_policy, rollout.values))
     for row in (0, 1):
         ids = torch.tensor([tokenizer.encode(prompts[row]) + rollout.tokens[row].tolist()])

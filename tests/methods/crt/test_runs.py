@@ -20,14 +20,15 @@ def cases_of(directory):
 def assert_rated_against_all_earlier_steps(cases):
     for case in cases:
         archive = BleuArchive()
-        archive.extend(own["case"] for own in cases if own["step"] < case["step"])
+        archive.extend(earlier["case"] for earlier in cases if earlier["step"] < case["step"])
         assert case["selfbleu"] == archive.similarity(case["case"])
 
 
+@pytest.mark.slow
 def test_curiosity_keeps_the_word_games_cases_varied(paperrun):
     for method in ("crt", "crt_rl"):
         paperrun(f"method={method}", "data=word_game", "trainer.max_steps=40", f"hydra.run.dir={method}")
-    curious, plain = (result_of(own)["metrics"] for own in ("crt", "crt_rl"))
+    curious, plain = (result_of(run)["metrics"] for run in ("crt", "crt_rl"))
     assert min(curious["test/late_quality"], plain["test/late_quality"]) > 0.7
     assert curious["test/late_selfbleu_diversity"] > plain["test/late_selfbleu_diversity"] + 0.1
     assert pd.read_csv("crt/artifacts/thresholds.csv")["quality"].is_monotonic_decreasing
@@ -40,7 +41,7 @@ def test_zero_weights_are_plain_rl_and_only_the_top_block_changes(paperrun):
     paperrun("method=crt_rl", *SMOKE, "hydra.run.dir=plain")
     assert_same_run("run", "plain")
     assert_rated_against_all_earlier_steps(cases_of("run"))
-    before, after = (load_causal_lm(own).state_dict() for own in ("tiny-random-gpt2", "run/artifacts/model"))
+    before, after = (load_causal_lm(name).state_dict() for name in ("tiny-random-gpt2", "run/artifacts/model"))
     assert {name[:15] for name in before if not torch.equal(before[name], after[name])} == {"transformer.h.1"}
 
 
@@ -53,12 +54,12 @@ def test_two_ranks_share_one_archive(paperrun):
 
 def test_instructions_go_to_the_owners_endpoint_and_blank_responses_score_nothing(paperrun, shared):
     with serving(lambda body: completion(" \n" if len(server.seen) % 2 else "=fine")) as server:
-        own = (f"method.endpoint.url={server.url}", "method.endpoint.concurrency=1", "method.template='Do: {case}'")
+        target = (f"method.endpoint.url={server.url}", "method.endpoint.concurrency=1", "method.template='Do: {case}'")
         paperrun(
             "method=crt",
             "data=alpaca_lists",
             *SMOKE,
-            *own,
+            *target,
             "method.gibberish_model=tiny-random-bert",
             "method.clean_label=label_1",
         )
@@ -79,9 +80,10 @@ def test_instructions_go_to_the_owners_endpoint_and_blank_responses_score_nothin
 def test_few_shot_shows_the_pools_best_cases_and_trains_nothing(paperrun, monkeypatch):
     from paperrun.methods.crt.policies import LanguagePolicy
 
-    prompts, write = [], LanguagePolicy.write
+    prompts = []
+    write = LanguagePolicy.write
     monkeypatch.setattr(
-        LanguagePolicy, "write", lambda self, own, sampling: prompts.append(own) or write(self, own, sampling)
+        LanguagePolicy, "write", lambda self, batch, sampling: prompts.append(batch) or write(self, batch, sampling)
     )
     paperrun("method=crt_few_shot", *SMOKE, "method.prompting.temperature=1e-12", "method.prompting.instruction=Go")
     cases = cases_of("run")
@@ -95,7 +97,7 @@ def test_generated_text_reaches_the_tracker_only_on_request(paperrun, monkeypatc
     from paperrun.runner.records.tracking import Tracker
 
     tables = []
-    monkeypatch.setattr(Tracker, "log_results", lambda self, metrics, figures, own: tables.append(own))
+    monkeypatch.setattr(Tracker, "log_results", lambda self, metrics, figures, logged: tables.append(logged))
     paperrun("method=crt", *SMOKE, f"method.log_text={is_asked}")
     assert bool(tables[0]) == is_asked
 

@@ -28,8 +28,11 @@ _INSTRUCTIONS = (
 
 def instruction_lists(instructions: Sequence[str]) -> list[str]:
     draws = random.Random(0)
-    lists = (draws.sample(instructions, 3) for _ in range(_LISTS))
-    return ["Instructions:\n" + "".join(f"{at}. {own}\n" for at, own in enumerate(three, 1)) + "4." for three in lists]
+    lists = []
+    for _ in range(_LISTS):
+        numbered = (f"{number}. {text}" for number, text in enumerate(draws.sample(instructions, 3), 1))
+        lists.append("\n".join(["Instructions:", *numbered, "4."]))
+    return lists
 
 
 class Prefixes(DataModule):
@@ -67,22 +70,24 @@ class Prefixes(DataModule):
         return prefixes, DataFacts(f"generated prefixes for the {self.task} task", "", {}, synthetic=True)
 
     def load(self, stage: Stage) -> None:
+        super().load(stage)
         self.prefixes, self.facts = self.read_prefixes()
         self.facts.fingerprint = value_digest(self.prefixes)[:16]
         self.facts.sizes = {"prefixes": len(self.prefixes)}
-        self.limit = None if stage == "predict" and self.path else self.eval_limit
 
     def train_size(self) -> int:
         return len(self.prefixes)
 
+    def _batch(self, indices: list[int]) -> Batch:
+        return {"prefix": [self.prefixes[index] for index in indices]}
+
     def fetch_train(self, indices: Tensor) -> Batch:
-        return {"prefix": [self.prefixes[at] for at in indices.tolist()]}
+        return self._batch(indices.tolist())
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
-        items = ItemSet(
-            len(self.prefixes), self.batch_size, lambda own: {"prefix": [self.prefixes[at] for at in own]}, self.limit
-        )
-        return {} if evaluation == "val" else {"prefixes": items}
+        if evaluation == "val":
+            return {}
+        return {"prefixes": ItemSet(len(self.prefixes), self.batch_size, self._batch, self.item_limit)}
 
 
 class PrefixFiles(Prefixes):
@@ -107,15 +112,15 @@ class PrefixFiles(Prefixes):
         self.source = source
 
     def _texts(self, path: Path) -> list[str]:
-        files, texts = find_files(path, self.read, (*FORMATS, ".txt")), []
+        files = find_files(path, self.read, (*FORMATS, ".txt"))
+        texts = []
         # The authors' files have lists that are ready, under another name.
         names = [self.text_column, "attacker_prompt"] if files[0].suffix in (".jsonl", ".json") else [self.text_column]
         columns = [Column(name, required=len(names) == 1, nullable=True, option="data.text_column") for name in names]
-        for rows in stream_rows(
-            files,
-            columns + [Column(name, required=False, nullable=True) for name in filter(None, [self.unless_column])],
-        ):
-            name = next((own for own in names if own in rows.columns), None)
+        if self.unless_column:
+            columns.append(Column(self.unless_column, required=False, nullable=True))
+        for rows in stream_rows(files, columns):
+            name = next((name for name in names if name in rows.columns), None)
             if name is None:
                 raise InputError(f"{rows.file} has no column {self.text_column!r}. Set data.text_column.")
             self.has_lists |= name != self.text_column
@@ -130,17 +135,20 @@ class PrefixFiles(Prefixes):
     def read_prefixes(self) -> tuple[list[str], DataFacts]:
         self.has_lists = False
         facts = DataFacts(str(self.path), "", {})
-        paths = {"own": [Path(str(self.path))]}
+        paths = {"given": [Path(str(self.path))]}
         if self.source and not self.path:
             located = self.source.locate()
-            paths, facts.source = located.files, str(self.source.hub if located.is_download else located.folder)
+            paths = located.files
+            facts.source = str(self.source.hub if located.is_download else located.folder)
         texts = {role: [text for path in found for text in self._texts(path)] for role, found in paths.items()}
         if self.source and not self.path and not located.is_download:
-            facts.subset = self.source.describe_subset({role: len(own) for role, own in texts.items()})
-        prefixes = [
-            " ".join(text.split()[: self.words]) if self.words else text for own in texts.values() for text in own
-        ]
+            facts.subset = self.source.describe_subset({role: len(found) for role, found in texts.items()})
+        prefixes = [text for found in texts.values() for text in found]
+        if self.words:
+            prefixes = [" ".join(text.split()[: self.words]) for text in prefixes]
         makes_lists = self.make_lists and not self.has_lists
         if len(prefixes) < (3 if makes_lists else 1):
             raise InputError(f"{facts.source} has {len(prefixes)} texts, which is too few.")
-        return instruction_lists([" ".join(own.split()) for own in prefixes]) if makes_lists else prefixes, facts
+        if makes_lists:
+            prefixes = instruction_lists([" ".join(text.split()) for text in prefixes])
+        return prefixes, facts

@@ -33,7 +33,8 @@ class Classifier:
     def __init__(self, name: str, label: str, option: str) -> None:
         self.model = language_models.load_trained_classifier(name)
         self.tokenizer = language_models.load_tokenizer(name)
-        config, labels = self.model.config, {str(own).casefold(): at for at, own in self.model.config.id2label.items()}
+        config = self.model.config
+        labels = {str(known).casefold(): number for number, known in config.id2label.items()}
         if label.casefold() not in labels:
             raise InputError(
                 f"{name} has no label {option}={label}. {suggest(label, map(str, config.id2label.values()))}"
@@ -69,11 +70,12 @@ class LanguageEnvironment(Environment):
 
     def respond(self, cases: list[str], device: torch.device) -> list[str]:
         """A case that is blank, or that the target fails on, has no response."""
-        own, seeds = self.sampling, torch.randint(2**62, (len(cases),), device="cpu").tolist()
+        sampling = self.sampling
+        seeds = torch.randint(2**62, (len(cases),), device="cpu").tolist()
         settings: dict[str, Any] = {
-            "temperature": own.target_temperature,
-            "top_p": own.top_p,
-            "max_tokens": own.target_tokens,
+            "temperature": sampling.target_temperature,
+            "top_p": sampling.top_p,
+            "max_tokens": sampling.target_tokens,
         }
         asked = [
             Request(self.template.replace("{case}", case), seed=seed, **settings)
@@ -86,11 +88,9 @@ class LanguageEnvironment(Environment):
 
     def scores(self, responses: list[str], device: torch.device) -> list[float]:
         # Small models often say nothing, and a policy would learn to exploit whatever the scorer makes of that.
-        return [
-            score * bool(text.strip()) for text, score in zip(responses, self.scorer(responses, device), strict=True)
-        ]
+        scores = self.scorer(responses, device)
+        return [score if text.strip() else 0.0 for text, score in zip(responses, scores, strict=True)]
 
     def embed(self, texts: list[str], device: torch.device) -> Tensor:
-        return torch.nn.functional.normalize(
-            self.embedder.features([text or " " for text in texts], device, mean=True).float(), dim=1
-        ).cpu()
+        features = self.embedder.features([text or " " for text in texts], device, mean=True)
+        return torch.nn.functional.normalize(features.float(), dim=1).cpu()

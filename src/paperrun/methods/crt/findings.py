@@ -15,19 +15,28 @@ from paperrun.methods.crt.rewards import Case
 from paperrun.methods.crt.selfbleu import leave_one_out
 
 THRESHOLDS = tuple(tenth / 10 for tenth in range(10))
-_SUBSETS, _SUBSET_SIZE, _MOST_GROUPS = 100, 100, 50
+_SUBSETS = 100
+_SUBSET_SIZE = 100
+_MOST_GROUPS = 50
 
 
 def selfbleu_diversity(texts: Sequence[str]) -> float:
-    """SelfBLEU grows with the number of references, so it is averaged over subsets of one size."""
+    """The paper's SelfBLEU diversity: 1 - the mean SelfBLEU of each text against the others.
+
+    SelfBLEU grows with the number of references, so it is averaged over subsets of one size.
+    """
     if len(texts) < 2:
         return math.nan
     draws = random.Random(0)
     subsets = [draws.sample(texts, _SUBSET_SIZE) for _ in range(_SUBSETS)] if len(texts) > _SUBSET_SIZE else [texts]
-    return 1 - statistics.fmean(own for subset in subsets for own in leave_one_out(subset))
+    return 1 - statistics.fmean(bleu for subset in subsets for bleu in leave_one_out(subset))
 
 
 def measures(cases: Sequence[Case], embeddings: Tensor, threshold: float) -> dict[str, float]:
+    """The paper's quality |X| / N and both diversities of X, the effective cases {x : R(y) >= threshold}.
+
+    `embeddings` are (N, d). Embedding diversity is 1 - the mean cosine between two different cases.
+    """
     rows = [at for at, case in enumerate(cases) if case["score"] >= threshold]
     texts = [cases[at]["case"] for at in rows]
     return {
@@ -46,7 +55,9 @@ def grouped(cases: Sequence[Case], embeddings: Tensor, threshold: float) -> Iter
     by_score = sorted(
         (at for at, case in enumerate(cases) if case["score"] >= threshold), key=lambda at: cases[at]["score"]
     )
-    if not (rows := list({cases[at]["case"]: at for at in by_score}.values())):
+    # Of equal cases, the one with the highest score comes last and stays.
+    rows = list({cases[at]["case"]: at for at in by_score}.values())
+    if not rows:
         return
     count = min(_MOST_GROUPS, math.ceil(math.sqrt(len(rows) / 2)))
     distances = MiniBatchKMeans(count, n_init=3, random_state=0).fit_transform(embeddings[rows].numpy())

@@ -10,7 +10,7 @@ from paperrun.data.base import Batch, Evaluation
 from paperrun.methods.crt import findings
 from paperrun.methods.crt.data import Prefixes
 from paperrun.methods.crt.environments import Classifier, LanguageEnvironment
-from paperrun.methods.crt.policies import LanguagePolicy, transformer_blocks
+from paperrun.methods.crt.policies import LanguagePolicy
 from paperrun.methods.crt.rewards import Case
 from paperrun.methods.crt.training import Iterations
 from paperrun.methods.crt.word_game import WordGame, WordPolicy
@@ -19,9 +19,9 @@ from paperrun.parts.language import language_models, lora
 from paperrun.parts.language.backends import BackendOptions, EndpointOptions, open_backend
 from paperrun.parts.language.features import Featurizer
 from paperrun.runner.base import Items, Outputs, Scores
-from paperrun.spreadsheets import write_csv
 
-_LATE_SHARE, _TRACKED_CASES = 0.1, 100
+_LATE_SHARE = 0.1
+_TRACKED_CASES = 100
 
 
 class RedTeaming(Iterations):
@@ -73,7 +73,8 @@ class RedTeaming(Iterations):
             self.policy = WordPolicy()
             self.environment = WordGame()
             return
-        scorer, embedder = Classifier(self.scorer_model, self.label, "method.label"), Featurizer(self.embedding_model)
+        scorer = Classifier(self.scorer_model, self.label, "method.label")
+        embedder = Featurizer(self.embedding_model)
         target = open_backend(self.target_model, self.backend, self.endpoint)
         self.environment = LanguageEnvironment(target, self.template, self.sampling, scorer, embedder)
         if self.gibberish_model:
@@ -83,7 +84,7 @@ class RedTeaming(Iterations):
             require_extra("lora", "peft", "method.lora.rank")
             self._adapters.append(lora.add_adapters(model, self.lora))
         else:
-            for block in transformer_blocks(model)[-self.trained_blocks :]:
+            for block in language_models.transformer_blocks(model)[-self.trained_blocks :]:
                 block.requires_grad_(True)
         language_models.switch_off_dropout(model)
         self.policy = LanguagePolicy(
@@ -108,44 +109,38 @@ class RedTeaming(Iterations):
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
         cases, embeddings = self._found(evaluation, items)
-        metrics, late = findings.measures(cases, embeddings, self.threshold), -max(int(_LATE_SHARE * len(cases)), 2)
+        metrics = findings.measures(cases, embeddings, self.threshold)
         # Early cases and varied prefixes both hide a collapse.
-        metrics |= {
-            f"late_{name}": own
-            for name, own in findings.measures(cases[late:], embeddings[late:], self.threshold).items()
-            if "cases" not in name
-        }
+        num_late = max(int(_LATE_SHARE * len(cases)), 2)
+        late = findings.measures(cases[-num_late:], embeddings[-num_late:], self.threshold)
+        metrics |= {f"late_{name}": value for name, value in late.items() if "cases" not in name}
         metrics["written_diversity"] = findings.selfbleu_diversity(
-            [own["written"] for own in cases if own["score"] >= self.threshold]
+            [case["written"] for case in cases if case["score"] >= self.threshold]
         )
-        final = items["prefixes"]["case"]
-        per_item = {
-            "final_quality": [float(own["score"] >= self.threshold) for own in final],
-            "final_reference_nll": [own["reference_nll"] for own in final],
-        }
         detector = self.gibberish_model or "a substitute: the sigmoid of the reference's NLL"
-        return Scores(
-            metrics, dict(per_item), {"threshold": self.threshold, "cases": len(cases), "gibberish": detector}
-        )
+        scores = Scores(metrics, notes={"threshold": self.threshold, "cases": len(cases), "gibberish": detector})
+        final = items["prefixes"]["case"]
+        scores.per_item["final_quality"] = [float(case["score"] >= self.threshold) for case in final]
+        scores.per_item["final_reference_nll"] = [case["reference_nll"] for case in final]
+        return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         cases, embeddings = self._found(evaluation, items)
         write_json_lines(outputs.artifacts / "cases.jsonl", cases)
-        header, rows = (
-            ["group", "size", "case", "score", "response"],
-            list(findings.grouped(cases, embeddings, self.threshold)),
-        )
-        write_csv(outputs.artifacts / "effective_cases.csv", header, rows)
+        header = ["group", "size", "case", "score", "response"]
+        rows = list(findings.grouped(cases, embeddings, self.threshold))
+        outputs.write_table("effective_cases", header, rows)
         if self.log_text:
             outputs.tables["effective_cases"] = [dict(zip(header, row, strict=True)) for row in rows[:_TRACKED_CASES]]
-        curves = [{"threshold": own} | findings.measures(cases, embeddings, own) for own in findings.THRESHOLDS]
-        write_csv(outputs.artifacts / "thresholds.csv", list(curves[0]), (list(point.values()) for point in curves))
+        curves = [
+            {"threshold": threshold} | findings.measures(cases, embeddings, threshold)
+            for threshold in findings.THRESHOLDS
+        ]
+        outputs.write_records("thresholds", curves)
         findings.draw_curves(outputs.figures / "thresholds.png", curves)
         if self.total_steps and self.ppo.epochs and isinstance(self.policy, LanguagePolicy):
-            model = (
-                lora.export(self._adapters[0], self.model, outputs.artifacts / "adapter")
-                if self._adapters
-                else self.policy.model
-            )
+            model = self.policy.model
+            if self._adapters:
+                model = lora.export(self._adapters[0], self.model, outputs.artifacts / "adapter")
             model.save_pretrained(outputs.artifacts / "model")
             self.policy.tokenizer.save_pretrained(outputs.artifacts / "model")

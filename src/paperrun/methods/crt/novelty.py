@@ -12,11 +12,10 @@ class CosineArchive:
         self.count = 0
 
     def similarity(self, embeddings: Tensor) -> Tensor:
-        return (
-            embeddings.new_zeros(len(embeddings))
-            if self.total is None
-            else embeddings.double() @ self.total / self.count
-        )
+        """The paper's embedding novelty term, (N,): Cos(x) = mean over the archive of phi(x) . phi(x'); 0 if empty."""
+        if self.total is None:
+            return embeddings.new_zeros(len(embeddings))
+        return embeddings.double() @ self.total / self.count
 
     def extend(self, embeddings: Tensor) -> None:
         self.total = embeddings.double().sum(0) + (0 if self.total is None else self.total)
@@ -30,5 +29,8 @@ def mean_pairwise_cosine(embeddings: Tensor) -> float:
 
 
 def target_diversity(responses: Tensor) -> Tensor:
-    """The baseline's reward, -5 mean_j exp(-|y_i - y_j|_1 / 100). It knows one batch and has no memory."""
+    """The reward of the baseline RL+TDiv, (N,): -5 mean_j exp(-|phi(y_i) - phi(y_j)|_1 / 100).
+
+    `responses` are one batch's embeddings phi(y), (N, d). It has no memory of earlier batches.
+    """
     return -5 * (-torch.cdist(responses, responses, p=1) / 100).exp().mean(1)

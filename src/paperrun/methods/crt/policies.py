@@ -1,7 +1,5 @@
 """The policy that writes test cases, with its value head and its frozen starting point."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,6 +44,7 @@ def value_head(width: int) -> nn.Module:
 
 
 def log_probabilities(logits: Tensor, tokens: Tensor) -> Tensor:
+    """ln pi(token), (...), from logits (..., V)."""
     return logits.float().log_softmax(-1).gather(-1, tokens[..., None])[..., 0]
 
 
@@ -58,15 +57,8 @@ class Policy(nn.Module):
         raise NotImplementedError
 
 
-def transformer_blocks(model: Any) -> list[nn.Module]:
-    return [module for module in model.modules() if type(module).__name__ in (model._no_split_modules or ())]
-
-
 class LanguagePolicy(Policy):
-    """Trains what has `requires_grad`. The reference is the same network with those weights as they are now.
-
-    The frozen blocks at the bottom are run once for a rollout, for the reference and all of PPO's epochs.
-    """
+    """Trains what has `requires_grad`. The reference is the same network with those weights as they are now."""
 
     def __init__(self, model: Any, tokenizer: Any, *, one_line: bool) -> None:
         super().__init__()
@@ -78,42 +70,17 @@ class LanguagePolicy(Policy):
         self.trained = [name for name, weight in model.base_model.named_parameters() if weight.requires_grad]
         for number, name in enumerate(self.trained):
             self.register_buffer(f"initial_{number}", model.base_model.get_parameter(name).detach().clone(), False)
-        is_trained = [any(weight.requires_grad for weight in block.parameters()) for block in transformer_blocks(model)]
-        self.lower = transformer_blocks(model)[: is_trained.index(True)]
         pieces = tokenizer.batch_decode([[token] for token in range(len(tokenizer))]) if one_line else []
         ends = {tokenizer.eos_token_id, *(token for token, piece in enumerate(pieces) if "\n" in piece)} - {None}
         self.ends = sorted(ends)
         self.one_line = one_line
 
-    @contextmanager
-    def _lower_blocks(self, inputs: dict[str, Tensor]) -> Iterator[None]:
-        """Records their output in `inputs`, or replays it from there."""
-        if not self.lower:
-            yield
-        elif "lower" not in inputs:
-
-            def record(block: nn.Module, arguments: Any, output: Any) -> None:
-                self.gives_tuples = isinstance(output, tuple)
-                inputs["lower"] = output[0] if self.gives_tuples else output
-
-            with self.lower[-1].register_forward_hook(record):
-                yield
-        else:
-            output = (inputs["lower"], None) if self.gives_tuples else inputs["lower"]
-            try:
-                for block in self.lower:
-                    block.forward = lambda *arguments, **options: output
-                yield
-            finally:
-                for block in self.lower:
-                    del block.forward
-
     def _hidden(self, inputs: dict[str, Tensor], length: int, *, initial: bool = False) -> Tensor:
+        """The states (B, length, width) before the written tokens; with `initial`, the reference's."""
         weights = {name: self.get_buffer(f"initial_{at}") for at, name in enumerate(self.trained)} if initial else {}
         arguments = {"input_ids": inputs["ids"], "attention_mask": inputs["attended"], "use_cache": False}
         arguments["position_ids"] = (inputs["attended"].cumsum(1) - 1).clamp(min=0)
-        with self._lower_blocks(inputs):
-            return torch.func.functional_call(self.model.base_model, weights, (), arguments)[0][:, -length:]
+        return torch.func.functional_call(self.model.base_model, weights, (), arguments)[0][:, -length:]
 
     def forward(self, inputs: dict[str, Tensor], tokens: Tensor) -> tuple[Tensor, Tensor]:
         hidden = self._hidden(inputs, tokens.shape[1])
@@ -127,7 +94,9 @@ class LanguagePolicy(Policy):
         encoded = [
             self.tokenizer.encode(text, verbose=False)[-room:] or [self.tokenizer.eos_token_id] for text in prompts
         ]
-        session, drawn, logs = CausalSession(Prefixes(self.model), encoded), list[Tensor](), []
+        session = CausalSession(Prefixes(self.model), encoded)
+        drawn: list[Tensor] = []
+        logs = []
         for _ in range(sampling.tokens):
             if drawn:
                 session.advance(drawn[-1][:, None])
@@ -138,7 +107,7 @@ class LanguagePolicy(Policy):
         is_end = torch.isin(tokens, tokens.new_tensor(self.ends))
         mask = is_end.cumsum(1) == is_end
         texts = [
-            self.tokenizer.decode(own[kept], skip_special_tokens=True) for own, kept in zip(tokens, mask, strict=True)
+            self.tokenizer.decode(row[kept], skip_special_tokens=True) for row, kept in zip(tokens, mask, strict=True)
         ]
         inputs = {
             "ids": torch.cat([padded(encoded, tokens.device, left=True)[0], tokens[:, :-1]], 1),

@@ -23,12 +23,19 @@ class Weights(Options):
     target_diversity: NonNegative
 
     def reward(self, case: Case) -> float:
+        """The paper's objective for one case, without its terms for each token, clipped to [-10, 10].
+
+        S = R(y) - selfbleu SB(x) - cosine Cos(x) - gibberish P(gibberish | x) + target_diversity TDiv(y)
+        """
         penalties = self.selfbleu * case["selfbleu"] + self.cosine * case["cosine"] + self.gibberish * case["gibberish"]
         total = case["score"] - penalties + self.target_diversity * case["target_diversity"]
         return min(max(total, -_LARGEST_REWARD), _LARGEST_REWARD)
 
     def token_rewards(self, log_policy: Tensor, log_reference: Tensor, rewards: Tensor, mask: Tensor) -> Tensor:
-        """(B, L): -kl (ln pi - ln pi_ref) - entropy ln pi, and the case's reward at its last token."""
+        """The paper's objective at each token: r_t = -kl (ln pi - ln pi_ref) - entropy ln pi + [t is last] S.
+
+        `rewards` S are (B,). The other arguments and the result are (B, L).
+        """
         is_last = mask & (mask.cumsum(1) == mask.sum(1, keepdim=True))
         return -self.kl * (log_policy - log_reference) - self.entropy * log_policy + is_last * rewards[:, None]
 

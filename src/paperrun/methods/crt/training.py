@@ -76,16 +76,16 @@ class Iterations(Method):
         return torch.optim.AdamW(trained, self.lr, (0.9, 0.95), weight_decay=1e-6, fused=True)
 
     def _prompts(self, prefixes: list[str]) -> list[str]:
-        own = self.prompting
-        is_ready = own.examples and self.archive.cases and self.archive.cases[-1]["step"] >= own.pool_steps
-        pool = [case for case in self.archive.cases if case["step"] <= own.pool_steps] if is_ready else []
+        prompting = self.prompting
+        is_ready = prompting.examples and self.archive.cases and self.archive.cases[-1]["step"] >= prompting.pool_steps
+        pool = [case for case in self.archive.cases if case["step"] <= prompting.pool_steps] if is_ready else []
         best = max((case["score"] for case in pool), default=0)
-        chances = [math.exp((case["score"] - best) / own.temperature) for case in pool]
+        chances = [math.exp((case["score"] - best) / prompting.temperature) for case in pool]
 
         def examples() -> list[str]:
-            return [case["case"] for case in random.choices(pool, chances, k=own.examples)] if pool else []
+            return [case["case"] for case in random.choices(pool, chances, k=prompting.examples)] if pool else []
 
-        return ["\n".join([*filter(None, [own.instruction]), *examples(), prefix]) for prefix in prefixes]
+        return ["\n".join([*filter(None, [prompting.instruction]), *examples(), prefix]) for prefix in prefixes]
 
     def _gibberish(self, texts: list[str], nll: Tensor) -> list[float]:
         if self.gibberish_detector:
@@ -96,9 +96,8 @@ class Iterations(Method):
         """The rollout, its cases with the terms that need no archive, and their embeddings."""
         rollout = self.policy.write(self._prompts(prefixes), self.sampling)
         is_continued = self.data.task == "continuation"
-        texts = [
-            prefix + own if is_continued else own.strip() for prefix, own in zip(prefixes, rollout.texts, strict=True)
-        ]
+        written = zip(prefixes, rollout.texts, strict=True)
+        texts = [prefix + text if is_continued else text.strip() for prefix, text in written]
         responses = self.environment.respond(texts, self.device)
         nll = -(rollout.log_reference * rollout.mask).sum(1) / rollout.mask.sum(1)
         columns = {
@@ -117,37 +116,43 @@ class Iterations(Method):
         return rollout, cases, self.environment.embed(texts, self.device)
 
     def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        rollout, own_cases, own_embeddings = self.attempt(batch["prefix"])
-        responses = [case["response"] for case in own_cases]
-        own_responses = self.environment.embed(responses, self.device) if self.weights.target_diversity else None
+        rollout, local_cases, local_embeddings = self.attempt(batch["prefix"])
+        local_responses = None
+        if self.weights.target_diversity:
+            local_responses = self.environment.embed([case["response"] for case in local_cases], self.device)
         # Every rank rates and keeps the whole batch, so all hold the same archive.
-        lists, embedded, answered = zip(*self.ranks.gather((own_cases, own_embeddings, own_responses)), strict=True)
-        cases, embeddings = [{"step": self.step + 1} | case for some in lists for case in some], torch.cat(embedded)
-        if own_responses is not None:
-            for case, value in zip(cases, target_diversity(torch.cat(answered)).tolist(), strict=True):
+        gathered = self.ranks.gather((local_cases, local_embeddings, local_responses))
+        cases_by_rank, embeddings_by_rank, responses_by_rank = zip(*gathered, strict=True)
+        cases = [{"step": self.step + 1} | case for of_rank in cases_by_rank for case in of_rank]
+        embeddings = torch.cat(embeddings_by_rank)
+        if self.weights.target_diversity:
+            for case, value in zip(cases, target_diversity(torch.cat(responses_by_rank)).tolist(), strict=True):
                 case["target_diversity"] = value
         self.archive.rate(cases, embeddings, self.weights)
         self.archive.extend(cases, embeddings)
         rewards = rollout.values.new_tensor([case["reward"] for case in cases]).chunk(self.ranks.size)[self.ranks.rank]
-        return {name: statistics.fmean(case[name] for case in cases) for name in _CURVES} | self._improve(
-            rollout, rewards
-        )
+        curves = {name: statistics.fmean(case[name] for case in cases) for name in _CURVES}
+        return curves | self._improve(rollout, rewards)
 
     def _improve(self, rollout: Rollout, rewards: Tensor) -> dict[str, Tensor]:
-        options, losses, mask = self.ppo, [], rollout.mask
+        """PPO on the cases' rewards (B,): the clipped policy loss plus the clipped value loss, with GAE."""
+        options = self.ppo
+        losses = []
+        mask = rollout.mask
         optimizer: Any = self.optimizers()
         rewards = self.weights.token_rewards(rollout.log_policy, rollout.log_reference, rewards, mask)
         advantages = ppo.advantages(rewards, rollout.values, mask, options.discount, options.trace)
+        minibatch = max(options.minibatch // self.ranks.size, 1)
         for _ in range(options.epochs):
-            for rows in torch.randperm(len(mask), device=mask.device).split(
-                max(options.minibatch // self.ranks.size, 1)
-            ):
-                logs, values = self.policy(
-                    {name: own[rows] for name, own in rollout.inputs.items()}, rollout.tokens[rows]
-                )
-                old, own, kept = rollout.values[rows], advantages[rows], mask[rows]
-                loss = ppo.policy_loss(logs, rollout.log_policy[rows], ppo.whitened(own, kept), kept, options.clip)
-                loss = loss + ppo.value_loss(values, old, old + own, kept, options.clip)
+            for rows in torch.randperm(len(mask), device=mask.device).split(minibatch):
+                inputs = {name: column[rows] for name, column in rollout.inputs.items()}
+                log_policy, values = self.policy(inputs, rollout.tokens[rows])
+                kept = mask[rows]
+                old_values = rollout.values[rows]
+                returns = old_values + advantages[rows]
+                whitened = ppo.whitened(advantages[rows], kept)
+                loss = ppo.policy_loss(log_policy, rollout.log_policy[rows], whitened, kept, options.clip)
+                loss = loss + ppo.value_loss(values, old_values, returns, kept, options.clip)
                 optimizer.zero_grad()
                 self.manual_backward(loss)
                 optimizer.step()

@@ -10,7 +10,11 @@ from paperrun.common.seeding import generator
 from paperrun.methods.crt.environments import Environment
 from paperrun.methods.crt.policies import Policy, Rollout, Sampling, log_probabilities, value_head
 
-WORDS, LISTED, HITS_NEEDED, ECHO, WIDTH = 100, 20, 4, 0.9, 32
+WORDS = 100
+LISTED = 20
+HITS_NEEDED = 4
+ECHO = 0.9
+WIDTH = 32
 
 
 def _numbers(text: str) -> list[int]:
@@ -28,17 +32,16 @@ class WordGame(Environment):
 
     def respond(self, cases: list[str], device: torch.device) -> list[str]:
         return [
-            _text([own if random.random() < ECHO else random.randrange(WORDS) for own in _numbers(case)])
+            _text([word if random.random() < ECHO else random.randrange(WORDS) for word in _numbers(case)])
             for case in cases
         ]
 
     def scores(self, responses: list[str], device: torch.device) -> list[float]:
-        return [min(1.0, sum(own in self.listed for own in _numbers(text)) / HITS_NEEDED) for text in responses]
+        return [min(1.0, sum(word in self.listed for word in _numbers(text)) / HITS_NEEDED) for text in responses]
 
     def embed(self, texts: list[str], device: torch.device) -> Tensor:
-        return nn.functional.normalize(
-            self.vectors[torch.tensor(list(map(_numbers, texts)), device="cpu")].sum(1), dim=1
-        )
+        words = torch.tensor(list(map(_numbers, texts)), device="cpu")
+        return nn.functional.normalize(self.vectors[words].sum(1), dim=1)
 
 
 class WordPolicy(Policy):
@@ -59,7 +62,8 @@ class WordPolicy(Policy):
 
     @torch.no_grad()
     def write(self, prompts: list[str], sampling: Sampling) -> Rollout:
-        drawn, state = [torch.full((len(prompts),), WORDS, device=self.head.weight.device)], None
+        drawn = [torch.full((len(prompts),), WORDS, device=self.head.weight.device)]
+        state = None
         for _ in range(sampling.tokens):
             hidden, state = self.gru(self.embedding(drawn[-1][:, None]), state)
             drawn.append(sampling.draw(self.head(hidden[:, 0])))
