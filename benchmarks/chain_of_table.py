@@ -22,7 +22,9 @@ LATENCY_SECONDS = 0.1
 
 @torch.no_grad()
 def option_scoring():
-    model, tokenizer, question = load_generator(MODEL).to(DEVICE), load_tokenizer(MODEL), generated(0, 0, 8)[0]
+    model = load_generator(MODEL).to(DEVICE)
+    tokenizer = load_tokenizer(MODEL)
+    question = generated(0, 0, 8)[0]
     prompt = Prompts("answer").plan(OPERATIONS, []).text(question.table, question.text, 0)
 
     def shared():
@@ -39,7 +41,7 @@ def option_scoring():
 
     torch.testing.assert_close(shared(), one_pass_each(), atol=1e-3, rtol=0)
     return f"5 options after {len(tokenizer.encode(prompt))} tokens", median_seconds(
-        {"plain": one_pass_each, "own": shared}, 3
+        {"plain": one_pass_each, "ours": shared}, 3
     )
 
 
@@ -55,16 +57,16 @@ def concurrency():
             backend = Endpoint("stub", EndpointOptions(url=server.url, concurrency=count), chat=True)
             return lambda: solve(questions, Chain(Decoding()), backend)
 
-        return "32 chains, concurrency 1 against 16", median_seconds({"plain": at(1), "own": at(16)}, 1)
+        return "32 chains, concurrency 1 against 16", median_seconds({"plain": at(1), "ours": at(16)}, 1)
 
 
 if __name__ == "__main__":
     measured = (option_scoring(), concurrency())
     aims = {"scoring options, against a pass for each": 3, "concurrency 16, against 1": 8}
     for (what, bound), (_, seconds) in zip(aims.items(), measured, strict=True):
-        aim(what, seconds["plain"] / seconds["own"], bound)
+        aim(what, seconds["plain"] / seconds["ours"], bound)
     rows = [
-        [name, f"{own['plain']:.2f}", f"{own['own']:.2f}", f"{own['plain'] / own['own']:.1f}x"]
-        for name, own in measured
+        [name, f"{seconds['plain']:.2f}", f"{seconds['ours']:.2f}", f"{seconds['plain'] / seconds['ours']:.1f}x"]
+        for name, seconds in measured
     ]
     show("Language-model backends", ["", "plain, s", "paperrun, s", "speed"], rows)

@@ -11,7 +11,10 @@ from paperrun.methods.dia import Collected, Designer, PolicyFamily, Rows, TwoSta
 from paperrun.methods.dia.domains import Unconditional
 from paperrun.methods.dia.sampling import replicate_size
 
-LEVELS, TOTAL, REPLICATES, POWER = 10, 1000, 30, 0.7
+LEVELS = 10
+TOTAL = 1000
+REPLICATES = 30
+POWER = 0.7
 
 
 def uniform_rows(domain: Unconditional, trials: int, size: int, random: np.random.Generator) -> Collected:
@@ -27,7 +30,8 @@ def uniform_rows(domain: Unconditional, trials: int, size: int, random: np.rando
 
 
 def fit_with_influence(z: NDArray, a: NDArray, y: NDArray) -> tuple[NDArray, NDArray]:
-    regressors, instruments = np.column_stack([a, 1 - a]), (z[:, None] == np.unique(z)).astype(float)
+    regressors = np.column_stack([a, 1 - a])
+    instruments = (z[:, None] == np.unique(z)).astype(float)
     theta = IV2SLS(y, None, regressors, instruments).fit(cov_type="unadjusted").params.to_numpy()
     fitted = instruments @ np.linalg.lstsq(instruments, regressors)[0]
     return theta, np.linalg.solve(fitted.T @ regressors, fitted.T * (y - regressors @ theta)).T
@@ -37,7 +41,8 @@ def plain_gradient(
     z: NDArray, a: NDArray, y: NDArray, anchor: NDArray, logits: NDArray, replicates: list[NDArray]
 ) -> NDArray:
     """The gradient from the given replicates' row numbers, after uniform sampling."""
-    policy, spent = softmax(logits), len(z) / TOTAL
+    policy = softmax(logits)
+    spent = len(z) / TOTAL
     effective = spent / len(logits) + (1 - spent) * policy
     scores = (1 - spent) * (policy / effective)[:, None] * (np.eye(len(logits)) - policy)
     terms = []
@@ -53,8 +58,10 @@ def compare(trials: int, size: int) -> list[str]:
     host = uniform_rows(Unconditional(LEVELS, 0.5, TOTAL), trials, size, random)
     designer = Designer(TwoStageLeastSquares(levels=LEVELS), PolicyFamily(LEVELS), REPLICATES, POWER)
     placed = (part.to(DEVICE) for part in (host.rows, host.behavior, host.point_x, host.point_a))
-    problem, logits = designer.problem(Collected(*placed, TOTAL)), np.linspace(-0.5, 0.5, LEVELS)
-    weights, anchors = torch.tensor(logits, device=DEVICE).expand(trials, -1), problem.fit[:, 0].cpu().numpy()
+    problem = designer.problem(Collected(*placed, TOTAL))
+    logits = np.linspace(-0.5, 0.5, LEVELS)
+    weights = torch.tensor(logits, device=DEVICE).expand(trials, -1)
+    anchors = problem.fit[:, 0].cpu().numpy()
 
     def plain() -> None:
         ratios = size / TOTAL + (1 - size / TOTAL) * softmax(logits) * LEVELS

@@ -20,13 +20,15 @@ SMOKE = ("method=chain_of_table", "scale=smoke", "hydra.run.dir=run")
 class Scripted(Backend):
     def __init__(self, reply, characters=10**9):
         super().__init__(None)
-        self.reply, self.characters, self.prompts = reply, characters, []
+        self.reply = reply
+        self.characters = characters
+        self.prompts = []
 
     def fits(self, prompt, max_tokens):
         return len(prompt) <= self.characters
 
     def answer(self, requests):
-        self.prompts += [own.prompt for own in requests]
+        self.prompts += [request.prompt for request in requests]
         return enumerate(map(self.reply, requests))
 
 
@@ -45,7 +47,8 @@ def knowing(chain):
             )
         if body.endswith("region:"):
             return re.search(r"\((\w+)\)", body)[1]
-        rows, subject = re.findall(r"row \d+ : (.*)", body)[:3], re.search(r"(\w+)\?", body)[1]
+        rows = re.findall(r"row \d+ : (.*)", body)[:3]
+        subject = re.search(r"(\w+)\?", body)[1]
         if "how many" in body:
             counted = re.search(rf"group \d+ : {subject} \| (\d+)", body)
             return counted[1] if counted else str(sum(subject in row for row in rows))
@@ -60,7 +63,7 @@ def test_the_pipeline_turns_long_tables_into_ones_that_a_short_sight_can_read():
     cases = [generated(0, number, 30) for number in range(24)]
 
     def right(solver):
-        return sum(is_right(own, solve([own], solver, knowing(chain))[0].answer) for own, chain in cases)
+        return sum(is_right(question, solve([question], solver, knowing(chain))[0].answer) for question, chain in cases)
 
     assert right(Chain()) == 24
     assert right(Direct()) < 6
@@ -106,26 +109,28 @@ def test_any_replies_end_within_five_operations(is_constrained, options):
     questions = [generated(0, number, 1 + number % 7)[0] for number in range(100)]
     questions.append(Question(Table.of([["", ""], ["", "?"]]), "what?"))
     traces = solve(questions, Chain(Decoding(is_constrained=is_constrained), ChainOptions(**options)), Scripted(reply))
-    chains = [[OPERATIONS.index(step.operation) for step in own.steps if step.table] for own in traces]
+    chains = [[OPERATIONS.index(step.operation) for step in trace.steps if step.table] for trace in traces]
     assert 2 <= max(map(len, chains)) <= 5
     assert all(chain == sorted(set(chain)) for chain in chains) == (not options)
-    assert all(own.counts["valid"] == own.counts["decisions"] for own in traces) == is_constrained
-    assert not any(own.error for own in traces)
+    assert all(trace.counts["valid"] == trace.counts["decisions"] for trace in traces) == is_constrained
+    assert not any(trace.error for trace in traces)
 
 
 def test_overflow_drops_demonstrations_then_rows_and_never_the_question():
-    question, outcomes = generated(0, 0, 30)[0], []
+    question = generated(0, 0, 30)[0]
+    outcomes = []
     for characters in (9999, 1500, 400, 100):
         backend = Scripted(lambda request: Reply(["1"]), characters)
         (trace,) = solve([question], Direct(), backend)
-        assert all(question.text in own and len(own) <= characters for own in backend.prompts)
+        assert all(question.text in prompt and len(prompt) <= characters for prompt in backend.prompts)
         outcomes.append((trace.counts["cut_demonstrations"], trace.counts["cut_rows"], bool(trace.error)))
     assert outcomes == [(0, 0, False), (1, 0, False), (1, 1, False), (0, 0, True)]
 
 
 @pytest.mark.parametrize("data", ["wikitq", "tabfact", "tabfact_official", "fetaqa"])
 def test_constrained_operations_are_all_valid_on_the_benchmarks(paperrun, shared, data):
-    paperrun(*SMOKE, f"data={data}", "data.max_cells=50", *["method.model=tiny-random-t5"] * (data == "tabfact"))
+    model = ["method.model=tiny-random-t5"] if data == "tabfact" else []
+    paperrun(*SMOKE, f"data={data}", "data.max_cells=50", *model)
     result = result_of("run")
     assert (result["metrics"]["test/valid_operations"], result["metrics"]["test/failed"]) == (1.0, 0.0)
     assert ("test/bleu" if data == "fetaqa" else "test/accuracy") in result["metrics"]
@@ -137,8 +142,8 @@ def test_a_users_table_reaches_the_model_whole_and_the_page_as_text(paperrun, su
     frame = pd.DataFrame([["007", "<script>a\nb", "x", 1], ["Total", "y", "z", 2]], columns=["#", "name", "", "name"])
     (frame.to_csv if suffix == "csv" else frame.to_excel)(f"own.{suffix}", index=False)
     with serving(lambda body: completion("=1+1 <b>__import__('os')")) as server:
-        own = ("data=table_question", f"data.path=own.{suffix}", 'data.question="Who, then?"', "stage=predict")
-        assert "=1+1" in paperrun(*SMOKE, *own, f"method.endpoint.url={server.url}").output
+        asked = ("data=table_question", f"data.path=own.{suffix}", 'data.question="Who, then?"', "stage=predict")
+        assert "=1+1" in paperrun(*SMOKE, *asked, f"method.endpoint.url={server.url}").output
     shown = "col : # | name | column 3 | name (2)\nrow 1 : 007 | <script>a b | x | 1\nrow 2 : Total | y | z | 2"
     assert f"{shown}\nQuestion: Who, then?" in prompt_of(server.seen[-1][2])
     page = Path("run/artifacts/traces.html").read_text()
@@ -156,7 +161,7 @@ def write_questions(*records):
 
 def test_a_failed_item_is_wrong_a_second_run_is_free_and_the_key_is_not_stored(paperrun, monkeypatch):
     monkeypatch.setenv("PAPERRUN_API_KEY", "a-key-for-the-stub-alone")
-    own = write_questions(
+    questions = write_questions(
         {"table": "t.csv", "question": "good", "answer": [2, 1]},
         {"table": [["a"], [3]], "question": "poison", "answer": "1 | 2", "caption": "inline"},
         {"table": "t.csv", "question": "unknown"},
@@ -164,7 +169,7 @@ def test_a_failed_item_is_wrong_a_second_run_is_free_and_the_key_is_not_stored(p
     with serving(lambda body: (400, b"no", {}) if "poison" in prompt_of(body) else completion("1.0 | 2")) as server:
         for directory in ("run", "again"):
             server.seen.clear()
-            paperrun(*SMOKE, *own, f"method.endpoint.url={server.url}", f"hydra.run.dir={directory}")
+            paperrun(*SMOKE, *questions, f"method.endpoint.url={server.url}", f"hydra.run.dir={directory}")
     assert all("poison" in prompt_of(body) or prompt_of(body) == "Hello" for *_, body in server.seen)
     metrics = result_of("run")["metrics"]
     assert (metrics["test/accuracy"], metrics["test/failed"]) == (0.5, 1 / 3)

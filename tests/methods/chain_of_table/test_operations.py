@@ -21,7 +21,8 @@ def test_serialisation_matches_the_reference():
 
 @pytest.mark.parametrize("case", REFERENCE["operations"])
 def test_operations_match_the_reference(case):
-    table, run = Table.of(REFERENCE["tables"][case["table"]]), getattr(operations, case["op"])
+    table = Table.of(REFERENCE["tables"][case["table"]])
+    run = getattr(operations, case["op"])
     if "samples" in case:
         assert run(table, operations.vote(case["samples"])) == Table.of(case["result"])
         return
@@ -83,20 +84,22 @@ def test_scores_match_the_official_evaluators(shared):
     expected = reference["fetaqa"]
     scores = sentence_scores(expected["predictions"], expected["references"])
     assert 100 * scores.metrics["bleu"] == pytest.approx(expected["bleu"])
-    assert [sum(own) / 25 for own in scores.per_item.values()] == pytest.approx([expected[f"rouge{n}"] for n in "12L"])
+    assert [sum(each) / 25 for each in scores.per_item.values()] == pytest.approx(
+        [expected[f"rouge{n}"] for n in "12L"]
+    )
 
 
 def test_the_benchmarks_are_read_whole(shared):
     questions = benchmarks.wikitq(shared / "data/wikitq/WikiTableQuestions-subset.zip", ReadOptions())
-    assert sum(is_right(own, " | ".join(own.answers)) for own in questions) == len(questions) == 400
-    assert all(is_correct(own.canonical, own.answers, own.canonical) for own in questions)
-    assert sum(not is_correct(own.canonical, own.answers) for own in questions) == 25
-    assert sum('"' in own.table.as_text() for own in questions) > 20
+    assert sum(is_right(question, " | ".join(question.answers)) for question in questions) == len(questions) == 400
+    assert all(is_correct(question.canonical, question.answers, question.canonical) for question in questions)
+    assert sum(not is_correct(question.canonical, question.answers) for question in questions) == 25
+    assert sum('"' in question.table.as_text() for question in questions) > 20
     # A table of escape sequences is the only one with a backslash before a quotation mark.
-    assert len({own.table for own in questions if '\\"' in own.table.as_text()}) == 1
+    assert len({question.table for question in questions if '\\"' in question.table.as_text()}) == 1
     for read, name in (
         (benchmarks.tabfact, "test.jsonl.gz"),
         (benchmarks.tabfact_official, "Table-Fact-Checking-subset.zip"),
     ):
         statements = read(shared / "data/tabfact" / name, ReadOptions())
-        assert (len(statements), sum(own.answers == ("yes",) for own in statements)) == (507, 252)
+        assert (len(statements), sum(statement.answers == ("yes",) for statement in statements)) == (507, 252)

@@ -27,7 +27,8 @@ def test_replicate_size(rows, power, size):
 
 
 def test_accepted_rows_follow_the_policy_and_none_comes_twice():
-    behavior, wanted = torch.tensor([0.5, 0.3, 0.2]), torch.tensor([0.1, 0.3, 0.6])
+    behavior = torch.tensor([0.5, 0.3, 0.2])
+    wanted = torch.tensor([0.1, 0.3, 0.6])
     z = torch.arange(3).repeat_interleave(torch.tensor([500, 300, 200]))
     index, kept = multi_rejection_sample((wanted / behavior)[z][None], 1000, 50, torch.manual_seed(0))
     assert kept.all()
@@ -43,7 +44,8 @@ def test_every_row_is_accepted_under_its_own_policy_and_a_shortfall_is_padding()
 
 @given(st.integers(0, 999), st.sampled_from([0, 3]), st.sampled_from([0, 0.05]), st.sampled_from([(), (1,), (0, 3)]))
 def test_policies_keep_the_floor_and_the_share_of_untried_levels(seed, hidden, floor, untried):
-    random, family = torch.manual_seed(seed), PolicyFamily(5, 2, hidden, floor, untried)
+    random = torch.manual_seed(seed)
+    family = PolicyFamily(5, 2, hidden, floor, untried)
     x = torch.randn(1, 4, 2).double()
     assert_close(family.probabilities(family.initial(random)[None], x).unique().max().item(), 0.2)
     probabilities = family.probabilities(10 * torch.randn(1, family.size).double(), x)
@@ -59,7 +61,8 @@ def test_a_level_without_chance_is_never_drawn():
 
 def test_past_policy_depends_on_the_covariates_only_where_the_rows_show_it():
     torch.manual_seed(0)
-    x, luck = torch.randn(1, 800, 1).double(), torch.rand(1, 800)
+    x = torch.randn(1, 800, 1).double()
+    luck = torch.rand(1, 800)
     assert estimate_policy(x, (luck < 0.3).long(), 2)(x).shape == (1, 1, 2)
     truth = (3 * x[..., 0]).sigmoid()
     assert (estimate_policy(x, (luck < truth).long(), 2)(x)[..., 1] - truth).abs().mean() < 0.05
@@ -81,19 +84,25 @@ def test_tripadvisor_matches_the_reference():
 
 
 def test_conditional_instruments_are_reversed_by_the_first_covariate():
-    x, z = torch.tensor([[1.0, 0]] * 3 + [[0.0, 0]] * 3), torch.tensor([0, 4, 9] * 2)
+    x = torch.tensor([[1.0, 0]] * 3 + [[0.0, 0]] * 3)
+    z = torch.tensor([0, 4, 9] * 2)
     assert Conditional(10, 0.5, 5000).uptake(x, z, torch.zeros(6)).tolist() == pytest.approx(
         [0.9, 0.5, 0.1, 0.1, 0.5, 0.9]
     )
 
 
+@pytest.mark.slow
 def test_credits_estimate_the_gradient_of_the_true_error():
     """On fresh samples, against the closed form. Without the half, the credit is biased."""
-    domain, size, estimator = Unconditional(5, 0.5, 400), 400, TwoStageLeastSquares(levels=5)
+    domain = Unconditional(5, 0.5, 400)
+    size = 400
+    estimator = TwoStageLeastSquares(levels=5)
     collected = uniform_rows(domain, 4000, size, np.random.default_rng(0))
     rows = Rows(*(column[:, None] for column in collected.rows))
-    target, fits = Target(estimator, "outcome", collected.point_x[0], collected.point_a[0]), estimator.fit(rows)
-    truth, scores = torch.tensor([1.0, -1.0]), (torch.eye(5) - 0.2).double()[rows.z[:, 0]]
+    target = Target(estimator, "outcome", collected.point_x[0], collected.point_a[0])
+    fits = estimator.fit(rows)
+    truth = torch.tensor([1.0, -1.0])
+    scores = (torch.eye(5) - 0.2).double()[rows.z[:, 0]]
     samples = {
         kind: (credits(kind, target, truth, rows, fits) @ scores)[:, 0]
         for kind in ("taylor", "loo", "authors", "naive")
@@ -108,7 +117,8 @@ def test_credits_estimate_the_gradient_of_the_true_error():
 def test_batched_step_equals_separate_linearmodels_fits():
     collected = uniform_rows(Unconditional(4, 0.5, TOTAL), 2, 300, np.random.default_rng(0))
     designer = Designer(TwoStageLeastSquares(levels=4, ridge=1e-12), PolicyFamily(4), replicates=3, power=0.9)
-    problem, logits = designer.problem(collected), torch.tensor([[2.0, 0, 0, 1], [0, 0.1, 0.2, 0.3]]).double()
+    problem = designer.problem(collected)
+    logits = torch.tensor([[2.0, 0, 0, 1], [0, 0.1, 0.2, 0.3]]).double()
     step = designer.step(problem, logits, generator=torch.manual_seed(0))
     assert step.filled[0] < step.filled[1] == 1
 

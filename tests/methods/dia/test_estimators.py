@@ -29,7 +29,9 @@ def rows_of(case):
 
 def confounded(seed, covariates, size=60, levels=3, is_binary=True):
     random = np.random.default_rng(seed)
-    x, z, hidden = random.normal(size=(size, covariates)), np.arange(size) % levels, random.normal(size=size)
+    x = random.normal(size=(size, covariates))
+    z = np.arange(size) % levels
+    hidden = random.normal(size=size)
     a = 1.5 * (z - 1) + 0.3 * x.sum(1) + hidden
     a = (a > 0).astype(float) if is_binary else a
     return Rows.of(x=x, z=z, a=a, y=2 * a + x.sum(1) + hidden + random.normal(size=size))
@@ -44,7 +46,8 @@ def by_differences(theta_of, rows, count, step=1e-5):
 
 @pytest.mark.parametrize("case", REFERENCE["two_stage"])
 def test_least_squares_and_its_credits_match_the_reference(case):
-    estimator, rows = TwoStageLeastSquares(levels=max(case["z"]) + 1, ridge=NO_RIDGE), rows_of(case)
+    estimator = TwoStageLeastSquares(levels=max(case["z"]) + 1, ridge=NO_RIDGE)
+    rows = rows_of(case)
     theta = estimator.fit(rows)
     influence = rows.weight[:, None] * estimator.influence(theta, rows)
     assert_close(theta, double(case["theta"]))
@@ -67,7 +70,8 @@ def test_effect_robust_error_and_first_stage_equal_linearmodels(seed, covariates
     model = IV2SLS(y, np.column_stack([np.ones(len(y)), x]), a, np.eye(3)[z][:, 1:])
     theirs = model.fit(cov_type="robust")
     estimator = TwoStageLeastSquares(levels=3, covariates=covariates, ridge=NO_RIDGE)
-    fit, effect = estimator.fit(rows), Target(estimator, "effect", rows.x[:1], rows.a[:1])
+    fit = estimator.fit(rows)
+    effect = Target(estimator, "effect", rows.x[:1], rows.a[:1])
     assert effect.values(fit).item() == pytest.approx(theirs.params.iloc[-1])
     assert effect.variances(fit, rows).sqrt().item() == pytest.approx(theirs.std_errors.iloc[-1])
     if seed % 10 == 0:
@@ -77,7 +81,8 @@ def test_effect_robust_error_and_first_stage_equal_linearmodels(seed, covariates
 
 @pytest.mark.parametrize("covariates", [0, 2])
 def test_least_squares_influence_and_leaving_out_match_refits(covariates):
-    rows, estimator = confounded(0, covariates), TwoStageLeastSquares(levels=3, covariates=covariates, ridge=NO_RIDGE)
+    rows = confounded(0, covariates)
+    estimator = TwoStageLeastSquares(levels=3, covariates=covariates, ridge=NO_RIDGE)
     influence = estimator.influence(estimator.fit(rows), rows, first_stage_term=True)
     assert_close(influence[:8], by_differences(estimator.fit, rows, 8), atol=1e-7, rtol=0)
     assert_close(estimator.without_each(rows), Estimator.without_each(estimator, rows))
@@ -85,7 +90,8 @@ def test_least_squares_influence_and_leaving_out_match_refits(covariates):
 
 def test_linear_stages_match_the_reference():
     (case,) = REFERENCE["deepiv"]
-    estimator, rows = LinearTwoStage(levels=3, covariates=2, ridge=1e-9), rows_of(case)
+    estimator = LinearTwoStage(levels=3, covariates=2, ridge=1e-9)
+    rows = rows_of(case)
     fit = estimator.fit(rows)
     assert_close(estimator.theta(fit), double(case["theta"]), atol=1e-6, rtol=0)
     assert_close(estimator.influence(fit, rows)[:10], double(case["dtheta_dweight_first10"]), atol=1e-5, rtol=0)
@@ -105,7 +111,8 @@ def test_network_derivatives_equal_autograd():
 
 
 def test_network_influence_matches_refits_of_both_stages():
-    rows, ridge = confounded(1, covariates=1), 0.3
+    rows = confounded(1, covariates=1)
+    ridge = 0.3
     estimator = NetworkTwoStage(levels=3, covariates=1, hidden=2, ridge=ridge, damping=0)
     split = estimator.propensity.size
     instruments = torch.cat([rows.x, torch.eye(3)[rows.z], torch.ones(rows.size, 1)], 1)
@@ -116,7 +123,8 @@ def test_network_influence_matches_refits_of_both_stages():
             return loss(parameters) + ridge / 2 * parameters.square().sum()
 
         for _ in range(4):
-            slope, bend = torch.func.grad(penalized)(parameters), torch.func.hessian(penalized)(parameters)
+            slope = torch.func.grad(penalized)(parameters)
+            bend = torch.func.hessian(penalized)(parameters)
             parameters = parameters - torch.linalg.solve(bend, slope)
         return parameters
 
@@ -140,8 +148,10 @@ def test_network_influence_matches_refits_of_both_stages():
 
 @pytest.mark.parametrize("kind", ["outcome", "effect"])
 def test_loss_derivatives_equal_autograd(kind):
-    rows, estimator = confounded(2, covariates=2, size=9), NetworkTwoStage(levels=3, covariates=2, hidden=3)
-    theta, target = estimator.outcome.initial(torch.manual_seed(0)), Target(estimator, kind, rows.x, rows.a)
+    rows = confounded(2, covariates=2, size=9)
+    estimator = NetworkTwoStage(levels=3, covariates=2, hidden=3)
+    theta = estimator.outcome.initial(torch.manual_seed(0))
+    target = Target(estimator, kind, rows.x, rows.a)
     expected = tuple(derive(target.loss)(theta, rows.y) for derive in (torch.func.grad, torch.func.hessian))
     assert_close(target.loss_derivatives(theta, rows.y), expected)
 
@@ -165,6 +175,7 @@ def test_fitting_together_and_padding_change_no_fit(estimator):
 
 @pytest.mark.parametrize("estimator", [TwoStageLeastSquares, LinearTwoStage, NetworkTwoStage])
 def test_replicate_with_one_level_and_nobody_treated_stays_finite(estimator):
-    rows, estimator = confounded(0, covariates=1, size=6), estimator(levels=3, covariates=1)
+    rows = confounded(0, covariates=1, size=6)
+    estimator = estimator(levels=3, covariates=1)
     rows = rows._replace(z=0 * rows.z, a=0 * rows.a)
     assert estimator.influence(estimator.fit(rows), rows).isfinite().all()

@@ -26,8 +26,10 @@ def policy_in(directory):
 
 def experiment(size, policy=None, seed=0):
     """Rows whose true effect is 20, and where those who take the treatment would do better anyway."""
-    random, policy = np.random.default_rng(seed), policy or dict.fromkeys(UPTAKE, 0.25)
-    offers, reluctance = random.choice(list(policy), size, p=list(policy.values())), random.random(size)
+    random = np.random.default_rng(seed)
+    policy = policy or dict.fromkeys(UPTAKE, 0.25)
+    offers = random.choice(list(policy), size, p=list(policy.values()))
+    reluctance = random.random(size)
     treated = reluctance < [UPTAKE[offer] for offer in offers]
     outcome = 100 + 20 * treated - 20 * reluctance + random.normal(0, 5, size)
     extras = {"age": random.integers(18, 80, size), "town": random.choice(["north", "south"], size)}
@@ -40,11 +42,13 @@ def save(*batches):
     pd.concat(batches).to_csv("rows.csv", index=False)
 
 
+@pytest.mark.slow
 def test_it_learns_to_beat_uniform_sampling_on_the_same_subjects(paperrun):
     setting = ("data.instruments=10", "data.trials=12", "data.batches=3")
     paperrun("method=dia", *setting, "hydra.run.dir=dia")
     paperrun("method=dia_uniform", *setting, "hydra.run.dir=uniform")
-    metrics, errors = result_of("dia")["metrics"], artifact("dia", "errors.csv")
+    metrics = result_of("dia")["metrics"]
+    errors = artifact("dia", "errors.csv")
     assert 0.284 < metrics["test/variance_ratio"] < 0.55
     assert result_of("uniform")["metrics"]["test/variance_ratio"] == pytest.approx(1)
     assert errors["uniform_mse"].tolist() == pytest.approx(artifact("uniform", "errors.csv")["mse"].tolist())
@@ -67,11 +71,13 @@ def test_conditional_domains_learn_policies_and_resume_exactly(paperrun, data, c
     assert artifact("parts", "errors.csv").equals(artifact("whole", "errors.csv"))
 
 
+@pytest.mark.slow
 def test_two_rounds_of_a_real_experiment(paperrun):
     first = experiment(4000)
     save(first)
     paperrun(*FILE, "data.remaining=16000", "hydra.run.dir=first")
-    policy, metrics = policy_in("first"), result_of("first")["metrics"]
+    policy = policy_in("first")
+    metrics = result_of("first")["metrics"]
     assert "'+10% off" in artifact("first", "policy.csv")["instrument"].tolist()
     assert policy["+10% off"] + policy["none"] > 0.85
     assert min(policy.values()) >= 0.01

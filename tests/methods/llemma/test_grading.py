@@ -27,7 +27,7 @@ def test_verdicts_votes_and_rates_match_the_reference(reference):
         case for case in reference["equivalence"] if are_equivalent(case["prediction"], case["gold"]) != case["truth"]
     ] == []
     for case in reference["votes"]:
-        assert majority([None if "invalid" in own else own for own in case["samples"]]) == list(
+        assert majority([None if "invalid" in sample else sample for sample in case["samples"]]) == list(
             map(tuple, case["votes"])
         )
     for step, rate in reference["lr"]["values"]:
@@ -55,22 +55,22 @@ def test_gold_solutions_are_right_and_model_solutions_get_their_labels(shared):
         stated = stated_expression(f"The final answer is ${last_boxed(problem.solution)}$. I hope it is correct.")
         assert are_equivalent(stated, problem.answer), problem.id
     problems = read_problems([shared / "data/gsm8k/test.jsonl.gz"], ReadOptions())
-    assert sum(stated_number(own.solution) == own.answer for own in problems) == 1319
+    assert sum(stated_number(problem.solution) == problem.answer for problem in problems) == 1319
     right = {}
     for row, problem in zip(records(shared / "data/gsm8k/example_model_solutions.jsonl.gz"), problems, strict=False):
-        for name, own in row.items():
-            if isinstance(own, dict):
-                verdict = are_equivalent(stated_number(own["solution"]) or "", problem.answer)
-                assert verdict == own["is_correct"], own["solution"]
+        for name, written in row.items():
+            if isinstance(written, dict):
+                verdict = are_equivalent(stated_number(written["solution"]) or "", problem.answer)
+                assert verdict == written["is_correct"], written["solution"]
                 right[name] = right.get(name, 0) + verdict
     assert sorted(right.values()) == [71, 113, 118, 170]
 
 
 @pytest.mark.parametrize(("window", "rows"), [(30, []), (20, [632]), (10, [24, 409, 581, 602, 632, 824, 880, 918])])
 def test_gsm8k_overlap(shared, window, rows):
-    index = WindowIndex([own["question"] for own in records(shared / "data/gsm8k/test.jsonl.gz")], window)
+    index = WindowIndex([row["question"] for row in records(shared / "data/gsm8k/test.jsonl.gz")], window)
     assert (
-        sorted(set().union(*(index.hits(own["question"]) for own in records(shared / "data/gsm8k/train.jsonl.gz"))))
+        sorted(set().union(*(index.hits(row["question"]) for row in records(shared / "data/gsm8k/train.jsonl.gz"))))
         == rows
     )
 
@@ -81,6 +81,7 @@ def test_whole_items_must_occur_whole_and_case_counts():
     assert index.hits("a b c d e f g h i j") == {0, 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", list(EXEMPLARS))
 def test_every_exemplar_runs_and_is_right(style):
     for problem in EXEMPLARS[style]:
@@ -90,6 +91,7 @@ def test_every_exemplar_runs_and_is_right(style):
         assert (stated_number if style == "word" else last_boxed)(problem.solution) == problem.answer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code",
     [

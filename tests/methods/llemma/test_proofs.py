@@ -32,7 +32,9 @@ class Walker:
         state = ""
         for tactic in path:
             state = EDGES.get((state, tactic))
-        return Outcome("failed" if state is None else "proved" if state == "end" else "open", state)
+        if state is None:
+            return Outcome("failed", state)
+        return Outcome("proved" if state == "end" else "open", state)
 
 
 def search(prover, expansions=100, seconds=600):
@@ -61,30 +63,32 @@ def test_a_proof_that_does_not_pass_alone_does_not_count():
 
 def test_without_lean_the_run_says_how_to_get_it(paperrun):
     Path("t.jsonl").write_text('{"statement": "theorem t : True"}')
-    own = ("data=maths_files", "data.theorems_path=t.jsonl", "method.proofs.lean.command=[no-such-lean]")
-    assert "make lean" in paperrun("method=llemma_base", "scale=smoke", *own, status=2).output
+    settings = ("data=maths_files", "data.theorems_path=t.jsonl", "method.proofs.lean.command=[no-such-lean]")
+    assert "make lean" in paperrun("method=llemma_base", "scale=smoke", *settings, status=2).output
 
 
 @needs_lean
+@pytest.mark.slow
 def test_lean_accepts_only_real_proofs_and_one_bad_candidate_spoils_no_other():
     true, false = "theorem t : 2 + 2 = 4 ∧ True", "theorem f : 1 = 2"
     cheats = ["sorry", "admit", "decide", "rfl /-", 'exact "', "exact (", "sorry\n#exit", "skip\naxiom a : False"]
-    attempts = [*((false, [own]) for own in cheats), (true, ["native_decide"]), ("theorem u : Real.pi = 3", [])]
+    attempts = [*((false, [cheat]) for cheat in cheats), (true, ["native_decide"]), ("theorem u : Real.pi = 3", [])]
     outcomes = Lean().check([*attempts, (true, ["decide"]), (true, ["constructor", "rfl"]), (true, [])])
-    assert {own.kind for own in outcomes[:-3]} == {"failed"}
+    assert {outcome.kind for outcome in outcomes[:-3]} == {"failed"}
     assert outcomes[-3:] == [("proved", ""), ("open", "case right\n⊢ True"), ("open", "⊢ 2 + 2 = 4 ∧ True")]
     with pytest.raises(InputError, match="Mathlib"):
         Lean(LeanOptions(header="import Mathlib"))
 
 
 @needs_lean
+@pytest.mark.slow
 def test_an_endpoint_proves_a_theorem_in_three_steps(paperrun):
     rows = [{"full_name": "swap", "statement": "theorem swap (p q : Prop) : p ∧ q → q ∧ p ∧ q := by sorry"}]
     Path("t.jsonl").write_text("\n".join(map(json.dumps, [*rows, {"statement": "theorem no : 1 = 2"}])))
     steps = ["sorry", "intro h", "refine ⟨h.2, ?_⟩", "assumption"]
-    with serving(lambda body: completion(*(f"{own}\n---\nmore" for own in steps))) as server:
-        own = ("data=maths_files", "data.theorems_path=t.jsonl", f"method.endpoint.url={server.url}")
-        paperrun("method=llemma_base", *own, "method.proofs.candidates=4", "hydra.run.dir=run")
+    with serving(lambda body: completion(*(f"{step}\n---\nmore" for step in steps))) as server:
+        settings = ("data=maths_files", "data.theorems_path=t.jsonl", f"method.endpoint.url={server.url}")
+        paperrun("method=llemma_base", *settings, "method.proofs.candidates=4", "hydra.run.dir=run")
     assert "⊢ p ∧ q → q ∧ p ∧ q" in prompt_of(server.seen[0][2])
     assert [json.loads(line)["proof"] for line in Path("run/artifacts/proofs.jsonl").read_text().splitlines()] == [
         steps[1:],
@@ -96,20 +100,21 @@ def test_an_endpoint_proves_a_theorem_in_three_steps(paperrun):
 @needs_lean
 @pytest.mark.slow
 def test_fixed_tactics_close_the_reference_theorems(shared):
-    expected, lean = json.loads((shared / "reference/llemma.json").read_text())["minif2f_core"], Lean()
+    expected = json.loads((shared / "reference/llemma.json").read_text())["minif2f_core"]
+    lean = Lean()
     theorems = read_theorems([shared / "data/minif2f/minif2f.jsonl.gz"], ReadOptions(), "valid")
-    starts = lean.check([(own.statement, ()) for own in theorems])
-    supported = [own for own, start in zip(theorems, starts, strict=True) if start.kind == "open"]
+    starts = lean.check([(theorem.statement, ()) for theorem in theorems])
+    supported = [theorem for theorem, start in zip(theorems, starts, strict=True) if start.kind == "open"]
     tactics = ("omega", "decide", "simp_all")
-    outcomes = iter(lean.check([(own.statement, (tactic,)) for own in supported for tactic in tactics]))
+    outcomes = iter(lean.check([(theorem.statement, (tactic,)) for theorem in supported for tactic in tactics]))
     assert {
-        own.name: [tactic for tactic in tactics if next(outcomes).kind == "proved"] for own in supported
+        theorem.name: [tactic for tactic in tactics if next(outcomes).kind == "proved"] for theorem in supported
     } == expected
 
 
 def test_no_theorem_is_dropped_for_the_spelling_of_its_split():
     Path("t.csv").write_text("statement,split\ntheorem a : True,Test\ntheorem b : True,validation\n")
-    assert [len(read_theorems([Path("t.csv")], ReadOptions(), own)) for own in ("test", "valid")] == [1, 1]
+    assert [len(read_theorems([Path("t.csv")], ReadOptions(), split)) for split in ("test", "valid")] == [1, 1]
     Path("t.csv").write_text("statement,split\ntheorem a : True,tset\n")
     with pytest.raises(InputError, match="tset"):
         read_theorems([Path("t.csv")], ReadOptions(), "test")

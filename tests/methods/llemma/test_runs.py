@@ -33,7 +33,7 @@ def write(path, *rows):
 def test_each_source_gets_its_share_and_its_sequences_in_order(weights, seed):
     places = [place(position, weights, seed) for position in range(100)]
     for source, weight in enumerate(weights):
-        indices = [index for own, index in places if own == source]
+        indices = [index for placed, index in places if placed == source]
         assert indices == list(range(len(indices)))
         assert abs(len(indices) - 100 * weight / sum(weights)) <= len(weights)
 
@@ -53,7 +53,7 @@ def test_token_shares_ignore_document_lengths_and_ranks_split_one_batch():
     assert torch.equal(torch.cat(halves), rows[28:32])
     assert not torch.equal(*halves)
     trained, held_out = (
-        set(own.documents()) for own in (data.corpora["short"].training[0], data.corpora["short"].validation)
+        set(shard.documents()) for shard in (data.corpora["short"].training[0], data.corpora["short"].validation)
     )
     assert held_out
     assert len(trained) + len(held_out) == len(trained | held_out) == 300
@@ -66,13 +66,13 @@ def test_shards_are_read_when_reached_and_an_epoch_has_every_sequence_once():
         return Shard(letter, lambda: read.append(letter) or (f"{letter}{number}!" for number in range(5)))
 
     def source():
-        return PackedSource("own", list(map(shard, "xyz")), BYTES, 4, seed=0)
+        return PackedSource("letters", list(map(shard, "xyz")), BYTES, 4, seed=0)
 
     stream = source()
     stream.sequence(0)
     assert len(read) == 1
     epochs = [[BYTES.tokenizer.decode(stream.sequence(15 * epoch + at)[:2]) for at in range(15)] for epoch in range(3)]
-    assert all(len(set(own)) == 15 for own in epochs)
+    assert all(len(set(epoch)) == 15 for epoch in epochs)
     assert epochs[0] != epochs[1] != epochs[2]
     assert source().sequence(37).tolist() == stream.sequence(37).tolist()
 
@@ -80,10 +80,8 @@ def test_shards_are_read_when_reached_and_an_epoch_has_every_sequence_once():
 def test_a_hub_corpus_fetches_one_shard_at_a_time_at_a_fixed_commit(monkeypatch):
     import huggingface_hub
 
-    names, fetched = (
-        ["web/train/0.jsonl.zst", "web/train/1.jsonl.zst", "web/validation/0.jsonl.zst", "code/train/0.jsonl.zst"],
-        [],
-    )
+    names = ["web/train/0.jsonl.zst", "web/train/1.jsonl.zst", "web/validation/0.jsonl.zst", "code/train/0.jsonl.zst"]
+    fetched = []
     listing = SimpleNamespace(sha="abc", siblings=[SimpleNamespace(rfilename=name) for name in names])
 
     def download(repository, name, *, repo_type, revision):
@@ -99,6 +97,7 @@ def test_a_hub_corpus_fetches_one_shard_at_a_time_at_a_fixed_commit(monkeypatch)
     assert fetched == [("own/pile", names[1], "abc")]
 
 
+@pytest.mark.slow
 def test_training_lowers_perplexity_and_exports_the_model_that_was_scored(paperrun):
     options = (
         "method.lr=0.02",
@@ -111,7 +110,7 @@ def test_training_lowers_perplexity_and_exports_the_model_that_was_scored(paperr
     paperrun(*BASE)
     paperrun(*BASE, "method.model=trained/artifacts/model", "hydra.run.dir=exported")
     base, trained, exported = (
-        result_of(own)["metrics"]["test/solution_perplexity"] for own in ("run", "trained", "exported")
+        result_of(run)["metrics"]["test/solution_perplexity"] for run in ("run", "trained", "exported")
     )
     assert exported == pytest.approx(trained, rel=1e-5)
     assert trained < base / 4
@@ -121,7 +120,7 @@ def test_training_lowers_perplexity_and_exports_the_model_that_was_scored(paperr
 def test_solution_perplexity_is_that_of_the_solution_alone(paperrun):
     write("p.jsonl", {"problem": "1+1?", "solution": r"\boxed{2}"})
     paperrun(*BASE, "data=maths_files", "data.path=p.jsonl")
-    question, solution = (BYTES.tokenizer.encode(own) for own in ("Problem:\n1+1?\n\nSolution:", "\n\\boxed{2}"))
+    question, solution = (BYTES.tokenizer.encode(text) for text in ("Problem:\n1+1?\n\nSolution:", "\n\\boxed{2}"))
     loss = load_causal_lm("tiny-random-llama")(
         torch.tensor([question + solution]), labels=torch.tensor([[-100] * len(question) + solution])
     ).loss
@@ -137,11 +136,11 @@ def test_answers_and_programs_through_an_endpoint_are_voted_on_and_can_be_scored
                 "\n```\nanswer = sqrt(49)\n```\nThe imports are\n```\nfrom math import sqrt\n```\n\nProblem:\nnext"
             )
         answers = ["3", "0.5", "?$ no", "1/2"] if "n" in body else ["3"]
-        return completion(*(f"The final answer is ${own}$. I hope it is correct." for own in answers))
+        return completion(*(f"The final answer is ${answer}$. I hope it is correct." for answer in answers))
 
-    own = ("data=maths_files", "data.path=p.jsonl", "method.tasks=[perplexity,answers,programs]")
+    settings = ("data=maths_files", "data.path=p.jsonl", "method.tasks=[perplexity,answers,programs]")
     with serving(respond) as server:
-        paperrun(*BASE, *own, f"method.endpoint.url={server.url}", "method.answers.votes=4")
+        paperrun(*BASE, *settings, f"method.endpoint.url={server.url}", "method.answers.votes=4")
     assert prompt_of(server.seen[0][2]).count("I hope it is correct.") == 4
     metrics = result_of("run")["metrics"]
     assert [metrics[f"test/{name}"] for name in ("accuracy", "majority_accuracy", "pass_rate", "program_accuracy")] == [
@@ -151,7 +150,9 @@ def test_answers_and_programs_through_an_endpoint_are_voted_on_and_can_be_scored
         0.5,
     ]
     assert pd.read_csv("run/artifacts/answers_by_group.csv")["group"].tolist() == ["'=sum"]
-    paperrun(*BASE, *own, "method.model=not/needed", "method.generations_path=run/artifacts", "hydra.run.dir=again")
+    paperrun(
+        *BASE, *settings, "method.model=not/needed", "method.generations_path=run/artifacts", "hydra.run.dir=again"
+    )
     assert result_of("again")["metrics"] == metrics
 
 

@@ -15,7 +15,8 @@ method:
     parallel: items
     better: {accuracy: max, bleu: max, rouge1: max, rouge2: max, rouge_l: max, valid_operations: max, calls: min}
     unsupported: {fsdp: nothing is trained. Use hardware=ddp or serve the model.}
-  model: ${by_scale:tiny-random-long-llama,HuggingFaceTB/SmolLM2-135M-Instruct,meta-llama/Llama-2-13b-chat-hf}  # a Hub name, a folder, or the endpoint's name for it
+  model: >-  # a Hub name, a folder, or the endpoint's name for it
+    ${by_scale:tiny-random-long-llama, HuggingFaceTB/SmolLM2-135M-Instruct, meta-llama/Llama-2-13b-chat-hf}
   decoding: ${by_scale:auto,auto,free}  # free or constrained; auto is constrained for a local model
   demonstrations: ${by_scale:1,2,8}  # in a prompt, at most
   max_tokens: ${by_scale:4,64,200}

@@ -11,10 +11,17 @@ method:
     kinds: [instruments]
     parallel: items
     better:
-      {mse: min, median_mse: min, log10_mse: min, mse_ratio: min, variance_ratio: min, predicted_rmse: min, predicted_gain: max}
+      mse: min
+      median_mse: min
+      log10_mse: min
+      mse_ratio: min
+      variance_ratio: min
+      predicted_rmse: min
+      predicted_gain: max
     unsupported: {fsdp: its few weights are not worth sharding. Use hardware=ddp.}
   estimator: ${pick:${data.name},{conditional_iv:linear,tripadvisor:network},2sls}  # 2sls, linear or network
-  target: ${pick:${data.name},{iv_file:effect,angrist_evans:effect},outcome}  # whose error counts: the outcome g(x, a), or the effect
+  target: >-  # whose error counts: the outcome g(x, a), or the effect
+    ${pick:${data.name}, {iv_file: effect, angrist_evans: effect}, outcome}
   ridge: 1.0e-5
   network:
     hidden: 8

@@ -8,8 +8,16 @@ method:
   _target_: paperrun.methods.dia.module.AdaptiveDesign
   about:
     summary: Learns which encouragements to offer next, so that a treatment's effect is estimated from fewer subjects.
-  design_steps: ${by_scale:2,${pick:${data.name},{tripadvisor:25},100},${pick:${data.name},{conditional_iv:100,tripadvisor:100},1000}}  # for each batch
-  replicates: ${by_scale:3,${pick:${data.name},{conditional_iv:20,tripadvisor:10},30},${pick:${data.name},{conditional_iv:20,tripadvisor:10},30}}
+  design_steps: >-  # for each batch
+    ${by_scale:
+    2,
+    ${pick:${data.name}, {tripadvisor: 25}, 100},
+    ${pick:${data.name}, {conditional_iv: 100, tripadvisor: 100}, 1000}}
+  replicates: >-
+    ${by_scale:
+    3,
+    ${pick:${data.name}, {conditional_iv: 20, tripadvisor: 10}, 30},
+    ${pick:${data.name}, {conditional_iv: 20, tripadvisor: 10}, 30}}
   power: ${pick:${data.name},{tripadvisor:0.6},0.7}  # a replicate has n^power rows
   credit: taylor  # taylor, authors, loo or naive
   lr: 0.05

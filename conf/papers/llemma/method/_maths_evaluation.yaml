@@ -20,7 +20,8 @@ method:
       program_accuracy: max
       program_majority_accuracy: max
       proved: max
-  model: ${by_scale:tiny-random-llama,distilbert/distilgpt2,codellama/CodeLlama-7b-hf}  # a Hub name, a folder, or the endpoint's name for it
+  model: >-  # a Hub name, a folder, or the endpoint's name for it
+    ${by_scale:tiny-random-llama, distilbert/distilgpt2, codellama/CodeLlama-7b-hf}
   backend:
     chat: false
   tasks: [perplexity, answers, proofs]  # those that the data allows; also overlap, and programs, which runs the model's Python here

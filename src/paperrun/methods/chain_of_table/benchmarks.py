@@ -63,7 +63,8 @@ def _statement(table: Table, text: str, name: str, label: object) -> Question:
 def tabfact_official(path: Path, options: ReadOptions) -> list[Question]:
     """The small test split, whose statements are lemmatised."""
     with _members(path) as read:
-        examples, questions = json.loads(read("tokenized_data/test_examples.json")), []
+        examples = json.loads(read("tokenized_data/test_examples.json"))
+        questions = []
         for name in json.loads(read("data/small_test_id.json")):
             if name in examples:
                 statements, labels, caption = examples[name]

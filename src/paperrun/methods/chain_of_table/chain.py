@@ -25,7 +25,8 @@ from paperrun.methods.chain_of_table.table import Table
 from paperrun.options import Count, Options
 from paperrun.parts.language.backends import Request
 
-_MOST_WORDS, _LONGEST_CELL = 4, 80
+_MOST_WORDS = 4
+_LONGEST_CELL = 80
 
 
 class ChainOptions(Options):
@@ -48,12 +49,18 @@ def substrings(cell: str) -> tuple[str, ...]:
 
 
 class Chain(Solver):
+    """The paper's reasoning chain, for a table T, a question Q and the history H of calls.
+
+    Until f = Plan(T, Q, H) is the end: a = Args(T, Q, f), T = f(T, a), and H gains (f, a). The answer is Query(T, Q).
+    """
+
     def __init__(self, decoding: Decoding | None = None, options: ChainOptions | None = None) -> None:
         super().__init__(decoding)
         self.options = options or ChainOptions()
         self.strict = self.options.guards == "authors"
 
     def _legal(self, steps: list[Step]) -> list[str]:
+        """What Plan may choose. A refused operation is not offered again, and the chain cannot end before it begins."""
         done = [step.operation for step in steps if step.table]
         refused = {step.operation for step in steps if not step.table}
         later = OPERATIONS.index(done[-1]) + 1 if done and self.options.order == "fixed" else 0
@@ -62,16 +69,21 @@ class Chain(Solver):
         ]
         if len(done) >= self.options.max_steps or not legal:
             return [END]
-        return legal + [END] * bool(done)
+        return [*legal, END] if done else legal
 
     def work(self, dialogue: Dialogue) -> Asking[None]:
-        table, history, trace = dialogue.question.table, list[Call](), dialogue.trace
-        while (operation := (yield from self._plan(dialogue, table, history))) != END:
-            trace.steps.append(step := Step(operation))
+        table = dialogue.question.table
+        trace = dialogue.trace
+        history: list[Call] = []
+        get_arguments = self._scored if self.decoding.is_constrained else self._written
+        while True:
+            operation = yield from self._plan(dialogue, table, history)
+            if operation == END:
+                break
+            step = Step(operation)
+            trace.steps.append(step)
             try:
-                arguments = yield from (self._scored if self.decoding.is_constrained else self._written)(
-                    dialogue, operation, table
-                )
+                arguments = yield from get_arguments(dialogue, operation, table)
                 trace.counts.update(decisions=1, valid=arguments is not None)
                 if arguments is None:
                     raise Refused("the reply holds no valid call")
@@ -84,7 +96,9 @@ class Chain(Solver):
         yield from dialogue.conclude(table, "final")
 
     def _plan(self, dialogue: Dialogue, table: Table, history: list[Call]) -> Asking[Any]:
-        if len(legal := self._legal(dialogue.trace.steps)) == 1:
+        """Plan(T, Q, H): the next operation, or END."""
+        legal = self._legal(dialogue.trace.steps)
+        if len(legal) == 1:
             return legal[0]
         prompt = dialogue.prompts.plan(legal, history)
         if self.decoding.is_constrained:
@@ -96,7 +110,7 @@ class Chain(Solver):
         return chosen or END
 
     def _written(self, dialogue: Dialogue, operation: Operation, table: Table) -> Asking[tuple[Any, ...] | None]:
-        """The paper's way: the model explains itself and writes the call."""
+        """Args(T, Q, f) in the paper's way: the model explains itself and writes the call."""
         samples = self.options.selection_samples if operation.startswith("select") else 1
         texts = yield from dialogue.write(dialogue.prompts.arguments(operation), table, samples)
         if operation == "sort_by":
@@ -109,9 +123,12 @@ class Chain(Solver):
             parsing.rows(text, len(table.rows)) if is_rows else parsing.columns(text, operation, table.header)
             for text in texts
         ]
-        if not (sets := [members for members in read if members]):
+        sets = [members for members in read if members]
+        if not sets:
             return None
-        return (sets[0][0],) if operation == "group_by" else (_in_order(vote(sets), table, operation),)
+        if operation == "group_by":
+            return (sets[0][0],)
+        return (_in_order(vote(sets), table, operation),)
 
     def _further_values(
         self, dialogue: Dialogue, table: Table, name: str, values: list[str]
@@ -127,11 +144,12 @@ class Chain(Solver):
         return name, (*values, *(parsing.first_line(reply.texts[0]) for reply in replies))
 
     def _scored(self, dialogue: Dialogue, operation: Operation, table: Table) -> Asking[tuple[Any, ...] | None]:
-        """Constrained decoding: the model only ranks what is valid."""
+        """Args(T, Q, f) by constrained decoding: the model only ranks what is valid."""
         prompts = dialogue.prompts
         if operation.startswith("select"):
             members = parts(table, operation)
             scores = yield from dialogue.weigh(prompts.is_needed(operation), list(members.values()), ("yes", "no"))
+            # sigmoid(yes - no), in a form that cannot overflow.
             chances = {
                 member: (1 + math.tanh((yes - no) / 2)) / 2 for member, (yes, no) in zip(members, scores, strict=True)
             }
@@ -145,13 +163,14 @@ class Chain(Solver):
             orders = {
                 order_name(descending, kind): (descending, kind) for kind in kinds for descending in (False, True)
             }
-            return name, *orders[(yield from dialogue.choose(prompts.order(), column, list(orders)))]
-        prompt, requests = prompts.part_of_cell(), {}
+            order = yield from dialogue.choose(prompts.order(), column, list(orders))
+            return name, *orders[order]
+        prompt = prompts.part_of_cell()
+        requests = {}
         for cell in dict.fromkeys(column.column(0)):
             if options := substrings(cell):
-                text = dialogue.fitted(
-                    prompt, Table((name,), ((cell[:_LONGEST_CELL],),)), len(max(options, key=len).encode()) + 1
-                )
+                room = len(max(options, key=len).encode()) + 1
+                text = dialogue.fitted(prompt, Table((name,), ((cell[:_LONGEST_CELL],),)), room)
                 requests[cell] = Request(text, "choose", options)
         replies = yield from dialogue.send(list(requests.values()))
         chosen = {cell: reply.texts[0] for cell, reply in zip(requests, replies, strict=True)}

@@ -48,15 +48,16 @@ class TableQuestions(DataModule):
         raise NotImplementedError
 
     def load(self, stage: Stage) -> None:
+        super().load(stage)
         questions, self.facts = self.read_questions()
         self.questions = [
-            own
-            for own in questions
-            if not self.max_cells or len(own.table.rows) * len(own.table.header) <= self.max_cells
+            question
+            for question in questions
+            if not self.max_cells or len(question.table.rows) * len(question.table.header) <= self.max_cells
         ]
         if not self.questions:
             raise InputError(f"No table has at most data.max_cells={self.max_cells} cells.")
-        self.facts.fingerprint = value_digest([astuple(own) for own in self.questions])[:16]
+        self.facts.fingerprint = value_digest([astuple(question) for question in self.questions])[:16]
         self.facts.sizes = {"questions": len(self.questions)}
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
@@ -137,7 +138,8 @@ class QuestionsFile(TableQuestions):
             Column("answer", "any", required=False),
             *(Column(name, required=False, nullable=True) for name in ("caption", "id")),
         ]
-        stored, questions = functools.cache(lambda path: read_table(path, ReadOptions())), list[Question]()
+        stored = functools.cache(lambda path: read_table(path, ReadOptions()))
+        questions: list[Question] = []
         for file in find_files(str(self.path), self.read):
             for rows in stream_rows([file], columns):
                 for at, text in enumerate(rows.columns["question"]):
@@ -157,7 +159,8 @@ class QuestionsFile(TableQuestions):
         if isinstance(given, str) and given.strip():
             root = (self.table_path if self.table_path and self.table_path.is_dir() else file.path.parent).resolve()
             # Questions from elsewhere must not be able to send any file on this machine to an endpoint.
-            if "\0" in given or not (path := (root / given.strip().replace("\\", "/")).resolve()).is_relative_to(root):
+            path = None if "\0" in given else (root / given.strip().replace("\\", "/")).resolve()
+            if path is None or not path.is_relative_to(root):
                 raise rows.bad_value(at, "table", f"is outside {root}. Name the tables' folder with data.table_path.")
             if not path.is_file():
                 raise rows.bad_value(at, "table", f"is not a file in {root}.")
@@ -170,7 +173,7 @@ class QuestionsFile(TableQuestions):
 
     def _answers(self, rows: Rows, at: int) -> tuple[str, ...]:
         given = _unpacked(rows.columns["answer"][at]) if "answer" in rows.columns else None
-        texts = [as_text(own) for own in (given if isinstance(given, list) else [given])]
+        texts = [as_text(answer) for answer in (given if isinstance(given, list) else [given])]
         if None in texts:
             raise rows.bad_value(at, "answer", "is neither text nor a list of texts.")
         if self.task == "answer" and not isinstance(given, list):
@@ -178,7 +181,8 @@ class QuestionsFile(TableQuestions):
         answers = tuple(filter(None, (str(text).strip() for text in texts)))
         if self.task != "verify" or not answers:
             return answers
-        if not (word := verdict({"1": "yes", "0": "no"}.get(answers[0], answers[0]))):
+        word = verdict({"1": "yes", "0": "no"}.get(answers[0], answers[0]))
+        if not word:
             raise rows.bad_value(at, "answer", "is not yes or no, which data.task=verify needs.")
         return (word,)
 

@@ -21,8 +21,11 @@ _TRAILING = (
 
 
 def normalised(text: str) -> str:
-    text = "".join(own for own in unicodedata.normalize("NFKD", text) if unicodedata.category(own) != "Mn")
-    text, before = text.translate(_PLAIN), None
+    text = "".join(
+        character for character in unicodedata.normalize("NFKD", text) if unicodedata.category(character) != "Mn"
+    )
+    text = text.translate(_PLAIN)
+    before = None
     while text != before:
         before = text
         for pattern, replacement in _TRAILING:
@@ -52,12 +55,15 @@ def _values(originals: Sequence[str], forms: Sequence[str]) -> dict[Value, str]:
 
 
 def is_correct(predicted: Sequence[str], targets: Sequence[str], canonical: Sequence[str] = ()) -> bool:
-    """Whether the two sets are of one size, and each target matches a prediction by its text or its value."""
-    found, wanted = _values(predicted, predicted), _values(targets, canonical or targets)
+    """Denotation accuracy: the two sets are of one size, and each target matches a prediction by text or value."""
+    found = _values(predicted, predicted)
+    wanted = _values(targets, canonical or targets)
 
-    def matches(target: Value, own: Value) -> bool:
-        if isinstance(target, float) and isinstance(own, float) and abs(target - own) < 1e-6:
+    def matches(target: Value, prediction: Value) -> bool:
+        if isinstance(target, float) and isinstance(prediction, float) and abs(target - prediction) < 1e-6:
             return True
-        return target == own or wanted[target] == found[own]
+        return target == prediction or wanted[target] == found[prediction]
 
-    return len(found) == len(wanted) and all(any(matches(target, own) for own in found) for target in wanted)
+    return len(found) == len(wanted) and all(
+        any(matches(target, prediction) for prediction in found) for target in wanted
+    )

@@ -7,14 +7,17 @@ from paperrun.methods.chain_of_table.operations import Call
 from paperrun.methods.chain_of_table.solving import Question
 from paperrun.methods.chain_of_table.table import Table
 
-_REGIONS, _GOODS = ("north", "south", "east"), ("tea", "rice", "salt")
+_REGIONS = ("north", "south", "east")
+_GOODS = ("tea", "rice", "salt")
 
 
 def generated(seed: int, number: int, size: int) -> tuple[Question, list[Call]]:
     """In turn a look-up, a count, a superlative, and a count of what must first be taken out of the cells."""
     draws = random.Random(derive_seed(seed, "table", number))
-    shops, sales = draws.sample(range(10, 10 + 5 * size), size), draws.sample(range(100, 100 + 50 * size), size)
-    regions, goods = draws.choices(_REGIONS, k=size), draws.choices(_GOODS, k=size)
+    shops = draws.sample(range(10, 10 + 5 * size), size)
+    sales = draws.sample(range(100, 100 + 50 * size), size)
+    regions = draws.choices(_REGIONS, k=size)
+    goods = draws.choices(_GOODS, k=size)
     rows = [[f"shop {shops[at]} ({regions[at]})", goods[at], str(sales[at])] for at in range(size)]
     row = draws.randrange(size)
     text, answer, chain = (
@@ -31,6 +34,5 @@ def generated(seed: int, number: int, size: int) -> tuple[Question, list[Call]]:
             [Call("add_column", ("region", tuple(regions))), Call("group_by", ("region",))],
         ),
     )[number % 4]
-    return Question(
-        Table.of([["shop", "goods", "sales"], *rows]), text, "answer", f"generated-{number}", (str(answer),)
-    ), chain
+    table = Table.of([["shop", "goods", "sales"], *rows])
+    return Question(table, text, "answer", f"generated-{number}", (str(answer),)), chain

@@ -75,7 +75,8 @@ class TableAnswering(Method):
         return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
-        questions, traces = self._questions(items), items["questions"]["trace"]
+        questions = self._questions(items)
+        traces = items["questions"]["trace"]
         write_traces(questions, traces, outputs)
         log.info("%d new replies, and %d from the cache", self.backend.new_replies, self.backend.cached_replies)
         if cut := sum(trace["counts"].get("cut_rows", 0) for trace in traces):

@@ -23,16 +23,18 @@ class Refused(Exception):
 
 
 def vote(samples: Iterable[Collection[Hashable]]) -> set[Any]:
-    """The union of the two most frequent sets. Ties go to the first to appear."""
+    """The selections' self-consistency: the union of the two most frequent sets. Ties go to the first to appear."""
     return set().union(*(members for members, _ in Counter(map(frozenset, samples)).most_common(2)))
 
 
 def select_row(table: Table, numbers: Collection[int | str]) -> Table:
+    """The paper's f_select_row: keeps the rows with these numbers, counted from 1, or all if none is named."""
     rows = tuple(row for number, row in enumerate(table.rows, 1) if number in numbers)
     return table if EVERYTHING in numbers or not rows else replace(table, rows=rows, groups=None)
 
 
 def select_column(table: Table, names: Collection[str]) -> Table:
+    """The paper's f_select_column: keeps these columns in the table's order, or all if none is named."""
     kept = [position for position, name in enumerate(table.header) if name in names]
     if EVERYTHING in names or not kept:
         return table
@@ -48,6 +50,7 @@ def check_new_name(table: Table, name: str, *, strict: bool) -> None:
 
 
 def add_column(table: Table, name: str, values: Sequence[str], *, strict: bool = True) -> Table:
+    """The paper's f_add_column: a new last column, with one value for each row."""
     check_new_name(table, name, strict=strict)
     if len(values) != len(table.rows):
         raise Refused(f"there are {len(values)} values for {len(table.rows)} rows")
@@ -63,6 +66,7 @@ def add_column(table: Table, name: str, values: Sequence[str], *, strict: bool =
 
 
 def group_by(table: Table, column: str, *, strict: bool = True) -> Table:
+    """The paper's f_group_by: keeps the table, and attaches the column's (value, count) pairs, the commonest first."""
     cells = table.column(table.header.index(column))
     filled = [cell for cell in cells if cell]
     if strict and (not filled or len(set(filled)) > _MOST_DISTINCT_SHARE * len(filled)):
@@ -88,7 +92,7 @@ SORT_TYPES = tuple(_SORT_KEYS)
 
 
 def sort_by(table: Table, column: str, descending: bool, kind: str = "number", *, strict: bool = True) -> Table:
-    """Stable in both directions. Cells that are not of `kind` go last."""
+    """The paper's f_sort_by. Stable in both directions. Cells that are not of `kind` go last."""
     if strict and kind != "number":
         raise Refused("only numbers are sorted")
     keys = list(map(_SORT_KEYS[kind], table.column(table.header.index(column))))
@@ -108,8 +112,10 @@ class Call:
     arguments: tuple[Any, ...]
 
     def apply(self, table: Table, *, strict: bool) -> Table:
-        if self.operation in ("select_row", "select_column"):
-            return (select_row if self.operation == "select_row" else select_column)(table, *self.arguments)
+        if self.operation == "select_row":
+            return select_row(table, *self.arguments)
+        if self.operation == "select_column":
+            return select_column(table, *self.arguments)
         guarded: Any = {"add_column": add_column, "group_by": group_by, "sort_by": sort_by}[self.operation]
         return guarded(table, *self.arguments, strict=strict)
 

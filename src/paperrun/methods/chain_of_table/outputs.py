@@ -16,7 +16,6 @@ from paperrun.methods.chain_of_table.operations import OPERATIONS
 from paperrun.methods.chain_of_table.scoring import is_right
 from paperrun.methods.chain_of_table.solving import Question
 from paperrun.runner.base import Outputs
-from paperrun.spreadsheets import write_csv
 
 _ROWS_ON_PAGE = 100
 
@@ -40,20 +39,20 @@ def _chains(path: Path, traces: Sequence[dict[str, Any]]) -> None:
 def write_traces(questions: Sequence[Question], traces: Sequence[dict[str, Any]], outputs: Outputs) -> None:
     items: list[dict[str, Any]] = [
         {
-            "id": own.id,
-            "question": own.text,
-            "expected": own.answers,
-            "is_right": is_right(own, trace["answer"]),
-            "table": asdict(own.table),
+            "id": question.id,
+            "question": question.text,
+            "expected": question.answers,
+            "is_right": is_right(question, trace["answer"]),
+            "table": asdict(question.table),
         }
         | trace
-        for own, trace in zip(questions, traces, strict=True)
+        for question, trace in zip(questions, traces, strict=True)
     ]
     rows = (
-        [own["id"], own["question"], own["answer"], " | ".join(own["expected"]), own["is_right"], own["error"]]
-        for own in items
+        [item["id"], item["question"], item["answer"], " | ".join(item["expected"]), item["is_right"], item["error"]]
+        for item in items
     )
-    write_csv(outputs.artifacts / "answers.csv", ["id", "question", "answer", "expected", "is_right", "error"], rows)
+    outputs.write_table("answers", ["id", "question", "answer", "expected", "is_right", "error"], rows)
     write_json_lines(outputs.artifacts / "traces.jsonl", items)
     template = resources.files(__package__).joinpath("traces.html.j2").read_text(encoding="utf-8")
     page = jinja2.Environment(autoescape=True, trim_blocks=True).from_string(template)

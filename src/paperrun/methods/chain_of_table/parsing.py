@@ -39,9 +39,8 @@ def _named(inside: str, header: Sequence[str]) -> tuple[list[str], str]:
     """The columns in the order in which they are named, and the rest of the text. Long names match first."""
     found = {}
     for name in sorted(header, key=len, reverse=True):
-        if match := re.search(
-            rf"(?<!\w){re.escape(name.replace('|', '/'))}(?!\w)", inside.replace("|", "/"), re.IGNORECASE
-        ):
+        pattern = rf"(?<!\w){re.escape(name.replace('|', '/'))}(?!\w)"
+        if match := re.search(pattern, inside.replace("|", "/"), re.IGNORECASE):
             found[match.start()] = name
             inside = inside[: match.start()] + "\0" * len(match[0]) + inside[match.end() :]
     return [found[start] for start in sorted(found)], inside
@@ -56,15 +55,17 @@ def sorting(text: str, header: Sequence[str]) -> tuple[str, bool, str] | None:
     inside = arguments(text, "sort_by") or ""
     # From the end, as a column may be called `date` or `number`.
     order = re.fullmatch(r"(.*),\W*(asc|desc|large to|small to)(.*)", inside, re.IGNORECASE)
-    if not order or not (names := _named(order[1], header)[0]):
+    names = _named(order[1], header)[0] if order else []
+    if not order or not names:
         return None
-    kind = next((own for own in SORT_TYPES if own in order[3].lower()), "number")
+    kind = next((kind for kind in SORT_TYPES if kind in order[3].lower()), "number")
     return names[0], order[2].lower() in ("desc", "large to"), kind
 
 
 def new_column(text: str, count: int) -> tuple[str, list[str]] | None:
-    name, listed = arguments(text, "add_column"), re.findall(r"values\s*:(.*)", text, re.IGNORECASE)
-    if not name or not (name := " ".join(name.strip("\"'[] ").split())) or not listed:
+    name = " ".join((arguments(text, "add_column") or "").strip("\"'[] ").split())
+    listed = re.findall(r"values\s*:(.*)", text, re.IGNORECASE)
+    if not name or not listed:
         return None
     values = [value.strip() for value in listed[-1].split("|")]
     return (name, values) if len(values) == count else None

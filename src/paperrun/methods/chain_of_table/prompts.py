@@ -73,13 +73,16 @@ class Prompts:
             table = table.head(ROWS_SHOWN.get(operation, len(table.rows)))
             return table.as_json() if operation == "select_column" else table.as_text()
 
-        body, shown = self._body("Reason:", show), []
+        body = self._body("Reason:", show)
+        shown = []
         for question, table, reason, call in self._uses(operation):
             shown.append(f"{body(table, question)} {reason}\nCall: {call}")
             if operation == "add_column":
                 shown[-1] += "\nValues: " + " | ".join(call.arguments[1][: ROWS_SHOWN[operation]])
         instruction = f"{operation} {_PURPOSES[operation]}. Give a short reason, and then the call."
-        return Prompt(instruction + " List the rows' new values last." * (operation == "add_column"), shown, body)
+        if operation == "add_column":
+            instruction += " List the rows' new values last."
+        return Prompt(instruction, shown, body)
 
     def next_value(self, name: str, solved: Sequence[tuple[Table, str]]) -> Prompt:
         """One more row of a new column, after those of the first reply."""
@@ -107,7 +110,8 @@ class Prompts:
         return Prompt(f"Is this {what} needed for the {self.noun.lower()}? Say yes or no.", shown, body)
 
     def column(self, operation: Operation) -> Prompt:
-        body, shown = self._body("Column:", lambda table: table.head(ROWS_SHOWN[operation]).as_text()), []
+        body = self._body("Column:", lambda table: table.head(ROWS_SHOWN[operation]).as_text())
+        shown = []
         for question, table, _, call in self._uses(operation):
             name = table.header[_source(table, call)] if operation == "add_column" else call.arguments[0]
             shown.append(f"{body(table, question)} {name}")
@@ -115,7 +119,8 @@ class Prompts:
 
     def order(self) -> Prompt:
         """For a table of one column."""
-        body, shown = self._body("Order:", lambda table: table.head(3).as_text()), []
+        body = self._body("Order:", lambda table: table.head(3).as_text())
+        shown = []
         for question, table, _, call in self._uses("sort_by"):
             name, descending, kind = call.arguments
             shown.append(f"{body(parts(table, 'select_column')[name], question)} {order_name(descending, kind)}")
@@ -133,7 +138,8 @@ class Prompts:
 
     def query(self, style: Literal["direct", "reasoned", "final"]) -> Prompt:
         """`final` shows the examples' tables as their chains leave them."""
-        body, shown = self._body("Reasoning:" if style == "reasoned" else "Answer:"), []
+        body = self._body("Reasoning:" if style == "reasoned" else "Answer:")
+        shown = []
         for example in WORKED:
             answer = {
                 "answer": example.answer,
@@ -142,10 +148,12 @@ class Prompts:
             }
             reasons = " ".join([*(reason for reason, _ in example.steps), example.sentence])
             table = example.final_table if style == "final" else example.table
-            lead = f" {reasons}\nAnswer:" * (style == "reasoned")
+            lead = f" {reasons}\nAnswer:" if style == "reasoned" else ""
             shown.append(f"{body(table, self._asked(example))}{lead} {answer[self.task]}")
-        steps = " Reason first, and end with a line that starts with Answer:" * (style == "reasoned")
-        return Prompt(_GOALS[self.task] + steps, shown, body)
+        instruction = _GOALS[self.task]
+        if style == "reasoned":
+            instruction += " Reason first, and end with a line that starts with Answer:"
+        return Prompt(instruction, shown, body)
 
 
 def order_name(descending: bool, kind: str) -> str:

@@ -15,9 +15,8 @@ def is_right(question: Question, answer: str | None) -> bool | None:
     """None where there is nothing to match."""
     if not question.answers or question.task == "sentence":
         return None
-    return answer is not None and is_correct(
-        [part.strip() for part in answer.split("|")], question.answers, question.canonical
-    )
+    predicted = [] if answer is None else [part.strip() for part in answer.split("|")]
+    return is_correct(predicted, question.answers, question.canonical)
 
 
 def sentence_scores(predictions: Sequence[str], references: Sequence[str]) -> Scores:
@@ -30,7 +29,7 @@ def sentence_scores(predictions: Sequence[str], references: Sequence[str]) -> Sc
     scorer = RougeScorer(list(names.values()), tokenizer=DefaultTokenizer())
     found = list(map(scorer.score, references, predictions))
     bleu = corpus_bleu(list(predictions), [list(references)]).score / 100
-    return Scores({"bleu": bleu}, {ours: [own[name].fmeasure for own in found] for ours, name in names.items()})
+    return Scores({"bleu": bleu}, {ours: [pair[name].fmeasure for pair in found] for ours, name in names.items()})
 
 
 def scored(questions: Sequence[Question], traces: Sequence[dict[str, Any]]) -> Scores:
@@ -51,5 +50,5 @@ def scored(questions: Sequence[Question], traces: Sequence[dict[str, Any]]) -> S
     if decisions := sum(trace["counts"].get("decisions", 0) for trace in traces):
         scores.metrics["valid_operations"] = sum(trace["counts"].get("valid", 0) for trace in traces) / decisions
         for name, key in (("chain_length", "table"), ("refusals", "refusal")):
-            scores.metrics[name] = statistics.fmean(sum(bool(step[key]) for step in own["steps"]) for own in traces)
+            scores.metrics[name] = statistics.fmean(sum(bool(step[key]) for step in trace["steps"]) for trace in traces)
     return scores

@@ -78,17 +78,17 @@ class Dialogue:
         question = self.question.text if question is None else question
         most = min(self.decoding.demonstrations, len(prompt.demonstrations))
         for count in range(most, -1, -1):
-            if self.backend.fits(text := prompt.text(table, question, count), room):
+            text = prompt.text(table, question, count)
+            if self.backend.fits(text, room):
                 self.trace.counts["cut_demonstrations"] |= count < most
                 return text
         low, high = 0, len(table.rows)
         while high - low > 1:
             middle = (low + high) // 2
-            low, high = (
-                (middle, high)
-                if self.backend.fits(prompt.text(table.head(middle), question, 0), room)
-                else (low, middle)
-            )
+            if self.backend.fits(prompt.text(table.head(middle), question, 0), room):
+                low = middle
+            else:
+                high = middle
         if not low:
             raise ItemFailed("the question and one row do not fit into the model's context")
         self.trace.counts["cut_demonstrations"] |= most > 0
@@ -108,7 +108,8 @@ class Dialogue:
         text = self.fitted(prompt, table, self.decoding.max_tokens)
         # A model that goes on past its answer starts another example.
         stop = ("\ntable caption :", "\ncol :", f"\n{self.prompts.noun}:", '\n{"c')
-        temperature, seed = self.decoding.temperature * (samples > 1), derive_seed(self.decoding.seed, text)
+        temperature = self.decoding.temperature if samples > 1 else 0.0
+        seed = derive_seed(self.decoding.seed, text)
         return Request(
             text, n=samples, temperature=temperature, max_tokens=self.decoding.max_tokens, stop=stop, seed=seed
         )
@@ -119,9 +120,12 @@ class Dialogue:
     def weigh(self, prompt: Prompt, tables: Sequence[Table], options: Sequence[str]) -> Asking[list[list[float]]]:
         """The options' scores for each table, less those for an empty question, which are the model's bias."""
         room = max(len(option.encode()) for option in options) + 1
-        texts = [self.fitted(prompt, Table(("",), ()), room, ""), *(self.fitted(prompt, own, room) for own in tables)]
+        texts = [
+            self.fitted(prompt, Table(("",), ()), room, ""),
+            *(self.fitted(prompt, table, room) for table in tables),
+        ]
         bias, *replies = yield from self.send([Request(text, "score", tuple(options)) for text in texts])
-        return [[own - base for own, base in zip(reply.scores, bias.scores, strict=True)] for reply in replies]
+        return [[score - base for score, base in zip(reply.scores, bias.scores, strict=True)] for reply in replies]
 
     def choose(self, prompt: Prompt, table: Table, options: Sequence[str]) -> Asking[str]:
         if len(options) == 1:
@@ -130,12 +134,15 @@ class Dialogue:
         return options[scores.index(max(scores))]
 
     def conclude(self, table: Table, style: Literal["direct", "reasoned", "final"]) -> Asking[None]:
-        prompt, trace, is_verdict = self.prompts.query(style), self.trace, self.question.task == "verify"
+        """Query(T, Q): the answer, by a majority if there are several samples."""
+        prompt = self.prompts.query(style)
+        trace = self.trace
+        is_verdict = self.question.task == "verify"
         if is_verdict and self.decoding.is_constrained and style != "reasoned":
             trace.reply = trace.answer = yield from self.choose(prompt, table, ("yes", "no"))
             return
         texts = yield from self.write(prompt, table, self.decoding.query_samples)
-        answers = [parsing.verdict(own) if is_verdict else own for own in map(parsing.final_answer, texts)]
+        answers = [parsing.verdict(answer) if is_verdict else answer for answer in map(parsing.final_answer, texts)]
         trace.answer = most_common([answer for answer in answers if answer])
         trace.reply = texts[answers.index(trace.answer) if trace.answer else 0]
 
@@ -165,7 +172,9 @@ class Direct(Solver):
 
 def solve(questions: Sequence[Question], solver: Solver, backend: Backend) -> list[Trace]:
     dialogues = [Dialogue(question, backend, solver.decoding) for question in questions]
-    running: list[tuple[Dialogue, Asking[None], Any]] = [(own, solver.work(own), None) for own in dialogues]
+    running: list[tuple[Dialogue, Asking[None], Any]] = [
+        (dialogue, solver.work(dialogue), None) for dialogue in dialogues
+    ]
     while running:
         waiting = []
         for dialogue, work, replies in running:

@@ -29,7 +29,8 @@ class Table:
         return replace(self, rows=self.rows[:count], groups=self.groups and (self.groups[0], self.groups[1][:count]))
 
     def as_text(self) -> str:
-        lines = [f"table caption : {self.caption}"] * bool(self.caption) + [f"col : {_joined(self.header)}"]
+        lines = [f"table caption : {self.caption}"] if self.caption else []
+        lines.append(f"col : {_joined(self.header)}")
         lines += [f"row {number} : {_joined(row)}" for number, row in enumerate(self.rows, 1)]
         if self.groups:
             lines.append(f"groups : {_joined([self.groups[0], 'count'])}")
@@ -40,9 +41,8 @@ class Table:
 
     def as_json(self) -> str:
         columns = {name: self.column(position) for position, name in enumerate(self.header)}
-        return json.dumps(
-            ({"caption": self.caption} if self.caption else {}) | {"columns": columns}, ensure_ascii=False
-        )
+        caption = {"caption": self.caption} if self.caption else {}
+        return json.dumps(caption | {"columns": columns}, ensure_ascii=False)
 
 
 def _joined(cells: Sequence[str]) -> str:

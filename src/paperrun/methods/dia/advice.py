@@ -20,7 +20,6 @@ from paperrun.methods.dia.least_squares import TwoStageLeastSquares
 from paperrun.methods.dia.policies import Policy, PolicyFamily, draw, uniform
 from paperrun.methods.dia.rows import Collected, Rows
 from paperrun.runner.base import Outputs, Scores
-from paperrun.spreadsheets import write_csv
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +30,7 @@ _TERMS = ("effect", "mean outcome if untreated", "mean outcome if treated")
 
 
 def predicted_error(target: Target, fit: Tensor, collected: Collected, probabilities: Tensor) -> Tensor:
-    """The target's mean sandwich variance, were the rest of the N rows to follow the probabilities.
+    """The target's mean sandwich variance, (trials,), were the rest of the N rows to follow the probabilities.
 
     A row in hand stands for (N / n) pi_eff / b of the final rows. Levels that were never tried count for nothing.
     """
@@ -61,7 +60,8 @@ class Advice:
 
     def _estimates(self, fit: Tensor, rows: Rows) -> Tensor:
         """(1, terms, 2): values and standard errors in the user's units, averaged over the rows' covariates."""
-        outcome, terms = self.data.outcome, []
+        outcome = self.data.outcome
+        terms = []
         asked: list[tuple[TargetKind, int, float, float]] = [("effect", 0, self.effect_unit, 0.0)]
         if self.data.is_binary:
             asked += [("outcome", a, outcome.scale, outcome.center) for a in (0, 1)]
@@ -72,17 +72,19 @@ class Advice:
         return torch.stack(terms, 1)
 
     def run(self, trials: Sequence[int], policies: Sequence[Policy], device: torch.device) -> dict[str, Tensor]:
-        collected, (policy,) = self.data.collect(trials, [], device), policies
-        rows, subjects = collected.rows, self.data.subject_x.to(device)
-        fit, chosen = self.estimator.fit(rows), policy(rows.x)
+        (policy,) = policies
+        collected = self.data.collect(trials, [], device)
+        rows = collected.rows
+        subjects = self.data.subject_x.to(device)
+        fit = self.estimator.fit(rows)
+        chosen = policy(rows.x)
         target = Target(self.estimator, self.target, collected.point_x, collected.point_a)
         unit = self.effect_unit if self.target == "effect" else self.data.outcome.scale
         columns = {"estimates": self._estimates(fit, rows), "policy": chosen.mean(1)}
+        stages = [replace(collected, total=int(total)) for total in self.samples]
         for name, probabilities in (("forecast", chosen), ("uniform_forecast", uniform(self.data.levels)(rows.x))):
-            stages = [replace(collected, total=int(total)) for total in self.samples]
-            columns[name] = (
-                unit * torch.stack([predicted_error(target, fit, s, probabilities) for s in stages], 1).sqrt()
-            )
+            variances = [predicted_error(target, fit, stage, probabilities) for stage in stages]
+            columns[name] = unit * torch.stack(variances, 1).sqrt()
         if self.data.subject_ids:
             effects = Target(self.estimator, "effect", subjects, subjects.new_zeros(subjects.shape[:2]))
             columns["subject_policy"] = policy(subjects).expand(-1, subjects.shape[1], -1)
@@ -94,7 +96,8 @@ class Advice:
         effect, error = columns["estimates"][0, 0].tolist()
         ours, even = (float(columns[name][0, -1]) for name in ("forecast", "uniform_forecast"))
         # An outcome without noise has no error under any policy.
-        ratio, warnings = (ours / even) ** 2 if even else 1.0, list(self.data.warnings)
+        ratio = (ours / even) ** 2 if even else 1.0
+        warnings = list(self.data.warnings)
         if ratio > 1.001:
             warnings.append(
                 f"This policy is predicted to have {ratio:.3g} times the error of uniform sampling. "
@@ -105,8 +108,10 @@ class Advice:
         return Scores(metrics, notes={"target": self.target, "warnings": warnings})
 
     def _write_policy(self, shares: list[float], outputs: Outputs) -> None:
-        data, first_row = self.data, self.data.rows.size + 1
-        header, rows = [*data.roles.instruments, history.PROBABILITY], zip(data.labels, shares, strict=True)
+        data = self.data
+        first_row = data.rows.size + 1
+        header = [*data.roles.instruments, history.PROBABILITY]
+        rows = zip(data.labels, shares, strict=True)
         if conditional := self.conditional_policy():
             family, weights = conditional
             network = history.PolicyNetwork(
@@ -119,37 +124,41 @@ class Advice:
             policy = history.LoggedPolicy(first_row=first_row, levels=data.labels, network=network)
             # Under other names, so that the average cannot be read back as if it were the policy.
             header[-1] = "mean_probability"
-            write_csv(outputs.artifacts / "mean_policy.csv", header, ([*level, share] for level, share in rows))
+            outputs.write_table("mean_policy", header, ([*level, share] for level, share in rows))
             if not data.subject_ids:
                 log.info("The policy depends on the covariates. Give data.subjects_path for each subject's instrument.")
         else:
             policy = history.LoggedPolicy(first_row=first_row, levels=data.labels, probabilities=shares)
             table = ([*level, share, first_row] for level, share in rows)
-            write_csv(outputs.artifacts / "policy.csv", [*header, history.FIRST_ROW], table)
+            outputs.write_table("policy", [*header, history.FIRST_ROW], table)
         whole = history.History(instrument_columns=data.roles.instruments, policies=[*data.logged, policy])
         write_json(outputs.artifacts / history.HISTORY_FILE, whole.model_dump(exclude_none=True))
 
     def _write_assignments(self, columns: dict[str, Any], outputs: Outputs) -> None:
-        data, probabilities = self.data, columns["subject_policy"]
+        data = self.data
+        probabilities = columns["subject_policy"]
         # By the data too, or every batch of an experiment would get the same run of numbers.
         random = generator(self.seed, "assignments", data.facts.fingerprint)
         drawn = draw(probabilities, torch.rand(probabilities.shape[:2], generator=random, dtype=torch.float64))
         chances = [f"P({name_of(level)})" for level in data.labels]
         numbers = torch.cat([probabilities, columns["subject_effects"]], -1)[0].tolist()
         subjects = zip(data.subject_ids, drawn[0].tolist(), numbers, strict=True)
-        write_csv(
-            outputs.artifacts / "assignments.csv",
+        outputs.write_table(
+            "assignments",
             [data.id_column, *data.roles.instruments, *chances, "effect", "effect_se"],
             ([name, *data.labels[level], *values] for name, level, values in subjects),
         )
 
     def write(self, columns: dict[str, Any], outputs: Outputs) -> None:
-        data, scores, shares = self.data, self.score(columns), columns["policy"][0].numpy()
+        data = self.data
+        scores = self.score(columns)
+        shares = columns["policy"][0].numpy()
         for warning in scores.notes["warnings"][len(data.warnings) :]:
             log.warning("%s", warning)
-        reach, terms = stats.norm.ppf(0.975), zip(_TERMS, columns["estimates"][0].tolist(), strict=False)
-        write_csv(
-            outputs.artifacts / "estimates.csv",
+        reach = stats.norm.ppf(0.975)
+        terms = zip(_TERMS, columns["estimates"][0].tolist(), strict=False)
+        outputs.write_table(
+            "estimates",
             ["term", "estimate", "standard_error", "low_95", "high_95"],
             ([term, value, error, value - reach * error, value + reach * error] for term, (value, error) in terms),
         )

@@ -94,26 +94,29 @@ class Simulation(InstrumentData):
         self.ends = [first_batch + (samples - first_batch) * done // self.rounds for done in range(batches)]
 
     def load(self, stage: Stage) -> None:
+        super().load(stage)
         self.signature = value_digest([self.name, asdict(self.domain), self.ends, self.trials])[:16]
         sizes = {"trials": self.trials, "rows per trial": self.domain.total, "instruments": self.levels}
         self.facts = DataFacts(f"the {self.name} simulator", self.signature, sizes, synthetic=True)
 
     def _draws(self, trial: int) -> list[np.ndarray]:
         random = np.random.default_rng(derive_seed(self.plan.seed, "trial", trial))
-        subjects, luck = self.domain.subjects(self.domain.total, random), random.random((2, self.domain.total))
+        subjects = self.domain.subjects(self.domain.total, random)
+        luck = random.random((2, self.domain.total))
         return [*subjects, *luck, *self.domain.evaluation_points(random)]
 
     def collect(self, trials: Sequence[int], policies: Sequence[Policy], device: torch.device) -> Collected:
-        policies, ends = [uniform(self.levels), *policies], self.ends[: len(policies) + 1]
+        ends = self.ends[: len(policies) + 1]
+        policies = [uniform(self.levels), *policies]
         *subjects, point_x, point_a = (
             torch.as_tensor(np.stack(parts), device=device) for parts in zip(*map(self._draws, trials), strict=True)
         )
         x, confounder, noise, z_luck, a_luck = (column[:, : ends[-1]] for column in subjects)
         batches = [(policy, slice(*span)) for policy, span in zip(policies, pairwise([0, *ends]), strict=True)]
-        z = torch.cat([draw(policy(x[:, own]), z_luck[:, own]) for policy, own in batches], 1)
+        z = torch.cat([draw(policy(x[:, span]), z_luck[:, span]) for policy, span in batches], 1)
         a = (a_luck < self.domain.uptake(x, z, confounder)).to(x.dtype)
         y = self.domain.g(x, a) + self.domain.disturbance(a, confounder, noise)
-        past = torch.stack([(own.stop - own.start) * chance_of(policy(x), z) for policy, own in batches]).sum(0)
+        past = torch.stack([(span.stop - span.start) * chance_of(policy(x), z) for policy, span in batches]).sum(0)
         return Collected(Rows(x, z, a, y, torch.ones_like(y)), past / ends[-1], point_x, point_a, self.domain.total)
 
     def truth(self, kind: TargetKind, x: Tensor, a: Tensor) -> Tensor:

@@ -17,7 +17,9 @@ Credit = Literal["taylor", "authors", "loo", "naive"]
 def credits(
     kind: Credit, target: Target, anchor: Tensor, rows: Rows, fits: Tensor, start: Tensor | None = None
 ) -> Tensor:
-    """c_i, (trials, replicates, k): how much row i adds to the loss L of its replicate's fit.
+    """DIA's influence-based credit c_i, (trials, replicates, k): what row i adds to its replicate's loss L.
+
+    `fits` are (trials, replicates, parameters), and I_i is the estimator's influence function.
 
     loo      L(theta) - L(theta without row i)
     taylor   grad L . I_i - I_i' (hess L) I_i / 2
@@ -38,7 +40,10 @@ def credits(
 
 
 def effective_chance(collected: Collected, probabilities: Tensor) -> Tensor:
-    """pi_eff(z_i | x_i) = (n / N) b + (1 - n / N) pi: the final data's policy, if the rest follows pi."""
+    """The effective policy pi_eff(z_i | x_i) = (n / N) b + (1 - n / N) pi, (trials, n).
+
+    It is the final data's policy, if the N - n rows to come follow pi.
+    """
     spent = collected.rows.size / collected.total
     return spent * collected.behavior + (1 - spent) * chance_of(probabilities, collected.rows.z)
 
@@ -80,17 +85,20 @@ class Designer:
     def step(
         self, problem: Problem, weights: Tensor, start: Tensor | None = None, generator: torch.Generator | None = None
     ) -> Step:
-        """The mean over kept rows and replicates of c_i grad log pi_eff(z_i | x_i), for (trials, size) weights.
+        """DIA's policy gradient: the mean over kept rows and replicates of c_i grad log pi_eff(z_i | x_i).
 
+        `weights` are (trials, size). Replicates are drawn by multi-rejection sampling, with rho = pi_eff / b.
         Replicates that are fitted by descent go on from `start`, their last fits, or else from the fit on all rows.
         """
-        collected, rows = problem.collected, problem.collected.rows
+        collected = problem.collected
+        rows = collected.rows
         weights = weights.detach().requires_grad_()
         with torch.enable_grad():
             chance = effective_chance(collected, self.family.probabilities(weights, rows.x))
         size = replicate_size(rows.size, self.power)
         index, kept = multi_rejection_sample(chance.detach() / collected.behavior, self.replicates, size, generator)
-        sample, start = rows.take(index, kept), problem.fit if start is None else start
+        sample = rows.take(index, kept)
+        start = problem.fit if start is None else start
         fits = self.estimator.fit(sample, start)
         credit = credits(self.credit, problem.target, problem.anchor, sample, fits, start)
 

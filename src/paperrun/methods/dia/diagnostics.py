@@ -16,7 +16,10 @@ def _regress(inputs: NDArray, target: NDArray) -> tuple[float, int]:
 
 
 def first_stage_f(x: NDArray, z: NDArray, a: NDArray) -> float:
-    """The classical F statistic of the instrument in a linear first stage. Refuses rows that identify nothing."""
+    """The classical F statistic of the instrument in a linear first stage. Refuses rows that identify nothing.
+
+    F = ((RSS without z - RSS with z) / added rank) / (RSS with z / (n - rank)), for x (n, d), and z and a (n,).
+    """
     controls = np.column_stack([np.ones(len(a)), x])
     without, control_rank = _regress(controls, a)
     within, rank = _regress(np.column_stack([z[:, None] == np.unique(z), x]), a)
@@ -34,5 +37,6 @@ def first_stage_f(x: NDArray, z: NDArray, a: NDArray) -> float:
 
 def is_surprising(z: NDArray, shares: NDArray) -> bool:
     """Whether some level's count is far from its mean probability, by exact binomial tails."""
-    counts, law = np.bincount(z, minlength=len(shares)), stats.binom(len(z), shares.clip(0, 1))
+    counts = np.bincount(z, minlength=len(shares))
+    law = stats.binom(len(z), shares.clip(0, 1))
     return bool(np.minimum(law.cdf(counts), law.sf(counts - 1)).min() < _SURPRISE / (2 * len(shares)))

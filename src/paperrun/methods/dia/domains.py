@@ -57,7 +57,8 @@ class Domain(ABC):
 class Unconditional(Domain):
     """y = 2a - 1 + U + noise, so that theta = (1, -1)."""
 
-    covariates, points = 0, 2
+    covariates = 0
+    points = 2
 
     def subjects(self, count: int, random: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
         return np.empty((count, 0)), random.normal(0, self.confounding, count), random.normal(size=count)
@@ -80,7 +81,8 @@ class Unconditional(Domain):
         V = tr(A^-1 (sum_z pi_z sigma_z^2 v_z v_z') A^-1) / 2, with v_z = (q_z, 1 - q_z), q_z = P(a = 1 | z) and
         A = sum_z pi_z v_z v_z'.
         """
-        s, q = self.confounding, np.array(self._strengths(1, 0))
+        s = self.confounding
+        q = np.array(self._strengths(1, 0))
         if s > 0:
             above_zero, above_one = (t * stats.norm.cdf(t / s) + s * stats.norm.pdf(t / s) for t in (q, q - 1))
             q = above_zero - above_one
@@ -112,7 +114,8 @@ class Unconditional(Domain):
 class Conditional(Domain):
     """The instruments' strengths are reversed where x0 = 0, and g = 4a / sqrt(N) + x1."""
 
-    covariates, points = 2, 100
+    covariates = 2
+    points = 100
 
     def subjects(self, count: int, random: np.random.Generator) -> tuple[NDArray, NDArray, NDArray]:
         x = np.stack([random.integers(2, size=count), random.uniform(-1, 1, count)], -1)
@@ -132,7 +135,8 @@ class Conditional(Domain):
 class TripAdvisor(Domain):
     """Visitors, of whom only those shown the first instrument are likely to sign up. x and y come scaled."""
 
-    covariates, points = 10, 1000
+    covariates = 10
+    points = 1000
     X_SCALES = (28, 28, 28, 28, 28, 28, 1, 1, 2, 5000)
     Y_SHIFT, Y_SCALE = 12, 38
 

@@ -46,7 +46,8 @@ class Estimator(ABC):
 
     def without_each(self, rows: Rows, start: Tensor | None = None) -> Tensor:
         """(..., n, size of theta): theta refitted without row i."""
-        dimension, thetas = rows.z.ndim - 1, []
+        dimension = rows.z.ndim - 1
+        thetas = []
         for others in (1 - torch.eye(rows.size, dtype=rows.y.dtype, device=rows.y.device)).split(_LEFT_OUT_AT_ONCE):
             copies = Rows(*(torch.stack([column] * len(others), dimension) for column in rows))
             fits = self.fit(
@@ -78,19 +79,21 @@ class Target:
         return self._contrast(lambda inputs: self.network.jacobian(self.estimator.theta(fit), inputs))
 
     def loss(self, fit: Tensor, anchor: Tensor) -> Tensor:
-        """L = the mean over the points of (value - anchor)^2."""
+        """DIA's proxy loss, (...): L = the mean over the points of (value - anchor)^2."""
         return (self.values(fit) - anchor).square().mean(-1)
 
     def loss_derivatives(self, fit: Tensor, anchor: Tensor) -> tuple[Tensor, Tensor]:
-        """The gradient and Hessian of L in theta."""
-        errors, jacobian = self.values(fit) - anchor, self.jacobian(fit)
+        """The gradient (..., size) and Hessian (..., size, size) of L in theta."""
+        errors = self.values(fit) - anchor
+        jacobian = self.jacobian(fit)
         bend = self._contrast(lambda inputs: self.network.curvature(self.estimator.theta(fit), inputs, errors))
         scale = 2 / errors.shape[-1]
         return scale * (errors[..., None, :] @ jacobian)[..., 0, :], scale * (jacobian.mT @ jacobian + bend)
 
     def variances(self, fit: Tensor, rows: Rows, *, averaged: bool = False) -> Tensor:
         """The sandwich variance at each point, or of the mean over the points: sum_i w_i (dvalue/dtheta . I_i)^2."""
-        influence, jacobian = self.estimator.influence(fit, rows), self.jacobian(fit)
+        influence = self.estimator.influence(fit, rows)
+        jacobian = self.jacobian(fit)
         if averaged:
             jacobian = jacobian.mean(-2, keepdim=True)
         covariance = (rows.weight[..., None] * influence).mT @ influence

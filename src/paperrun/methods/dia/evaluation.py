@@ -68,7 +68,8 @@ class Design(Method):
         return NetworkTwoStage(**shape, **self.network.model_dump(), seed=self.seed)
 
     def build(self, data: Simulation | RowsFile) -> None:
-        self.data, self.estimator = data, self._estimator(data)
+        self.data = data
+        self.estimator = self._estimator(data)
         self.analysis = (
             Trials(data, self.estimator, self.target, self.compare_uniform)
             if isinstance(data, Simulation)

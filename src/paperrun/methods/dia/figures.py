@@ -16,7 +16,8 @@ _MOST_LABELLED = 20
 def draw_errors(axis: Axes, samples: Sequence[int], errors: Mapping[str, NDArray]) -> None:
     """Each entry is (trials, batches)."""
     for name, error in errors.items():
-        mean, trials = error.mean(0), len(error)
+        mean = error.mean(0)
+        trials = len(error)
         (line,) = axis.plot(samples, mean, marker="o", label=name)
         axis.plot(samples, np.median(error, 0), linestyle=":", color=line.get_color())
         if trials > 1:

@@ -32,7 +32,9 @@ log = logging.getLogger(__name__)
 # The command line turns 7 and true into other types, and a lone name need not be put in brackets.
 Name = Annotated[str, BeforeValidator(lambda name: str(name).lower() if isinstance(name, bool) else str(name))]
 Names = Annotated[list[Name], BeforeValidator(lambda names: names if isinstance(names, list | tuple) else [names])]
-_WEAK_F, _FEW_ROWS, _MOST_POINTS = 10, 10, 200
+_WEAK_F = 10
+_FEW_ROWS = 10
+_MOST_POINTS = 200
 
 
 def name_of(level: Level) -> str:
@@ -41,7 +43,7 @@ def name_of(level: Level) -> str:
 
 def _in_order(level: Level) -> tuple[list[list[tuple[int, str]]], Level]:
     """So that level 2 comes before level 10."""
-    parts = [[(len(part) * part.isdigit(), part) for part in re.split(r"(\d+)", label)] for label in level]
+    parts = [[(len(part) if part.isdigit() else 0, part) for part in re.split(r"(\d+)", label)] for label in level]
     return parts, level
 
 
@@ -94,21 +96,23 @@ class RowsFile(InstrumentData):
 
     def _read_levels(self, table: pd.DataFrame) -> np.ndarray:
         """Each row's level. The levels are the rows', the declared ones and those of the past policies."""
-        own = list(table[self.roles.instruments].itertuples(index=False, name=None))
-        for level in dict.fromkeys(own):
+        row_levels = list(table[self.roles.instruments].itertuples(index=False, name=None))
+        for level in dict.fromkeys(row_levels):
             if level not in self.declared and any(label.lower() in MISSING_LEVELS for label in level):
-                file, line = table.index[own.index(level)]
+                file, line = table.index[row_levels.index(level)]
                 raise InputError(
                     f"{file}, line {line}: the instrument {name_of(level)!r} looks like a missing value. "
                     "Fill it in or, if it is a level, list it in data.levels."
                 )
-        tried = set(own)
+        tried = set(row_levels)
         if len(tried) < 2:
-            raise InputError(f"Every row has the instrument {name_of(own[0])!r}. An effect needs at least two levels.")
-        if len(tried) > max(len(own) // 2, 2):
             raise InputError(
-                f"The instrument has {len(tried):,} levels in {len(own):,} rows. It must be a choice among a few: "
-                "check data.instrument_columns, or group the values."
+                f"Every row has the instrument {name_of(row_levels[0])!r}. An effect needs at least two levels."
+            )
+        if len(tried) > max(len(row_levels) // 2, 2):
+            raise InputError(
+                f"The instrument has {len(tried):,} levels in {len(row_levels):,} rows. "
+                "It must be a choice among a few: check data.instrument_columns, or group the values."
             )
         self.logged = []
         if self.policies_path is not None:
@@ -117,7 +121,7 @@ class RowsFile(InstrumentData):
         self.labels = sorted(tried.union(self.declared, *(policy.levels for policy in self.logged)), key=_in_order)
         self.levels = len(self.labels)
         codes = {level: code for code, level in enumerate(self.labels)}
-        z = np.array([codes[level] for level in own])
+        z = np.array([codes[level] for level in row_levels])
         counts = np.bincount(z, minlength=self.levels)
         self.untried = tuple(np.flatnonzero(counts == 0).tolist())
         if self.untried:
@@ -135,11 +139,10 @@ class RowsFile(InstrumentData):
                     "data.path must hold all the rows so far, with the new ones at the end."
                 )
             for feature in policy.network.features if policy.network else []:
-                key, columns = (
-                    ("covariate", self.roles.numbers)
-                    if feature.category is None
-                    else ("category", self.roles.categories)
-                )
+                if feature.category is None:
+                    key, columns = "covariate", self.roles.numbers
+                else:
+                    key, columns = "category", self.roles.categories
                 if feature.column not in columns:
                     raise InputError(f"A past policy depends on {feature.column!r}. Keep it in data.{key}_columns.")
         if self.logged and self.logged[-1].first_row > size:
@@ -147,21 +150,26 @@ class RowsFile(InstrumentData):
             self._warn("No row has been collected under the last past policy, so the new one takes its place.")
 
     def _behavior(self, table: pd.DataFrame, rows: Rows) -> torch.Tensor:
-        """b(z_i | x_i). Also notes each past batch's mean policy."""
+        """The behaviour policy b(z_i | x_i), (1, n): the past policies, averaged by batch size.
+
+        Also notes each past batch's mean policy.
+        """
         self._check_logged(rows.size)
         starts = [policy.first_row - 1 for policy in self.logged]
         tables = [policy.at(table, self.labels) for policy in self.logged]
         if unlogged := min(starts, default=rows.size):
             log.info("No policy is logged for the first %d rows, so theirs is estimated from them", unlogged)
             early = rows.first(unlogged)
-            starts, tables = [0, *starts], [history.estimate_policy(early.x, early.z, self.levels)(rows.x), *tables]
+            starts = [0, *starts]
+            tables = [history.estimate_policy(early.x, early.z, self.levels)(rows.x), *tables]
         behavior = torch.zeros_like(rows.y)
         self.past = {}
         for probabilities, (start, end) in zip(tables, pairwise([*starts, rows.size]), strict=True):
             chance = chance_of(probabilities, rows.z)
             if impossible := (chance[0, start:end] == 0).nonzero().flatten().tolist():
                 row = start + impossible[0]
-                (file, line), level = table.index[row], name_of(self.labels[int(rows.z[0, row])])
+                file, line = table.index[row]
+                level = name_of(self.labels[int(rows.z[0, row])])
                 raise InputError(f"{file}, line {line}: the past policy gives the instrument {level!r} no chance.")
             behavior += (end - start) / rows.size * chance
             shares = probabilities[0].expand(rows.size, -1)[start:end].mean(0).numpy()
@@ -186,20 +194,23 @@ class RowsFile(InstrumentData):
             raise InputError(f"data.remaining={self.remaining} is fewer than the {len(subjects):,} subjects to come.")
 
     def load(self, stage: Stage) -> None:
+        super().load(stage)
         path = self.path or ""
         if self.source is not None:
             path = str(self.source.locate(Path(path) if path else None).files["rows"][0])
         self.warnings: list[str] = []
         table = self.roles.rows(path)
         z = self._read_levels(table)
-        self.outcome, self.treatment = (standardized(table, c) for c in (self.roles.outcome, self.roles.treatment))
+        self.outcome = standardized(table, self.roles.outcome)
+        self.treatment = standardized(table, self.roles.treatment)
         self.is_binary = set(table[self.roles.treatment].to_numpy(dtype=float)) == {0, 1}
         if self.is_binary:
             self.treatment = Feature(column=self.roles.treatment)
         self.features = covariate_features(table, self.roles.numbers, self.roles.categories)
         self.covariates = len(self.features)
         x = encode(table, self.features)
-        a, y = self.treatment.values(table), self.outcome.values(table)
+        a = self.treatment.values(table)
+        y = self.outcome.values(table)
         self.first_stage_f = diagnostics.first_stage_f(x[0].numpy(), z, a)
         if self.first_stage_f < _WEAK_F:
             self._warn(

@@ -20,9 +20,12 @@ from paperrun.options import Count, Natural, Options, Share, explain
 # One label for each of the instrument's columns.
 Level = tuple[str, ...]
 HISTORY_FILE = "policies.json"
-PROBABILITY, FIRST_ROW = "probability", "first_row"
+PROBABILITY = "probability"
+FIRST_ROW = "first_row"
 _ROUNDING = 0.02
-_REGRESSION_STEPS, _REGRESSION_UNITS, _REGRESSION_LR = 300, 8, 0.03
+_REGRESSION_STEPS = 300
+_REGRESSION_UNITS = 8
+_REGRESSION_LR = 0.03
 
 
 class PolicyNetwork(Options):
@@ -60,12 +63,12 @@ class LoggedPolicy(Options):
     def at(self, table: pd.DataFrame, levels: Sequence[Level]) -> Tensor:
         """(1, rows or 1, levels). Levels that it did not know have probability 0."""
         if self.network is None:
-            own = torch.tensor([[self.probabilities]], dtype=torch.float64)
+            logged = torch.tensor([[self.probabilities]], dtype=torch.float64)
         else:
             weights = torch.tensor([self.network.weights], dtype=torch.float64)
-            own = self.network.family(len(self.levels)).probabilities(weights, encode(table, self.network.features))
-        placed = own.new_zeros(*own.shape[:2], len(levels))
-        placed[..., [levels.index(level) for level in self.levels]] = own / own.sum(-1, keepdim=True)
+            logged = self.network.family(len(self.levels)).probabilities(weights, encode(table, self.network.features))
+        placed = logged.new_zeros(*logged.shape[:2], len(levels))
+        placed[..., [levels.index(level) for level in self.levels]] = logged / logged.sum(-1, keepdim=True)
         return placed
 
 
@@ -143,7 +146,9 @@ def estimate_policy(x: Tensor, z: Tensor, levels: int) -> Policy:
     for _ in range(_REGRESSION_STEPS):
         gains = (chance_of(family.probabilities(weights, x), z) / frequencies[z]).log()[0]
         unseen = gains.detach()[held_out]
-        if (gain := float(unseen.mean())) > max(best_gain, 2 * float(unseen.std()) / len(unseen) ** 0.5, 1e-6):
+        gain = float(unseen.mean())
+        standard_error = float(unseen.std()) / len(unseen) ** 0.5
+        if gain > max(best_gain, 2 * standard_error, 1e-6):
             best, best_gain = weights.detach().clone(), gain
         optimizer.zero_grad()
         (-gains[~held_out].mean()).backward()

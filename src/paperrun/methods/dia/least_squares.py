@@ -28,7 +28,8 @@ class TwoStageLeastSquares(Estimator):
         weighted = rows.weight[..., None] * columns
         if rows.x.shape[-1] == 0:
             # Z'Z is diagonal, so a prediction is the mean over the rows of the same level.
-            shape, index = (*rows.z.shape[:-1], self.levels), rows.z[..., None].expand_as(columns)
+            shape = (*rows.z.shape[:-1], self.levels)
+            index = rows.z[..., None].expand_as(columns)
             shares = 1 / (columns.new_zeros(shape).scatter_add_(-1, rows.z, rows.weight) + self.ridge)
             sums = columns.new_zeros(*shape, columns.shape[-1]).scatter_add_(-2, index, weighted)
             return (sums * shares[..., None]).gather(-2, index), shares.gather(-1, rows.z)
@@ -45,12 +46,14 @@ class TwoStageLeastSquares(Estimator):
         return regressors, fitted, with_ridge(weighted @ regressors, self.ridge), weighted @ rows.y[..., None]
 
     def fit(self, rows: Rows, start: Tensor | None = None) -> Tensor:
+        """theta, (..., 2 + d)."""
         _, _, gram, moment = self._moments(rows)
         return torch.linalg.solve(gram, moment)[..., 0]
 
     def influence(self, fit: Tensor, rows: Rows, *, first_stage_term: bool = False) -> Tensor:
-        """I_i = (Xh'X)^-1 Xh_i r_i, with r = y - X theta. The sum of I_i I_i' is the robust covariance.
+        """The influence function I_i = (Xh'X)^-1 Xh_i r_i, (..., n, 2 + d), with r = y - X theta.
 
+        The sum of I_i I_i' is the robust covariance.
         With more levels than two, the exact derivative also has (X_i - Xh_i) times the part of r_i that Z predicts.
         That `first_stage_term` vanishes as n grows, and neither the paper nor the robust covariance has it.
         """
@@ -65,8 +68,9 @@ class TwoStageLeastSquares(Estimator):
         """Exactly, with no refit: for V = [X, y] and E = V - Vh, row i adds V_i'V_i - E_i'E_i / (1 - h_i) to Vh'V."""
         columns = torch.cat([self.features(rows.x, rows.a), rows.y[..., None]], -1)
         fitted, leverage = self._project(rows, columns)
-        weight, unexplained = rows.weight[..., None], columns - fitted
+        weight = rows.weight[..., None]
+        unexplained = columns - fitted
         inflated = weight * unexplained / (1 - weight * leverage[..., None])
-        own = (weight * columns)[..., None] * columns[..., None, :] - inflated[..., None] * unexplained[..., None, :]
-        moments = ((weight * fitted).mT @ columns)[..., None, :, :] - own
+        added = (weight * columns)[..., None] * columns[..., None, :] - inflated[..., None] * unexplained[..., None, :]
+        moments = ((weight * fitted).mT @ columns)[..., None, :, :] - added
         return torch.linalg.solve(with_ridge(moments[..., :-1, :-1], self.ridge), moments[..., :-1, -1:])[..., 0]

@@ -83,7 +83,9 @@ class AdaptiveDesign(Design):
         return torch.optim.Adam([self.weights], lr=self.lr)
 
     def policies(self, trials: Sequence[int]) -> list[Policy]:
-        return [partial(self.family.probabilities, torch.stack([own[t] for t in trials])) for own in self.deployed]
+        return [
+            partial(self.family.probabilities, torch.stack([weights[t] for t in trials])) for weights in self.deployed
+        ]
 
     def conditional_policy(self) -> tuple[PolicyFamily, Tensor] | None:
         return (self.family, self.deployed[-1, 0].cpu()) if self.family.hidden else None
@@ -98,10 +100,11 @@ class AdaptiveDesign(Design):
         if self._problems.get(trials.start, (None,))[0] != number:
             collected = self.data.collect(trials, self.policies(trials)[:number], self.device)
             self._problems[trials.start] = number, self.designer.problem(collected)
-        own, warm_size = slice(trials.start, trials.stop), self.estimator.warm_size
+        group = slice(trials.start, trials.stop)
+        warm_size = self.estimator.warm_size
         random = torch.Generator(self.device).manual_seed(derive_seed(self.seed, "design", self.step, trials.start))
-        start = self.warm[own] if warm_size and not is_first_step else None
-        step = self.designer.step(self._problems[trials.start][1], self.weights[own], start, random)
+        start = self.warm[group] if warm_size and not is_first_step else None
+        step = self.designer.step(self._problems[trials.start][1], self.weights[group], start, random)
         return Step(*(part.cpu() for part in step._replace(fits=step.fits[..., :warm_size])))
 
     def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
@@ -110,7 +113,8 @@ class AdaptiveDesign(Design):
         optimizer = cast(torch.optim.Optimizer, self.optimizers(use_pl_optimizer=False))
         if done == 0:
             self._begin_round(number, optimizer)
-        trials, size = range(self.data.trials), self.data.batch_size
+        trials = range(self.data.trials)
+        size = self.data.batch_size
         steps = self.ranks.map(partial(self._design, number, done == 0), [trials[t : t + size] for t in trials[::size]])
         step = Step(*(torch.cat(parts).to(self.device) for parts in zip(*steps, strict=True)))
 

@@ -65,12 +65,14 @@ class OneHiddenLayer:
         """sum_i weights_i hess f(u_i), (..., size, size). A unit's parameters meet no other unit's."""
         _, units, second = self._forward(parameters, inputs)
         slopes = weights[..., None, :] * units * (1 - units)
-        bends, mixed = second * slopes * (1 - 2 * units), slopes @ inputs
+        bends = second * slopes * (1 - 2 * units)
+        mixed = slopes @ inputs
         hessian = parameters.new_zeros(*slopes.shape[:-2], self.size, self.size)
         for unit in range(self.hidden):
-            own, outgoing = slice(unit * self.width, (unit + 1) * self.width), self.hidden * self.width + unit
-            hessian[..., own, own] = (bends[..., unit, :, None] * inputs).mT @ inputs
-            hessian[..., own, outgoing] = hessian[..., outgoing, own] = mixed[..., unit, :]
+            incoming = slice(unit * self.width, (unit + 1) * self.width)
+            outgoing = self.hidden * self.width + unit
+            hessian[..., incoming, incoming] = (bends[..., unit, :, None] * inputs).mT @ inputs
+            hessian[..., incoming, outgoing] = hessian[..., outgoing, incoming] = mixed[..., unit, :]
         return hessian
 
 

@@ -21,12 +21,11 @@ class Rows(NamedTuple):
     def of(cls, *, z: ArrayLike, a: ArrayLike, y: ArrayLike, x: ArrayLike | None = None) -> "Rows":
         """Rows of weight 1."""
         treatment, outcome = (torch.asarray(column, dtype=torch.float64, copy=True) for column in (a, y))
-        covariates = (
-            outcome.new_empty(*outcome.shape, 0) if x is None else torch.asarray(x, dtype=torch.float64, copy=True)
-        )
-        return cls(
-            covariates, torch.asarray(z, dtype=torch.long, copy=True), treatment, outcome, torch.ones_like(outcome)
-        )
+        covariates = outcome.new_empty(*outcome.shape, 0)
+        if x is not None:
+            covariates = torch.asarray(x, dtype=torch.float64, copy=True)
+        instrument = torch.asarray(z, dtype=torch.long, copy=True)
+        return cls(covariates, instrument, treatment, outcome, torch.ones_like(outcome))
 
     @property
     def size(self) -> int:

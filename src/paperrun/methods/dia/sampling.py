@@ -15,7 +15,7 @@ def replicate_size(rows: int, power: float) -> int:
 def multi_rejection_sample(
     ratios: Tensor, replicates: int, size: int, generator: torch.Generator | None = None
 ) -> tuple[Tensor, Tensor]:
-    """Accept row i with probability rho_i / max rho, and keep `size` of the accepted, without replacement.
+    """The paper's multi-rejection sampling: accept row i with probability rho_i / max rho, and keep `size` of those.
 
     `ratios` rho are (trials, n). Returns row numbers and whether each was accepted, both (trials, replicates, size);
     the others are padding. An accepted row's u / probability is uniform on [0, 1), so the smallest are a random choice.

@@ -16,7 +16,6 @@ from paperrun.methods.dia.least_squares import TwoStageLeastSquares
 from paperrun.methods.dia.policies import Policy, uniform
 from paperrun.methods.dia.rows import Collected
 from paperrun.runner.base import Outputs, Scores
-from paperrun.spreadsheets import write_csv
 
 
 class Trials:
@@ -29,12 +28,14 @@ class Trials:
     def _errors(self, collected: Collected) -> Tensor:
         """The true MSE after each batch, (trials, batches)."""
         points = collected.point_x, collected.point_a
-        target, truth = Target(self.estimator, self.target, *points), self.data.truth(self.target, *points)
+        target = Target(self.estimator, self.target, *points)
+        truth = self.data.truth(self.target, *points)
         fits = (self.estimator.fit(collected.rows.first(end)) for end in self.data.ends)
         return torch.stack([target.loss(fit, truth) for fit in fits], 1)
 
     def run(self, trials: Sequence[int], policies: Sequence[Policy], device: torch.device) -> dict[str, Tensor]:
-        data, even = self.data, uniform(self.data.levels)
+        data = self.data
+        even = uniform(data.levels)
         collected = data.collect(trials, policies, device)
         batches = zip([even, *policies], pairwise([0, *data.ends]), strict=True)
         allocation = [policy(collected.rows.x[:, start:end]).mean(1) for policy, (start, end) in batches]
@@ -44,7 +45,8 @@ class Trials:
         return columns
 
     def score(self, columns: dict[str, Any]) -> Scores:
-        data, final = self.data, columns["mse"][:, -1].numpy()
+        data = self.data
+        final = columns["mse"][:, -1].numpy()
         scores = Scores({"median_mse": float(np.median(final))}, {"mse": final.tolist()}, {"target": self.target})
         scores.per_item["log10_mse"] = np.log10(final).tolist()
         if self.compare_uniform:
@@ -57,16 +59,17 @@ class Trials:
         return scores
 
     def write(self, columns: dict[str, Any], outputs: Outputs) -> None:
-        ends, allocation = self.data.ends, columns["allocation"].numpy()
+        ends = self.data.ends
+        allocation = columns["allocation"].numpy()
         errors = {name: columns[name].numpy() for name in ("mse", "uniform_mse") if name in columns}
         keys = [(row, trial, batch) for row, trial in enumerate(columns["index"]) for batch in range(len(ends))]
-        write_csv(
-            outputs.artifacts / "errors.csv",
+        outputs.write_table(
+            "errors",
             ["trial", "batch", "samples", *errors],
             ([trial, b + 1, ends[b], *(error[row, b] for error in errors.values())] for row, trial, b in keys),
         )
-        write_csv(
-            outputs.artifacts / "allocations.csv",
+        outputs.write_table(
+            "allocations",
             ["trial", "batch", *(f"instrument {level + 1}" for level in range(self.data.levels))],
             ([trial, b + 1, *allocation[row, b]] for row, trial, b in keys),
         )

@@ -17,7 +17,9 @@ from paperrun.methods.dia.estimators import Estimator, with_ridge
 from paperrun.methods.dia.networks import Affine, Network, OneHiddenLayer
 from paperrun.methods.dia.rows import Rows
 
-_NEWTON_STEPS, _NEWTON_TOLERANCE, _LARGEST_LOGIT_STEP = 60, 1e-9, 5.0
+_NEWTON_STEPS = 60
+_NEWTON_TOLERANCE = 1e-9
+_LARGEST_LOGIT_STEP = 5.0
 _COLD_LR, _WARM_LR, _FINAL_LR = 0.1, 0.01, 0.001
 
 
@@ -44,21 +46,25 @@ class TwoStage(Estimator):
         return torch.linalg.solve(with_ridge(hessian, self.ridge), right)
 
     def influence(self, fit: Tensor, rows: Rows) -> Tensor:
-        """I_i = -H2^-1 (m_i - J H1^-1 q_i).
+        """The influence function through both stages, I_i = -H2^-1 (m_i - J H1^-1 q_i), (..., n, size of theta).
 
         q_i and m_i are row i's gradients in stages 1 and 2, H1 and H2 the stages' Hessians, and J the derivative of
         sum_i m_i in the parameters of f.
         """
-        first, theta, weight = fit[..., : self.propensity.size], self.theta(fit), rows.weight
+        first = fit[..., : self.propensity.size]
+        theta = self.theta(fit)
+        weight = rows.weight
         inputs = self._first_inputs(rows)
-        p, d_logit = self.propensity(first, inputs).sigmoid(), self.propensity.jacobian(first, inputs)
+        p = self.propensity(first, inputs).sigmoid()
+        d_logit = self.propensity.jacobian(first, inputs)
         weighted_d_p = (weight * p * (1 - p))[..., None] * d_logit
         first_hessian = weighted_d_p.mT @ d_logit + self.propensity.curvature(first, inputs, weight * (p - rows.a))
 
         inputs = self._second_inputs(rows)
         treated, untreated = self.outcome(theta, inputs).chunk(2, -1)
         d_treated, d_untreated = self.outcome.jacobian(theta, inputs).chunk(2, -2)
-        residual, d_mean = untreated.lerp(treated, p) - rows.y, d_untreated.lerp(d_treated, p[..., None])
+        residual = untreated.lerp(treated, p) - rows.y
+        d_mean = d_untreated.lerp(d_treated, p[..., None])
         bend = self.outcome.curvature(
             theta, inputs, torch.cat([weight * residual * p, weight * residual * (1 - p)], -1)
         )
@@ -147,8 +153,13 @@ class NetworkTwoStage(TwoStage):
         slope: Callable[[Tensor], Tensor],
         rates: list[float],
     ) -> Tensor:
-        # Written out, because a step of torch.optim.Adam costs more than the networks do.
-        parameters, mean, square = start.clone(), torch.zeros_like(start), torch.zeros_like(start)
+        """Adam from `start` (..., size), on a loss whose derivative in the network's outputs is slope(outputs).
+
+        Written out, as these networks are so small that autograd and torch.optim would double the time.
+        """
+        parameters = start.clone()
+        mean = torch.zeros_like(start)
+        square = torch.zeros_like(start)
         for step, rate in enumerate(rates, 1):
             gradient = network.gradient(parameters, inputs, slope).add_(parameters, alpha=self.ridge)
             mean.lerp_(gradient, 0.1)
@@ -163,7 +174,9 @@ class NetworkTwoStage(TwoStage):
         # Adam stops far short of float32's precision. Only the Hessians need float64.
         start = (self._initial if start is None else start).to(rows.y.device, torch.float32)
         first, theta = start.expand(*rows.z.shape[:-1], -1).split([propensity.size, outcome.size], -1)
-        a, y, weight = rows.a.float(), rows.y.float(), rows.weight.float()
+        a = rows.a.float()
+        y = rows.y.float()
+        weight = rows.weight.float()
         with full_precision(rows.y):
             inputs = self._first_inputs(rows).float()
             first = self._descend(propensity, first, inputs, lambda logits: weight * (logits.sigmoid() - a), rates)

@@ -3,6 +3,7 @@
 import logging
 import statistics
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from paperrun.common.seeding import derive_seed
@@ -49,43 +50,43 @@ class Answerer:
         self.options = options
         self.limits = limits
         shots = _SHOTS[style][limits is not None] if options.shots is None else options.shots
-        self.shown = [self._solved(own) for own in (EXEMPLARS[style] if limits else exemplars)[:shots]]
+        self.shown = [self._solved(problem) for problem in (EXEMPLARS[style] if limits else exemplars)[:shots]]
         self.same = is_close if limits else grading.are_equivalent
         self.votes = options.program_votes if limits else options.votes
 
     def _solved(self, problem: Problem) -> str:
         if self.limits:
             return f"{asked(self.style, problem)}\n{problem.program}"
-        ending = f"\nFinal Answer: The final answer is ${problem.answer}$. {_SIGN_OFF}" * (self.style == "competition")
-        return asked(self.style, problem) + continuation(self.style, problem) + ending
+        solved = asked(self.style, problem) + continuation(self.style, problem)
+        if self.style == "competition":
+            solved += f"\nFinal Answer: The final answer is ${problem.answer}$. {_SIGN_OFF}"
+        return solved
+
+    def _stops(self) -> tuple[str, ...]:
+        if self.style == "competition":
+            return _SIGN_OFF, "\nProblem:"
+        # A program may have blank lines.
+        return ("\nQ:",) if self.limits else ("\n\n", "\nQ:")
 
     def prompt(self, problem: Problem, backend: Backend) -> tuple[str, int]:
         """With as many exemplars as leave room for the answer, and their number."""
         for shots in range(len(self.shown), -1, -1):
-            if backend.fits(
-                text := "\n\n".join([*self.shown[:shots], asked(self.style, problem)]), self.options.max_tokens
-            ):
+            text = "\n\n".join([*self.shown[:shots], asked(self.style, problem)])
+            if backend.fits(text, self.options.max_tokens):
                 break
         return text, shots
 
     def write(self, problems: Sequence[Problem], backend: Backend, seed: int) -> list[dict[str, Any]]:
         """For each problem, `texts`: the greedy one, and then the samples."""
-        stop = (
-            (_SIGN_OFF, "\nProblem:") if self.style == "competition" else ("\nQ:",) if self.limits else ("\n\n", "\nQ:")
-        )
-        prompts, requests, options = [self.prompt(own, backend) for own in problems], [], self.options
+        options = self.options
+        prompts = [self.prompt(problem, backend) for problem in problems]
+        requests = []
         for text, _ in prompts:
-            requests.append(Request(text, max_tokens=options.max_tokens, stop=stop))
+            greedy = Request(text, max_tokens=options.max_tokens, stop=self._stops())
+            requests.append(greedy)
             if self.votes:
-                sampling = (
-                    self.votes,
-                    options.temperature,
-                    options.top_p,
-                    options.max_tokens,
-                    stop,
-                    derive_seed(seed, text),
-                )
-                requests.append(Request(text, "generate", (), *sampling))
+                sampled = replace(greedy, n=self.votes, temperature=options.temperature, top_p=options.top_p)
+                requests.append(replace(sampled, seed=derive_seed(seed, text)))
         pairs = list(zip(requests, backend.run(requests), strict=True))
         if errors := [reply.error for _, reply in pairs if reply.error]:
             log.warning("%d requests got no text and count as wrong, the first because of %s.", len(errors), errors[0])
@@ -98,6 +99,7 @@ class Answerer:
         return grading.stated_number(text) if self.style == "word" else grading.stated_expression(text)
 
     def graded(self, problem: Problem, written: dict[str, Any]) -> dict[str, Any]:
+        """The greedy answer's accuracy and, with k samples, maj@k and the pass rate: the share that are right."""
         by_text = {text: self._answer_in(text) for text in set(written["texts"])}
         greedy, *sampled = (by_text[text] for text in written["texts"])
         votes = grading.majority(sampled, self.same)
@@ -107,7 +109,7 @@ class Answerer:
             return row
         scores: dict[str, float] = {"accuracy": greedy is not None and self.same(greedy, problem.answer)}
         if sampled:
-            right = [count * self.same(answer, problem.answer) for answer, count in votes]
+            right = [count if self.same(answer, problem.answer) else 0 for answer, count in votes]
             scores |= {"majority_accuracy": bool(right and right[0]), "pass_rate": sum(right) / len(sampled)}
         return row | {"scores": {name: float(value) for name, value in scores.items()}}
 
@@ -116,5 +118,5 @@ def answer_scores(rows: Sequence[dict[str, Any]], prefix: str) -> Scores:
     graded = [row["scores"] for row in rows if "scores" in row]
     metrics = {f"{prefix}unparsable": statistics.fmean(row["answer"] is None for row in rows)}
     metrics[f"{prefix}shots"] = statistics.fmean(row["shots"] for row in rows)
-    names = [name for name in (graded[0] if graded else ()) if all(name in own for own in graded)]
-    return Scores(metrics, {f"{prefix}{name}": [own[name] for own in graded] for name in names})
+    names = [name for name in (graded[0] if graded else ()) if all(name in scores for scores in graded)]
+    return Scores(metrics, {f"{prefix}{name}": [scores[name] for scores in graded] for name in names})

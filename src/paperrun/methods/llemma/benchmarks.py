@@ -33,15 +33,19 @@ def _records(
 def read_problems(paths: Sequence[Path], options: ReadOptions) -> list[Problem]:
     """A worked `answer` that ends in `#### n`, as in GSM8K, is the solution. Without an answer, it is the last box."""
     problems: dict[str, Problem] = {}
-    for rows, at, row in _records(
-        paths, options, [Column(name, required=False, nullable=True) for name in _PROBLEM_COLUMNS]
-    ):
-        if not (text := row.get("problem") or row.get("question")):
+    columns = [Column(name, required=False, nullable=True) for name in _PROBLEM_COLUMNS]
+    for rows, at, row in _records(paths, options, columns):
+        text = row.get("problem") or row.get("question")
+        if not text:
             raise rows.error(at, "problem", "there is no problem. The column may also be called question.")
-        solution, answer = row.get("solution", ""), row.get("answer") or None
+        solution = row.get("solution", "")
+        answer = row.get("answer") or None
         if answer and not solution and (number := stated_number(answer)):
-            solution, answer = re.sub(r"\s*####.*", f" The answer is {number}.", re.sub("<<.*?>>", "", answer)), number
-        if (name := row.get("id") or row.get("unique_id") or str(len(problems))) in problems:
+            without_calculator = re.sub("<<.*?>>", "", answer)
+            solution = re.sub(r"\s*####.*", f" The answer is {number}.", without_calculator)
+            answer = number
+        name = row.get("id") or row.get("unique_id") or str(len(problems))
+        if name in problems:
             raise rows.error(at, "id", f"{name!r} is there twice.")
         subject = row.get("subject") or row.get("type", "")
         problems[name] = Problem(text, solution, answer or last_boxed(solution), name, subject, row.get("level", ""))
@@ -55,7 +59,8 @@ def read_theorems(paths: Sequence[Path], options: ReadOptions, split: str) -> li
     for rows, at, row in _records(paths, options, columns):
         if not has_name(row["statement"]):
             raise rows.bad_value(at, "statement", "does not start with theorem, lemma or example.")
-        if (stated := SPLIT_NAMES.get((row.get("split") or split).lower())) is None:
+        stated = SPLIT_NAMES.get((row.get("split") or split).lower())
+        if stated is None:
             raise rows.bad_value(at, "split", "is not train, validation or test.")
         if stated == SPLIT_NAMES[split]:
             statement = re.sub(r"\s*:=\s*(?:by\s*)?(?:sorry)?$", "", row["statement"])
@@ -70,12 +75,11 @@ def word_problems(split: str, count: int) -> list[Problem]:
     problems = []
     for number in range(count):
         draws = random.Random(derive_seed("word problem", split, number))
-        boxes, each, things = (
-            draws.randrange(2 + (split == "test"), 20, 2),
-            draws.randint(2, 9),
-            draws.choice(("pens", "eggs", "nails")),
-        )
-        change, total = draws.randint(1, boxes * each - 1), boxes * each
+        boxes = draws.randrange(3 if split == "test" else 2, 20, 2)
+        each = draws.randint(2, 9)
+        things = draws.choice(("pens", "eggs", "nails"))
+        change = draws.randint(1, boxes * each - 1)
+        total = boxes * each
         verb, sign, result = draws.choice((("added", "+", total + change), ("taken out", "-", total - change)))
         text = f"There are {boxes} boxes of {each} {things}. Then {change} are {verb}. How many {things} are there now?"
         working = f"There were {boxes} * {each} = {total}. Now there are {total} {sign} {change} = {result}."

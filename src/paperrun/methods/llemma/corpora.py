@@ -53,7 +53,7 @@ class CorpusOptions(Options):
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
-        if sum(own is not None for own in (self.path, self.named, self.builtin, self.hub)) != 1:
+        if sum(origin is not None for origin in (self.path, self.named, self.builtin, self.hub)) != 1:
             raise ValueError("give one of path, named, builtin and hub")
         return self
 
@@ -77,16 +77,16 @@ class Shard:
 class Corpus:
     weight: float
     shards: list[Shard]
-    own_validation: Shard | None = None
+    given_validation: Shard | None = None
 
     @property
     def training(self) -> list[Shard]:
-        return self.shards if self.own_validation else [self.shards[0].part(held_out=False), *self.shards[1:]]
+        return self.shards if self.given_validation else [self.shards[0].part(held_out=False), *self.shards[1:]]
 
     @property
     def validation(self) -> Shard:
-        """Without files of its own, a twentieth of the first shard's documents."""
-        return self.own_validation or self.shards[0].part(held_out=True)
+        """Without validation files, a twentieth of the first shard's documents."""
+        return self.given_validation or self.shards[0].part(held_out=True)
 
 
 def _documents(files: Sequence[InputFile], options: CorpusOptions) -> Iterator[str]:
@@ -108,7 +108,7 @@ def _file_shards(paths: Sequence[str | Path], options: CorpusOptions, read: Read
     groups = [list(group) for _, group in groupby(files, lambda _: next(starts))]
     settings = [options.columns, options.lines, read.model_dump()]
     keys = (
-        value_digest([[(digests[own.path], own.name.removeprefix(str(own.path))) for own in group], settings])
+        value_digest([[(digests[file.path], file.name.removeprefix(str(file.path))) for file in group], settings])
         for group in groups
     )
     return [Shard(key, partial(_documents, group, options)) for key, group in zip(keys, groups, strict=True)]
@@ -137,9 +137,8 @@ def _hub_shards(split: str, options: CorpusOptions, read: ReadOptions) -> list[S
         return _documents(find_files(stored, read), options)
 
     listing = from_hub(HfApi().dataset_info, timeout=HUB_TIMEOUT_SECONDS)
-    if not (
-        files := sorted(own.rfilename for own in listing.siblings if own.rfilename.startswith(f"{folder}/{split}/"))
-    ):
+    files = sorted(entry.rfilename for entry in listing.siblings if entry.rfilename.startswith(f"{folder}/{split}/"))
+    if not files:
         raise InputError(f"{options.hub} has no folder {split}.")
     return [Shard([options.hub, listing.sha, file, options.columns], partial(documents, file)) for file in files]
 
@@ -157,7 +156,7 @@ def _builtin(name: str, documents: int) -> Shard:
     if name == "pydoc":
         texts = list(paragraphs())[:documents]
     else:
-        texts = [f"Q: {own.text}\nA: {own.solution}\n\n" for own in word_problems("train", documents)]
+        texts = [f"Q: {problem.text}\nA: {problem.solution}\n\n" for problem in word_problems("train", documents)]
     return Shard(value_digest(texts), lambda: iter(texts))
 
 

@@ -20,13 +20,15 @@ from paperrun.methods.llemma.exemplars import EXEMPLARS, Problem, Style
 from paperrun.methods.llemma.mixture import PackedSource, place, tokens_of
 from paperrun.options import Count, Natural, checked
 
-_GENERATED, _GENERATED_PROBLEMS = "generated", 200
+_GENERATED = "generated"
+_GENERATED_PROBLEMS = 200
 
 
 class Mathematics(DataModule):
     """Kind `mathematics`. `problems` and `theorems` are keys of `source`; a path takes the place of either."""
 
-    own_items: Callable[[Evaluation], dict[str, ItemSet]]
+    # Set by the method, as its tasks decide what the items are.
+    method_items: Callable[[Evaluation], dict[str, ItemSet]]
 
     @checked
     def __init__(
@@ -51,7 +53,7 @@ class Mathematics(DataModule):
         source: dict[str, Source] | None = None,
     ) -> None:
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
-        self.corpus_options = {name: own for name, own in corpora.items() if own.weight}
+        self.corpus_options = {name: options for name, options in corpora.items() if options.weight}
         self.length = length
         self.builtin_documents = builtin_documents
         self.val_sequences = val_sequences
@@ -70,9 +72,15 @@ class Mathematics(DataModule):
         for name in {problems, theorems} - {None, _GENERATED, *self.sources}:
             raise InputError(f"This data config has no set {name!r}. {suggest(str(name), [_GENERATED, *self.sources])}")
 
+    @property
+    def names_own_files(self) -> bool:
+        return bool(self.path or self.theorems_path)
+
     def _files(self, path: str | None, name: str | None) -> list[Path]:
-        if path or name not in self.sources:
-            return [Path(path)] if path else []
+        if path:
+            return [Path(path)]
+        if name not in self.sources:
+            return []
         return [
             file
             for role, found in self.sources[name].locate().files.items()
@@ -83,56 +91,63 @@ class Mathematics(DataModule):
     def _exemplars(self, problem_files: list[Path]) -> list[Problem]:
         """A named set's are in a fewshot.jsonl beside its files, if there is one."""
         beside = problem_files[0].with_name("fewshot.jsonl") if problem_files and not self.path else None
-        if not (path := Path(self.fewshot_path) if self.fewshot_path else beside) or (
-            path == beside and not path.exists()
-        ):
+        if self.fewshot_path:
+            path = Path(self.fewshot_path)
+        elif beside and beside.exists():
+            path = beside
+        else:
             return list(EXEMPLARS[self.style])
         exemplars = read_problems([path], self.read if self.fewshot_path else ReadOptions())
-        if not all(own.solution and own.answer for own in exemplars):
+        if not all(problem.solution and problem.answer for problem in exemplars):
             raise InputError(f"Every exemplar in {path} needs a solution and an answer.")
         return exemplars
 
     def load(self, stage: Stage) -> None:
-        files, theorem_files = (
-            self._files(self.path, self.named_problems),
-            self._files(self.theorems_path, self.named_theorems),
-        )
+        super().load(stage)
+        files = self._files(self.path, self.named_problems)
+        theorem_files = self._files(self.theorems_path, self.named_theorems)
         is_generated = self.named_problems == _GENERATED and not files
-        self.problems = (
-            read_problems(files, self.read) if files else word_problems("test", _GENERATED_PROBLEMS * is_generated)
-        )
+        if is_generated:
+            self.problems = word_problems("test", _GENERATED_PROBLEMS)
+        else:
+            self.problems = read_problems(files, self.read) if files else []
         self.exemplars = self._exemplars(files)
         self.theorems = read_theorems(theorem_files, self.read, self.theorem_split) if theorem_files else []
         wanted = {} if stage == "predict" else self.corpus_options
         self.corpora = {
-            name: open_corpus(own, self.sources, self.read, self.builtin_documents) for name, own in wanted.items()
+            name: open_corpus(options, self.sources, self.read, self.builtin_documents)
+            for name, options in wanted.items()
         }
-        self.has_only_items = stage == "predict" and bool(self.path or self.theorems_path)
 
-        keys = {name: [shard.key for shard in (*own.shards, own.validation)] for name, own in self.corpora.items()}
+        keys = {
+            name: [shard.key for shard in (*corpus.shards, corpus.validation)] for name, corpus in self.corpora.items()
+        }
         fingerprint = value_digest([keys, list(map(astuple, self.problems + self.exemplars)), self.theorems])[:16]
         sizes = {"corpora": len(self.corpora), "problems": len(self.problems), "theorems": len(self.theorems)}
         origins = [*self.corpora, self.path or self.named_problems, self.theorems_path or self.named_theorems]
         self.facts = DataFacts(
             ", ".join(dict.fromkeys(filter(None, origins))), fingerprint, sizes, synthetic=is_generated
         )
-        if files and not self.path and (source := self.sources[str(self.named_problems)]).parts.keys() >= {"test"}:
-            only_test = source.model_copy(update={"parts": {"test": source.parts["test"]}})
-            self.facts.subset = only_test.describe_subset({"test": len(self.problems)})
+        if files and not self.path:
+            source = self.sources[str(self.named_problems)]
+            if "test" in source.parts:
+                only_test = source.model_copy(update={"parts": {"test": source.parts["test"]}})
+                self.facts.subset = only_test.describe_subset({"test": len(self.problems)})
 
     def tokenize_with(self, tokenization: Tokenization) -> None:
         self.tokenization = tokenization
         self.used_length = min(self.length, tokenization.context)
         self.streams = [
-            PackedSource(name, own.training, tokenization, self.used_length, self.plan.seed)
-            for name, own in self.corpora.items()
+            PackedSource(name, corpus.training, tokenization, self.used_length, self.plan.seed)
+            for name, corpus in self.corpora.items()
         ]
 
     def train_size(self) -> int:
         raise InputError("A mixture has no epochs. Set trainer.max_steps.")
 
     def train_batch(self, step: int, part: int, num_parts: int) -> Batch:
-        size, weights = self.batch_size // num_parts, [own.weight for own in self.corpora.values()]
+        size = self.batch_size // num_parts
+        weights = [corpus.weight for corpus in self.corpora.values()]
         first = step * self.batch_size + part * size
         places = (place(position, weights, self.plan.seed) for position in range(first, first + size))
         return {
@@ -146,4 +161,4 @@ class Mathematics(DataModule):
         return [tokens[number * len(tokens) // count :][: self.used_length].tolist() for number in range(count)]
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, Any]:
-        return self.own_items(evaluation)
+        return self.method_items(evaluation)

@@ -24,7 +24,6 @@ from paperrun.parts.language.token_losses.cost import TokenCost
 from paperrun.parts.language.token_losses.network import LossNetwork
 from paperrun.parts.language.token_losses.objectives import MLE
 from paperrun.runner.base import Items, Method, Outputs, Scores
-from paperrun.spreadsheets import write_csv
 
 log = logging.getLogger(__name__)
 
@@ -62,16 +61,16 @@ class MathsEvaluation(Method):
 
     def _possible_tasks(self, data: Mathematics) -> list[Task]:
         is_fresh = self.generations is None
+        has_text = data.corpora or any(problem.solution for problem in data.problems)
         possible = {
-            "perplexity": is_fresh
-            and not self.endpoint.url
-            and (data.corpora or any(own.solution for own in data.problems)),
+            "perplexity": is_fresh and not self.endpoint.url and has_text,
             "answers": data.problems,
             "programs": data.problems,
             "proofs": is_fresh and data.theorems,
             "overlap": data.problems and data.corpora,
         }
-        if not (tasks := [task for task in self.asked if possible[task]]):
+        tasks = [task for task in self.asked if possible[task]]
+        if not tasks:
             raise InputError(
                 f"None of method.tasks={self.asked} can run on this data. answers and programs need problems, proofs "
                 "need theorems, overlap needs problems and corpora, and perplexity a local model and text."
@@ -86,24 +85,22 @@ class MathsEvaluation(Method):
         return open_backend(self.model, self.backend_options, self.endpoint) if is_needed else None
 
     def build(self, data: Mathematics) -> None:
-        self.data, self.tasks, data.own_items = data, self._possible_tasks(data), self.item_sets
+        self.data = data
+        self.tasks = self._possible_tasks(data)
+        data.method_items = self.item_sets
         self.prover = Lean(self.proofs.lean) if "proofs" in self.tasks else None
         self.contamination = Contamination(data.problems, self.window) if "overlap" in self.tasks else None
-        self.shards = [(name, at) for name, own in data.corpora.items() for at in range(len(own.shards))]
+        self.shards = [(name, at) for name, corpus in data.corpora.items() for at in range(len(corpus.shards))]
         limits = {"answers": None, "programs": self.programs}
         self.answerers: dict[str, Answerer] = {
             task: Answerer(data.style, data.exemplars, self.answers, limits[task])
             for task in self.tasks
             if task in limits
         }
-        self.stored = (
-            {
-                task: written.read_generations(self.generations / f"{task}.jsonl", data.problems)
-                for task in self.answerers
-            }
-            if self.generations
-            else {}
-        )
+        self.stored: dict[str, dict[int, dict[str, Any]]] = {}
+        if self.generations:
+            for task in self.answerers:
+                self.stored[task] = written.read_generations(self.generations / f"{task}.jsonl", data.problems)
         self.scored: dict[str, list[Scored]] = {}
         if backend := self.load_backend():
             self.backend = backend
@@ -118,16 +115,17 @@ class MathsEvaluation(Method):
         self.data.tokenize_with(tokenization)
         if "perplexity" in self.tasks:
             self.scored = {
-                f"perplexity_{name}": [(own, 1) for own in self.data.held_out_sequences(name)]
+                f"perplexity_{name}": [(tokens, 1) for tokens in self.data.held_out_sequences(name)]
                 for name in self.data.corpora
             }
-            solved = [own for own in self.data.problems if own.solution]
+            solved = [problem for problem in self.data.problems if problem.solution]
             self.scored["solution_perplexity"] = [
-                solution_sequence(self.data.style, own, tokenization) for own in solved
+                solution_sequence(self.data.style, problem, tokenization) for problem in solved
             ]
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
-        data, limit = self.data, None if self.data.has_only_items else self.data.eval_limit
+        data = self.data
+        limit = data.item_limit
         items = functools.partial(ItemSet, batch_size=data.eval_batch_size, fetch=lambda numbers: {})
         sets = {}
         for name, sequences in self.scored.items():
@@ -136,8 +134,8 @@ class MathsEvaluation(Method):
                 sets[name] = items(len(sequences), batch_size=2, limit=limit if is_solutions else None)
         if evaluation == "val":
             return sets
+        fewest = None if data.has_only_items else min(filter(None, (limit, self.answers.limit)), default=None)
         for task in self.answerers:
-            fewest = None if data.has_only_items else min(filter(None, (limit, self.answers.limit)), default=None)
             sets[task] = items(len(self.stored[task])) if self.stored else items(len(data.problems), limit=fewest)
         if self.prover:
             sets["proofs"] = items(len(data.theorems), limit=limit)
@@ -150,15 +148,19 @@ class MathsEvaluation(Method):
         return self.backend
 
     def _answered(self, task: str, numbers: list[int]) -> list[dict[str, Any]]:
-        answerer, stored = self.answerers[task], list(self.stored.get(task, {}).items())
-        problems = [self.data.problems[stored[at][0] if stored else at] for at in numbers]
-        texts = (
-            [stored[at][1] for at in numbers] if stored else answerer.write(problems, self._moved_backend(), self.seed)
-        )
+        answerer = self.answerers[task]
+        if self.stored:
+            stored = list(self.stored[task].items())
+            problems = [self.data.problems[stored[at][0]] for at in numbers]
+            texts = [stored[at][1] for at in numbers]
+        else:
+            problems = [self.data.problems[at] for at in numbers]
+            texts = answerer.write(problems, self._moved_backend(), self.seed)
         return list(map(answerer.graded, problems, texts))
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        name, numbers = batch["set"], batch["index"]
+        name = batch["set"]
+        numbers = batch["index"]
         if name in self.scored:
             return summed_losses(self.network, [self.scored[name][at] for at in numbers], self.device)
         if name in self.answerers:
@@ -168,11 +170,8 @@ class MathsEvaluation(Method):
             return {"row": attempt(theorems, self.prover, self.proofs, self._moved_backend, self.seed)}
         assert self.contamination is not None
         corpus, shard = self.shards[numbers[0]]
-        return {
-            "row": [
-                self.contamination.scan(corpus, self.data.corpora[corpus].shards[shard].documents()) | {"shard": shard}
-            ]
-        }
+        scan = self.contamination.scan(corpus, self.data.corpora[corpus].shards[shard].documents())
+        return {"row": [scan | {"shard": shard}]}
 
     predict_step = test_step
 
@@ -189,7 +188,7 @@ class MathsEvaluation(Method):
         if self.answerers:
             scores.notes = {
                 "grader": "math-verify",
-                "exemplars": {task: own.shown for task, own in self.answerers.items()},
+                "exemplars": {task: answerer.shown for task, answerer in self.answerers.items()},
             }
         for part in parts:
             scores = Scores(scores.metrics | part.metrics, scores.per_item | part.per_item, scores.notes | part.notes)
@@ -202,10 +201,11 @@ class MathsEvaluation(Method):
             write_json_lines(outputs.artifacts / "proofs.jsonl", items["proofs"]["row"])
         if "overlap" in items and self.contamination:
             header = ["id", "part", "corpus", "shard", "document"]
-            write_csv(outputs.artifacts / "overlap.csv", header, self.contamination.rows(items["overlap"]["row"]))
+            outputs.write_table("overlap", header, self.contamination.rows(items["overlap"]["row"]))
         if perplexities := self._perplexities(items):
             named = {
-                name.removeprefix("perplexity_").replace("_perplexity", "s"): own for name, own in perplexities.items()
+                name.removeprefix("perplexity_").replace("_perplexity", "s"): value
+                for name, value in perplexities.items()
             }
-            write_csv(outputs.artifacts / "perplexities.csv", ["text", "perplexity"], named.items())
+            outputs.write_table("perplexities", ["text", "perplexity"], named.items())
             written.draw_perplexities(outputs.figures / "perplexities.png", named)

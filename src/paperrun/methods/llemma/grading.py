@@ -13,7 +13,8 @@ _LONGEST_ANSWER = 1000
 
 
 def last_boxed(solution: str) -> str | None:
-    if not (starts := list(re.finditer(r"\\(?:boxed|fbox)\s*(\{|[^\s$]+)", solution))):
+    starts = list(re.finditer(r"\\(?:boxed|fbox)\s*(\{|[^\s$]+)", solution))
+    if not starts:
         return None
     if starts[-1][1] != "{":
         return starts[-1][1]
@@ -28,7 +29,9 @@ def last_boxed(solution: str) -> str | None:
 def stated_expression(text: str) -> str | None:
     """What follows `The final answer is`."""
     found = re.search(r"The final answer is(.*?)(?:I hope it is correct|$)", text, re.MULTILINE)
-    return (re.sub(r"^\$+|(?<!\\)\$+$", "", found[1].strip().removesuffix(".")).strip() or None) if found else None
+    if not found:
+        return None
+    return re.sub(r"^\$+|(?<!\\)\$+$", "", found[1].strip().removesuffix(".")).strip() or None
 
 
 def stated_number(text: str) -> str | None:
@@ -65,7 +68,7 @@ def are_equivalent(answer: str, gold: str) -> bool:
         return bool(gold)
     if max(len(answer), len(gold)) > _LONGEST_ANSWER:
         return False
-    if all(re.fullmatch(r"-?\d+(?:\.\d+)?", own) for own in (answer, gold)):
+    if all(re.fullmatch(r"-?\d+(?:\.\d+)?", text) for text in (answer, gold)):
         return Fraction(answer) == Fraction(gold)
     if _word(answer) or _word(gold):
         return (_word(answer) or answer.strip("()").casefold()) == (_word(gold) or gold.strip("()").casefold())
@@ -75,9 +78,12 @@ def are_equivalent(answer: str, gold: str) -> bool:
 
 
 def majority(answers: Sequence[str | None], same: Callable[[str, str], bool] = are_equivalent) -> list[tuple[str, int]]:
-    """Each group of equivalent answers by its first member, the largest first. Ties go to the first to appear."""
+    """The majority vote behind maj@k: each group of equivalent answers, by its first member, with its size.
+
+    The largest group comes first, and ties go to the first to appear.
+    """
     votes: dict[str, int] = {}
     for answer in filter(None, answers):
-        group = next((own for own in votes if same(answer, own)), answer)
+        group = next((first for first in votes if same(answer, first)), answer)
         votes[group] = votes.get(group, 0) + 1
     return sorted(votes.items(), key=lambda pair: -pair[1])

@@ -85,10 +85,12 @@ class Lean:
                 stderr=taken,
             )
             taken.seek(0)
-            said, messages = taken.read().decode(errors="replace"), []
+            said = taken.read().decode(errors="replace")
+        messages = []
         for line in said.split("\n"):
             with suppress(ValueError):
-                messages += [json.loads(line)] if line.startswith("{") else []
+                if line.startswith("{"):
+                    messages.append(json.loads(line))
         return messages, said
 
     def check(self, attempts: Sequence[tuple[str, Sequence[str]]]) -> list[Outcome]:
@@ -105,24 +107,28 @@ class Lean:
         return outcomes
 
     def _check_together(self, attempts: Sequence[tuple[str, Sequence[str]]]) -> list[Outcome | None]:
-        lines, starts = self.header.split("\n"), []
+        lines = self.header.split("\n")
+        starts = []
         for number, (statement, tactics) in enumerate(attempts):
             starts.append(len(lines) + 1)
             body = textwrap.indent("\n".join(tactics or ["skip"]), "  ")
             named = _NAME.sub(f"theorem attempt_{number}", statement, 1)
             lines += f"{named} := by\n{body}\n#print axioms attempt_{number}".split("\n")
-        own: list[list[dict[str, Any]]] = [[] for _ in attempts]
+        by_attempt: list[list[dict[str, Any]]] = [[] for _ in attempts]
         for message in self._messages("\n".join(lines) + "\n")[0]:
             if number := bisect.bisect(starts, message["pos"]["line"]):
-                own[number - 1].append(message)
-        return [_outcome(messages, end - 1) for messages, end in zip(own, [*starts[1:], len(lines) + 1], strict=True)]
+                by_attempt[number - 1].append(message)
+        return [
+            _outcome(messages, end - 1) for messages, end in zip(by_attempt, [*starts[1:], len(lines) + 1], strict=True)
+        ]
 
 
 def _outcome(messages: list[dict[str, Any]], last_line: int) -> Outcome | None:
     """None if Lean never reached the attempt's last line. Silence is no proof: `sorry` gives only a warning."""
-    if not (closing := [own["data"] for own in messages if own["pos"]["line"] == last_line]):
+    closing = [message["data"] for message in messages if message["pos"]["line"] == last_line]
+    if not closing:
         return None
-    if errors := [own for own in messages if own["severity"] == "error"]:
+    if errors := [message for message in messages if message["severity"] == "error"]:
         is_open = len(errors) == 1 and errors[0].get("kind") == "Tactic.unsolvedGoals"
         return Outcome("open", errors[0]["data"].partition("\n")[2].strip()) if is_open else _FAILED
     said = re.fullmatch(

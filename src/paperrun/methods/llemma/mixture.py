@@ -18,14 +18,15 @@ _DOCUMENTS_AT_ONCE = 256
 
 
 def place(position: int, weights: Sequence[float], seed: int) -> tuple[int, int]:
-    """Which source fills `position`, and how many earlier ones it has filled.
+    """Llemma's data mixture: which source fills `position`, and how many earlier ones it has filled.
 
     The first source takes every position at which its share of them passes a whole number, and the others divide what
     is left in the same way. So any stretch of the stream has the weights' shares, to within a sequence a source.
     """
     exact = list(map(Fraction, weights))
     for source, weight in enumerate(exact[:-1]):
-        share, phase = weight / sum(exact[source:]), Fraction(derive_seed(seed, "phase", source), 2**63)
+        share = weight / sum(exact[source:])
+        phase = Fraction(derive_seed(seed, "phase", source), 2**63)
         taken = math.floor(position * share + phase)
         if math.floor((position + 1) * share + phase) > taken:
             return source, taken
@@ -37,10 +38,11 @@ def tokens_of(shard: Shard, tokenization: Tokenization) -> NDArray:
     """Its documents, each followed by the end-of-text token. Tokenised once, and memory-mapped from then on."""
 
     def produce() -> Iterator[tuple[list[int]]]:
-        tokenizer, documents = tokenization.tokenizer, (text for text in shard.documents() if text.strip())
+        tokenizer = tokenization.tokenizer
+        documents = (text for text in shard.documents() if text.strip())
         while texts := list(islice(documents, _DOCUMENTS_AT_ONCE)):
             encoded = tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
-            yield (list(chain.from_iterable([*own, tokenizer.eos_token_id] for own in encoded)),)
+            yield (list(chain.from_iterable([*ids, tokenizer.eos_token_id] for ids in encoded)),)
 
     return mapped_arrays(["packed", shard.key, tokenization.key], ("ids",), produce)[0]
 
@@ -74,6 +76,8 @@ class PackedSource:
                     start = _shuffled(self.counts[number], self.seed, self.name, epoch, number)[index] * self.length
                     return self.tokens(number)[start : start + self.length]
                 index -= self.counts[number]
-            if not (total := sum(self.counts.values())):
+            total = sum(self.counts.values())
+            if not total:
                 raise InputError(f"The corpus {self.name} has fewer than data.length={self.length} tokens to train on.")
-            epoch, index = epoch + 1 + index // total, index % total
+            skipped_epochs, index = divmod(index, total)
+            epoch += 1 + skipped_epochs

@@ -17,7 +17,10 @@ from paperrun.runner.base import Items, Outputs
 
 
 def rate_factor(step: int, warmup: int, total: int, final: float) -> float:
-    """A linear rise until `warmup`, and a cosine to `final` at `total`. The first update is step 1."""
+    """Llemma's schedule, as a share of the peak rate. The first update is step 1.
+
+    s / W up to the warm-up W, and then final + (1 - final) (1 + cos(pi (s - W) / (S - W))) / 2 up to the total S.
+    """
     if step <= warmup:
         return step / max(warmup, 1)
     return final + (1 - final) * (1 + math.cos(math.pi * min((step - warmup) / max(total - warmup, 1), 1))) / 2
@@ -50,7 +53,8 @@ class ContinuedPretraining(MathsEvaluation):
 
     def load_backend(self) -> Backend:
         """Without a cache of replies, as the weights are not those that the model's name stands for."""
-        model, options = language_models.load_causal_lm(self.model, self.rope_base), self.backend_options
+        model = language_models.load_causal_lm(self.model, self.rope_base)
+        options = self.backend_options
         language_models.switch_off_dropout(model)
         if self.activation_checkpointing:
             model.gradient_checkpointing_enable({"use_reentrant": False})
@@ -72,6 +76,7 @@ class ContinuedPretraining(MathsEvaluation):
         return scheduled(optimizer, lambda done: rate_factor(done + 1, self.warmup_steps, total, self.final_lr_share))
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        """The mean next-token cross-entropy over packed sequences, (batch, length)."""
         return self.network(batch["input_ids"], batch["input_ids"]).loss
 
     def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:

@@ -27,16 +27,17 @@ class WindowIndex:
         self.tables: dict[int, dict[tuple[str, ...], list[int]]] = defaultdict(lambda: defaultdict(list))
         for number, words in enumerate(self.words):
             size = min(len(words), _LEADING_WORDS) if window == "whole" else window
-            for own in _windows(words[:size] if window == "whole" else words, size):
-                self.tables[size][own].append(number)
+            for gram in _windows(words[:size] if window == "whole" else words, size):
+                self.tables[size][gram].append(number)
 
     def hits(self, document: str) -> set[int]:
+        """Llemma's n-gram overlap: the numbers of the items that share a window of words with the document."""
         words = document.split()
         found = {
             number
             for size, table in self.tables.items()
-            for own in table.keys() & _windows(words, size)
-            for number in table[own]
+            for gram in table.keys() & _windows(words, size)
+            for number in table[gram]
         }
         if self.window != "whole" or not found:
             return found
@@ -49,10 +50,11 @@ class Contamination:
 
     def __init__(self, problems: Sequence[Problem], window: Window) -> None:
         self.problems = problems
-        self.index = WindowIndex([text for own in problems for text in (own.text, own.solution)], window)
+        self.index = WindowIndex([text for problem in problems for text in (problem.text, problem.solution)], window)
 
     def scan(self, corpus: str, documents: Iterable[str]) -> dict[str, Any]:
-        count, hits = 0, []
+        count = 0
+        hits = []
         for count, document in enumerate(documents, 1):
             if found := self.index.hits(document):
                 hits.append((count, sorted(found)))
@@ -75,16 +77,16 @@ class Contamination:
         hit = {number for scan in scans for _, numbers in scan["hits"] for number in numbers}
         shortest = 1 if self.index.window == "whole" else self.index.window
         metrics: dict[str, float] = {
-            name: sum(scan["documents"] if name == "documents" else len(scan["hits"]) for scan in scans)
-            for name in ("documents", "documents_hit")
+            "documents": sum(scan["documents"] for scan in scans),
+            "documents_hit": sum(len(scan["hits"]) for scan in scans),
         }
         for side, name in enumerate(("problems", "solutions")):
             metrics[f"{name}_hit"] = sum(number % 2 == side for number in hit)
             metrics[f"{name}_too_short"] = sum(len(words) < shortest for words in self.index.words[side::2])
         seen = {self.problems[number // 2].id for number in hit}
+        graded = [row for row in answers if "scores" in row]
         for name, is_seen in (("accuracy_if_hit", True), ("accuracy_if_not_hit", False)):
-            if own := [
-                row["scores"]["accuracy"] for row in answers if "scores" in row and (row["id"] in seen) == is_seen
-            ]:
-                metrics[name] = statistics.fmean(own)
+            accuracies = [row["scores"]["accuracy"] for row in graded if (row["id"] in seen) == is_seen]
+            if accuracies:
+                metrics[name] = statistics.fmean(accuracies)
         return Scores(metrics, notes={"overlap_window": self.index.window})

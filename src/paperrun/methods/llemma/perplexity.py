@@ -23,11 +23,13 @@ def solution_sequence(style: Style, problem: Problem, tokenization: Tokenization
 
 
 def summed_losses(network: Any, sequences: list[Scored], device: torch.device) -> dict[str, Tensor]:
-    tokens, mask = padded([own for own, _ in sequences], device)
+    """Each sequence's summed -ln p over its scored tokens, and their number; both (sequences,)."""
+    tokens, mask = padded([ids for ids, _ in sequences], device)
     given = tokens.new_tensor([count for _, count in sequences])[:, None]
     labels = tokens.masked_fill((mask == 0) | (mask.cumsum(1) <= given), IGNORED)
     return {"nll": network(tokens, labels, 1.0).nll.double().sum(1), "tokens": (labels != IGNORED).sum(1)}
 
 
 def perplexity(columns: dict[str, Tensor]) -> float:
+    """exp(the mean cross-entropy over all scored tokens)"""
     return float((columns["nll"].sum() / columns["tokens"].sum()).exp())

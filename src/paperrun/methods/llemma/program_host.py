@@ -10,7 +10,8 @@ def main(seconds: int, memory_bytes: int, file_bytes: int) -> None:
     limits = {"CPU": seconds, "AS": memory_bytes, "FSIZE": file_bytes, "CORE": 0}
     for name, limit in limits.items():
         resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (limit, limit))
-    target, names = Path("answer.txt").absolute(), dict[str, Any](__name__="program")
+    target = Path("answer.txt").absolute()
+    names = dict[str, Any](__name__="program")
     exec(compile(Path("program.py").read_text(encoding="utf-8"), "program.py", "exec"), names)
     answer = names["answer"] if "answer" in names else names["solution"]()
     if answer is None:

@@ -33,17 +33,18 @@ def _proposer(options: ProofOptions, backend: Callable[[], Backend], seed: int) 
 def attempt(
     theorems: Sequence[Theorem], prover: Prover, options: ProofOptions, backend: Callable[[], Backend], seed: int
 ) -> list[dict[str, Any]]:
-    rows, starts = [], prover.check([(own.statement, ()) for own in theorems])
-    supported = [own for own, start in zip(theorems, starts, strict=True) if start.kind == "open"]
-    tried = [(own.statement, (tactic,)) for own in supported for tactic in options.fixed_tactics]
-    closed = {own[0] for own, outcome in zip(tried, prover.check(tried), strict=True) if outcome.kind == "proved"}
+    rows = []
+    starts = prover.check([(theorem.statement, ()) for theorem in theorems])
+    supported = [theorem for theorem, start in zip(theorems, starts, strict=True) if start.kind == "open"]
+    tried = [(theorem.statement, (tactic,)) for theorem in supported for tactic in options.fixed_tactics]
+    outcomes = zip(tried, prover.check(tried), strict=True)
+    closed = {statement for (statement, _), outcome in outcomes if outcome.kind == "proved"}
     for theorem, start in zip(theorems, starts, strict=True):
         row: dict[str, Any] = theorem._asdict() | {"is_supported": start.kind == "open", "proof": None, "expansions": 0}
         if row["is_supported"]:
             propose = _proposer(options, backend, seed)
-            row |= best_first(
-                theorem.statement, start.state, prover, propose, options.expansions, options.seconds
-            )._asdict()
+            found = best_first(theorem.statement, start.state, prover, propose, options.expansions, options.seconds)
+            row |= found._asdict()
         rows.append(row | {"closed_by_fixed_tactic": theorem.statement in closed})
     return rows
 

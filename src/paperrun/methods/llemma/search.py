@@ -70,8 +70,13 @@ class Found(NamedTuple):
 
 
 def best_first(statement: str, state: str, prover: Prover, propose: Proposer, expansions: int, seconds: float) -> Found:
-    """States are expanded in order of the summed scores on their paths. A proof must also pass by itself."""
-    order, visited, deadline = itertools.count(), set[str](), time.monotonic() + seconds
+    """Llemma's best-first search: the next state to expand has the largest sum of tactic scores on its path.
+
+    A tactic's score is its log-probability divided by its tokens. A proof must also pass when checked by itself.
+    """
+    order = itertools.count()
+    visited: set[str] = set()
+    deadline = time.monotonic() + seconds
     heap: list[tuple[float, int, str, Path]] = [(0.0, next(order), state, ())]
     while heap and len(visited) < expansions and time.monotonic() < deadline:
         cost, _, state, path = heapq.heappop(heap)
@@ -93,11 +98,18 @@ def model_proposer(backend: Backend, candidates: int, max_tokens: int, seed: int
 
     def propose(state: str) -> dict[str, float]:
         kind: Literal["beams", "generate"] = "beams" if backend.has_probabilities else "generate"
-        temperature = float(kind == "generate")
-        prompt = _PROMPT.format(state=state)
-        (reply,) = backend.run([Request(prompt, kind, (), candidates, temperature, 1.0, max_tokens, ("---",), seed)])
+        request = Request(
+            _PROMPT.format(state=state),
+            kind,
+            n=candidates,
+            temperature=1.0 if kind == "generate" else 0.0,
+            max_tokens=max_tokens,
+            stop=("---",),
+            seed=seed,
+        )
+        (reply,) = backend.run([request])
         tactics = [text.strip() for text in reply.texts]
-        scores = reply.scores or [math.log(tactics.count(own) / len(tactics)) for own in tactics]
+        scores = reply.scores or [math.log(tactics.count(tactic) / len(tactics)) for tactic in tactics]
         # Sorted, so that the best score of a repeated tactic comes last and stays.
         return {tactic: score for score, tactic in sorted(zip(scores, tactics, strict=True)) if tactic}
 
