@@ -86,7 +86,7 @@ def test_gambits_own_files_give_its_payoffs_and_equilibria(shared):
         assert_close(game.payoffs, torch.tensor(expected["payoffs"], dtype=torch.float64))
         assert (max_deviation_gain(payoffs) == 0).sum() == expected["n_pure"]
         for equilibrium in expected["equilibria"]:
-            gap = regrets(payoffs, [torch.tensor([own], dtype=torch.float64) for own in equilibrium]).max()
+            gap = regrets(payoffs, [torch.tensor([strategy], dtype=torch.float64) for strategy in equilibrium]).max()
             assert gap <= 1e-6 * (payoffs.max() - payoffs.min())
 
 

@@ -23,12 +23,12 @@ def test_nashpys_equilibria_have_no_gap_before_or_after_normalising():
     assert equilibria
     for equilibrium in equilibria:
         for game in (payoffs, normalised(payoffs)):
-            assert regrets(game, [torch.tensor(own)[None] for own in equilibrium]).abs().max() < 1e-9
+            assert regrets(game, [torch.tensor(strategy)[None] for strategy in equilibrium]).abs().max() < 1e-9
 
 
 def test_the_prisoners_dilemma():
-    own = torch.tensor([[3.0, 0], [5, 1]])
-    payoffs = torch.stack([own, own.T])[None]
+    row_player = torch.tensor([[3.0, 0], [5, 1]])
+    payoffs = torch.stack([row_player, row_player.T])[None]
     assert regrets(payoffs, [torch.tensor([[1.0, 0]]), torch.tensor([[0.5, 0.5]])]).tolist() == [[1.5, 1.0]]
     assert max_deviation_gain(payoffs).tolist() == [[[2, 1], [1, 0]]]
 
@@ -45,7 +45,7 @@ def test_padding_changes_no_score(task):
     for games in (padded([small]), padded([small, large])):
         inputs, mask = tasks.model_inputs(task, games)
         output = torch.zeros(len(mask), sum(mask.shape[1:])) if task == "nash" else torch.ones(mask.shape)
-        scores.append({name: own[0] for name, own in tasks.judged(task, output, inputs, games)[0].items()})
+        scores.append({name: values[0] for name, values in tasks.judged(task, output, inputs, games)[0].items()})
     assert_close(*scores)
 
 

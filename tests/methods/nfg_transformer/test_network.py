@@ -73,11 +73,11 @@ def test_outputs_and_losses_equal_the_authors(case):
     payoffs, mask = torch.tensor([case["payoffs"]]), torch.tensor([case["mask"]])
     for found, expected in zip(network("nash").encoder(payoffs, mask), case["embeddings"], strict=True):
         close_to(found, expected)
-    close_to(network("nash")(payoffs, mask), [logit for own in case["per_action"] for logit in own])
+    close_to(network("nash")(payoffs, mask), [logit for logits in case["per_action"] for logit in logits])
     close_to(network("deviation_gain")(payoffs, mask), case["per_joint"])
     close_to(network("payoff")(payoffs, mask), case["per_payoff"])
     if "profile" in case:
-        regret = regrets(payoffs, [torch.tensor([own]) for own in case["profile"]])
+        regret = regrets(payoffs, [torch.tensor([strategy]) for strategy in case["profile"]])
         close_to(regret.amax(1), case["ne_gap"])
         close_to(regret.sum(1), case["nash_conv"])
         close_to(max_deviation_gain(payoffs), case["max_deviation_gain"])

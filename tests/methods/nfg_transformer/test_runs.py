@@ -24,6 +24,7 @@ def trained(tmp_path_factory):
     return directory
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["[3,3]", "[5,2]", "[2,2,2]"])
 def test_one_model_beats_the_uniform_profile_on_any_shape(trained, paperrun, shape):
     paperrun(f"from_run={trained}", "stage=test", f"data.shape={shape}", "hydra.run.dir=ours")
@@ -32,6 +33,7 @@ def test_one_model_beats_the_uniform_profile_on_any_shape(trained, paperrun, sha
     assert result_of("ours")["metrics"]["test/nash_gap"] < 0.7 * result_of("floor")["metrics"]["test/nash_gap"]
 
 
+@pytest.mark.slow
 def test_strategies_come_with_their_exact_gap_in_the_games_own_names_and_units(trained, paperrun):
     Path("games").mkdir()
     Path("games/dilemma.nfg").write_text(DILEMMA)
@@ -108,15 +110,14 @@ def test_mistakes_are_named(paperrun, arguments, message):
     assert message in paperrun(*SMOKE, *arguments, status=2).output
 
 
-def test_weights_serve_only_their_task_and_an_mlp_only_its_shape(trained, paperrun):
-    assert (
-        "not trained for"
-        in paperrun(f"from_run={trained}", "stage=test", "method.task=deviation_gain", status=2).output
-    )
+def test_weights_serve_only_their_task_and_an_mlp_only_its_shape(paperrun):
     paperrun("method=equivariant_mlp", "scale=smoke", "hydra.run.dir=mlp")
     assert "[3, 2]" in paperrun("from_run=mlp", "stage=test", "data.shape=[4,4]", status=2).output
+    paperrun(*SMOKE, "hydra.run.dir=nash")
+    assert "not trained for" in paperrun("from_run=nash", "stage=test", "method.task=deviation_gain", status=2).output
 
 
+@pytest.mark.slow
 def test_named_sets(trained, paperrun, shared):
     for name, count in (("gambit_games", 27), ("meta_games", 2)):
         paperrun(f"from_run={trained}", "stage=test", f"data={name}", f"hydra.run.dir={name}")

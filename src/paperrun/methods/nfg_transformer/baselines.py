@@ -37,16 +37,19 @@ class FlatNetwork(nn.Module):
     def forward(self, payoffs: Tensor) -> Tensor:
         inverses = []
         if self.sort:
-            means = [by_own_action(own, player).mean(2) for player, own in enumerate(payoffs.unbind(1))]
+            means = [
+                by_own_action(player_payoffs, player).mean(2) for player, player_payoffs in enumerate(payoffs.unbind(1))
+            ]
             orders = [mean.argsort(dim=1, descending=True, stable=True) for mean in means]
-            payoffs, inverses = _reordered(payoffs, orders), [order.argsort(1) for order in orders]
+            payoffs = _reordered(payoffs, orders)
+            inverses = [order.argsort(1) for order in orders]
         output = self.layers(payoffs.flatten(1))
         if not self.is_nash:
             return _reordered(output.unflatten(1, self.shape), inverses)
         if not self.sort:
             return output
         return torch.cat(
-            [own.gather(1, back) for own, back in zip(output.split(self.shape, 1), inverses, strict=True)], 1
+            [logits.gather(1, back) for logits, back in zip(output.split(self.shape, 1), inverses, strict=True)], 1
         )
 
 
@@ -58,7 +61,8 @@ def fit_elo(
     u and v have `cycles` columns: none is Elo, and more multidimensional Elo. The loss is the summed cross-entropy
     plus ridge / 2 times the squared parameters. It is not convex with cycles, so the best of `starts` fits is taken.
     """
-    wins, agents = wins.where(observed, 0.5), wins.shape[1]
+    wins = wins.where(observed, 0.5)
+    agents = wins.shape[1]
     first = torch.randn(starts, 1, agents, 1 + 2 * cycles, generator=generator, device=generator.device)
     parameters = 0.3 * first.to(wins).repeat(1, len(wins), 1, 1)
     ratings, u, v = parameters.split([1, cycles, cycles], -1)
@@ -69,6 +73,7 @@ def fit_elo(
 
     optimizer = torch.optim.Adam([parameters], fused=True)
     for step in range(steps):
+        # The loss's gradient, written out: on tables this small, autograd doubles the time.
         error = (logits().sigmoid() - wins) * observed
         pull = error - error.mT
         parameters.grad = torch.cat([pull.sum(-1, keepdim=True), pull @ v, -pull @ u], -1) + ridge * parameters

@@ -10,7 +10,7 @@ _SMALLEST_WEIGHT_NORM = 1e-3
 
 @torch.no_grad()
 def clip_by_unit(parameters: Iterable[Tensor], limit: float) -> None:
-    """Caps the gradient norm of each output unit, or of a whole vector, at `limit` times its weights' norm."""
+    """g <- g min(1, limit max(|w|, 0.001) / |g|), for the weights w of each output unit, or a whole vector."""
     for weight in parameters:
         if weight.grad is not None:
             allowed = limit * weight.norm(dim=-1, keepdim=True).clamp(min=_SMALLEST_WEIGHT_NORM)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -56,6 +55,7 @@ class SampledGames(DataModule):
         self.hides_payoffs = False
 
     def load(self, stage: Stage) -> None:
+        super().load(stage)
         source = f"{self.sampler} games of {' x '.join(map(str, self.shape))}"
         fingerprint = value_digest([source, self.latent, self.observed, self.seed])[:16]
         self.facts = DataFacts(source, fingerprint, {"val": self.val_games, "test": self.test_games}, synthetic=True)
@@ -153,10 +153,13 @@ class GameFiles(SampledGames):
         self.split = split
 
     def load(self, stage: Stage) -> None:
-        where, paths = str(self.path), [Path(str(self.path))]
+        super().load(stage)
+        where = str(self.path)
+        paths = [Path(str(self.path))]
         if self.source is not None:
             located = self.source.locate(Path(self.path) if self.path else None)
-            where, paths = str(located.folder), [files[0] for files in located.files.values()]
+            where = str(located.folder)
+            paths = [files[0] for files in located.files.values()]
         self.games = [game for path in paths for game in read_games(path, self.read, self.stacked)]
         self.splits = {"predict" if stage == "predict" else "test": list(range(len(self.games)))}
         if self.train_on == "files" and stage != "predict":
@@ -165,7 +168,8 @@ class GameFiles(SampledGames):
         elif stage == "fit":
             where += ", with any training on synthetic games"
         content = [tensor_digest(game.payoffs for game in self.games), [game.actions for game in self.games]]
-        self.facts = DataFacts(where, value_digest(content)[:16], {n: len(own) for n, own in self.splits.items()})
+        sizes = {split: len(numbers) for split, numbers in self.splits.items()}
+        self.facts = DataFacts(where, value_digest(content)[:16], sizes)
 
     def _split(self) -> dict[str, list[int]]:
         order = torch.randperm(len(self.games), generator=generator(self.seed, "split")).tolist()
@@ -190,7 +194,7 @@ class GameFiles(SampledGames):
         return len(self.games[number].players)
 
     def _by_players(self, numbers: Sequence[int]) -> dict[int, list[int]]:
-        return {count: list(own) for count, own in groupby(sorted(numbers, key=self._players), self._players)}
+        return {count: list(group) for count, group in groupby(sorted(numbers, key=self._players), self._players)}
 
     def train_size(self) -> int:
         return len(self.splits["train"]) if "train" in self.splits else super().train_size()
@@ -201,8 +205,8 @@ class GameFiles(SampledGames):
         chosen = [self.splits["train"][index] for index in self.train_indices(step).chunk(num_parts)[part].tolist()]
         groups = []
         for numbers in self._by_players(chosen).values():
-            games, show = [self.games[n] for n in numbers], partial(self._shown_in_training, step)
-            groups.append(padded(games, [*map(show, numbers)] if self.hides_payoffs else None))
+            shown = [self._shown_in_training(step, number) for number in numbers] if self.hides_payoffs else None
+            groups.append(padded([self.games[number] for number in numbers], shown))
         return {"groups": groups}
 
     def _shown_in_training(self, step: int, number: int) -> Tensor:

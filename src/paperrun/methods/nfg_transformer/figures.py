@@ -23,21 +23,21 @@ def _heatmap(axis: Axes, values: Tensor, game: Game, title: str, colours: str, l
         axis.set_yticks(range(len(values)), [name[:14] for name in game.actions[0]])
     if len(game.players) == 2 and values.shape[1] <= _MOST_NAMED_ACTIONS:
         names = [name[:14] for name in game.actions[1]]
-        axis.set_xticks(range(len(names)), names, rotation=90 * (max(map(len, names)) > 2))
+        axis.set_xticks(range(len(names)), names, rotation=90 if max(map(len, names)) > 2 else 0)
 
 
 def attention(path: Path, game: Game, inputs: Tensor, mask: Tensor, states: Sequence[BlockState]) -> None:
     """Of the first player, in a batch of one game. Rows are its actions, and columns what the others play."""
-    payoffs, hidden = by_own_action(inputs[:, 0], 0)[0], ~by_own_action(mask, 0)[0]
+    payoffs = by_own_action(inputs[:, 0], 0)[0]
+    hidden = ~by_own_action(mask, 0)[0]
     with panels(path, 1 + len(states), columns=4 if len(states) < 4 else 3, size=(2.9, 2.5)) as axes:
         limits = float(payoffs.min()), float(payoffs.max())
         _heatmap(axes[0], payoffs.masked_fill(hidden, torch.nan), game, f"Payoffs in {game.name[-20:]}", "RdBu", limits)
         axes[0].set(ylabel="the first player's action", xlabel="the others' actions")
         weights = torch.cat([by_own_action(state.attention[:, 0].mean(1), 0) for state in states])
-        for number, (axis, own) in enumerate(
-            zip(axes[1:], weights.cpu().masked_fill(hidden, torch.nan), strict=True), 1
-        ):
-            _heatmap(axis, own, game, f"Attention in block {number}", "Blues", (0, float(weights.max())))
+        by_block = weights.cpu().masked_fill(hidden, torch.nan)
+        for number, (axis, paid) in enumerate(zip(axes[1:], by_block, strict=True), 1):
+            _heatmap(axis, paid, game, f"Attention in block {number}", "Blues", (0, float(weights.max())))
 
 
 def completion(path: Path, game: Game, wins: Tensor, observed: Tensor) -> None:

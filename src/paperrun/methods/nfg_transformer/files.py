@@ -26,7 +26,8 @@ def _arrays(file: InputFile) -> dict[str, NDArray]:
 def _games_in(array: NDArray, name: str, stacked: bool | None) -> list[Game]:
     if array.dtype.kind not in "biuf" or not array.size:
         raise InputError(f"{name} is not an array of real numbers: it has {array.size} of type {array.dtype}.")
-    payoffs, shape = torch.from_numpy(array.astype(float)), array.shape
+    payoffs = torch.from_numpy(array.astype(float))
+    shape = array.shape
     if array.ndim == 2 and shape[0] == shape[1]:
         return [table_game(name, payoffs)]
     is_one = 2 <= array.ndim - 1 <= MOST_PLAYERS and shape[0] == array.ndim - 1 and stacked is not True
@@ -37,9 +38,10 @@ def _games_in(array: NDArray, name: str, stacked: bool | None) -> list[Game]:
             "Set data.stacked=false or true."
         )
     if not is_one and not is_stack:
+        setting = "" if stacked is None else f" data.stacked={str(stacked).lower()} is set."
         raise InputError(
             f"{name} is {shape}. A game of N players is (N, T_1, ..., T_N), a stack of them has one more axis in "
-            "front, and a table is square." + f" data.stacked={str(stacked).lower()} is set." * (stacked is not None)
+            f"front, and a table is square.{setting}"
         )
     if is_one:
         return [Game.numbered(name, payoffs)]

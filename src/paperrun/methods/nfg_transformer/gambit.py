@@ -24,9 +24,11 @@ class _Token(NamedTuple):
 
 
 def _tokens(text: str) -> Iterator[_Token]:
-    line, position = 1, 0
+    line = 1
+    position = 0
     for match in _TOKEN.finditer(text):
-        line, position = line + text.count("\n", position, match.start()), match.start()
+        line = line + text.count("\n", position, match.start())
+        position = match.start()
         yield _Token(match[0], line)
     while True:
         yield _Token("", line)

@@ -33,34 +33,38 @@ def action_masks(mask: Tensor) -> list[Tensor]:
 
 
 def normalised(payoffs: Tensor, mask: Tensor | None = None) -> Tensor:
-    """Each G_p less its mean over p's own actions, over its root mean square. Best responses stay the same."""
-    mask, players = whole_mask(payoffs, mask), []
-    for axis, own in enumerate(payoffs.unbind(1), 1):
+    """The L2-invariant form: (G_p - mean_i G_p(i, a_-p)) over its root mean square, in the shape of the payoffs.
+
+    The mean is over p's own actions, so best responses stay the same.
+    """
+    mask = whole_mask(payoffs, mask)
+    players = []
+    for axis, payoff in enumerate(payoffs.unbind(1), 1):
         # From the best payoff, so that rounding leaves no noise to be scaled up where a player is indifferent.
-        own = (own - own.masked_fill(~mask, -torch.inf).amax(axis, keepdim=True)).where(mask, 0)
-        mean = own.sum(axis, keepdim=True) / mask.sum(axis, keepdim=True).clamp(min=1)
-        centred = (own - mean).where(mask, 0).flatten(1)
+        payoff = (payoff - payoff.masked_fill(~mask, -torch.inf).amax(axis, keepdim=True)).where(mask, 0)
+        mean = payoff.sum(axis, keepdim=True) / mask.sum(axis, keepdim=True).clamp(min=1)
+        centred = (payoff - mean).where(mask, 0).flatten(1)
         scale = (centred.square().sum(1) / mask.flatten(1).sum(1)).sqrt().clamp(min=_SMALLEST_SCALE)
-        players.append((centred / scale[:, None]).view_as(own))
+        players.append((centred / scale[:, None]).view_as(payoff))
     return torch.stack(players, 1)
 
 
 def profile_from(logits: Sequence[Tensor], mask: Tensor) -> list[Tensor]:
-    """A softmax over each player's real actions."""
+    """The strategies s_p, each (B, T_p): a softmax of each player's logits over its real actions."""
     pairs = zip(logits, action_masks(mask), strict=True)
-    return [own.masked_fill(~is_real, -torch.inf).softmax(1) for own, is_real in pairs]
+    return [scores.masked_fill(~is_real, -torch.inf).softmax(1) for scores, is_real in pairs]
 
 
 def action_values(payoffs: Tensor, profile: Sequence[Tensor]) -> list[Tensor]:
-    """u_p(i, s_-p) for each player, (B, T_p)."""
+    """The expected payoffs u_p(i, s_-p) = sum over a_-p of G_p(i, a_-p) prod_q s_q(a_q), each (B, T_p)."""
     values = []
-    for player, own in enumerate(payoffs.unbind(1)):
+    for player, expected in enumerate(payoffs.unbind(1)):
         for other in reversed(range(len(profile))):
             if other != player:
-                shape = [len(own), *[1] * other, -1, *[1] * (own.ndim - other - 2)]
+                shape = [len(expected), *[1] * other, -1, *[1] * (expected.ndim - other - 2)]
                 # Not a matrix product, which autocast would round.
-                own = (own * profile[other].reshape(shape)).sum(other + 1)
-        values.append(own)
+                expected = (expected * profile[other].reshape(shape)).sum(other + 1)
+        values.append(expected)
     return values
 
 
@@ -79,7 +83,7 @@ def max_deviation_gain(payoffs: Tensor, mask: Tensor | None = None) -> Tensor:
     """max_p [max_i G_p(i, a_-p) - G_p(a)], as (B, T_1, ..., T_N). It is 0 at pure equilibria, and on padding."""
     mask = whole_mask(payoffs, mask)
     gains = [
-        own.masked_fill(~mask, -torch.inf).amax(axis, keepdim=True) - own
-        for axis, own in enumerate(payoffs.unbind(1), 1)
+        payoff.masked_fill(~mask, -torch.inf).amax(axis, keepdim=True) - payoff
+        for axis, payoff in enumerate(payoffs.unbind(1), 1)
     ]
     return torch.stack(gains).amax(0).where(mask, 0)

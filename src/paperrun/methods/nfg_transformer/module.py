@@ -27,7 +27,7 @@ _BATCHES_FOR_THE_MEAN = 32
 def _by_game(items: Items) -> dict[str, list[Any]]:
     """The sets' columns joined, in the order of the games."""
     names = [name for name in next(iter(items.values())) if name != "index"]
-    rows = [row for own in items.values() for row in zip(*(own[name] for name in names), strict=True)]
+    rows = [row for columns in items.values() for row in zip(*(columns[name] for name in names), strict=True)]
     rows.sort(key=lambda row: row[names.index("game")])
     return dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
 
@@ -52,18 +52,18 @@ class GameModel(Method):
         scores, answers = tasks.judged(self.task, self(inputs, mask), inputs, batch["games"])
         numbered = zip(batch["game"], answers, strict=True)
         kept: list[Any] = [answer.tolist() if self.data.is_written(number) else [] for number, answer in numbered]
-        return {"game": batch["game"], "answer": kept} | {name: own.tolist() for name, own in scores.items()}
+        return {"game": batch["game"], "answer": kept} | {name: values.tolist() for name, values in scores.items()}
 
     predict_step = test_step
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
-        columns = {name: np.array(own) for name, own in _by_game(items).items() if name not in ("game", "answer")}
+        columns = {name: np.array(values) for name, values in _by_game(items).items() if name not in ("game", "answer")}
         if self.task == "payoff":
             has_hidden = ~np.isnan(columns["mse"])
             if not has_hidden.any():
                 raise InputError("No known cell was hidden, so there is none to test. Lower data.observed.")
-            columns = {name: own[has_hidden] for name, own in columns.items()}
-        return Scores(per_item={name: own.tolist() for name, own in columns.items()}, notes={"task": self.task})
+            columns = {name: values[has_hidden] for name, values in columns.items()}
+        return Scores(per_item={name: values.tolist() for name, values in columns.items()}, notes={"task": self.task})
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         write_answers(self.task, self.data, evaluation, _by_game(items), outputs)
@@ -71,6 +71,7 @@ class GameModel(Method):
 
 class TrainedModel(GameModel):
     network: nn.Module
+    needs_weights_for = ("predict",)
 
     @checked
     def __init__(
@@ -89,7 +90,6 @@ class TrainedModel(GameModel):
         self.final_lr_share = final_lr_share
         self.weight_decay = weight_decay
         self.unit_clip = unit_clip
-        self.is_trained = False
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["task"] = self.task
@@ -97,7 +97,6 @@ class TrainedModel(GameModel):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if checkpoint.get("task") != self.task:
             raise InputError(f"The stored weights were not trained for method.task={self.task}. Start a new run.")
-        self.is_trained = True
 
     def configure_optimizers(self) -> Any:
         groups = [
@@ -119,11 +118,6 @@ class TrainedModel(GameModel):
         return torch.cat(losses).mean()
 
     def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        return self.test_step(batch, batch_idx)
-
-    def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        if not self.is_trained:
-            raise InputError("stage=predict needs a trained model. Add from_run=DIR.")
         return self.test_step(batch, batch_idx)
 
 

@@ -15,7 +15,6 @@ from paperrun.methods.nfg_transformer.game import Game, corner
 from paperrun.methods.nfg_transformer.games import action_values, max_deviation_gain, normalised
 from paperrun.methods.nfg_transformer.network import Task
 from paperrun.runner.base import Outputs
-from paperrun.spreadsheets import write_csv
 
 
 def _strategies(game: Game, answer: Tensor) -> Iterator[list[Any]]:
@@ -31,7 +30,9 @@ def _gains(game: Game, answer: Tensor) -> Iterator[list[Any]]:
         answer[corner(game.shape)],
         *map(max_deviation_gain, (normalised(game.payoffs[None]), game.payoffs[None])),
     ]
-    for actions, *values in zip(product(*game.actions), *(own.flatten().tolist() for own in columns), strict=True):
+    for actions, *values in zip(
+        product(*game.actions), *(column.flatten().tolist() for column in columns), strict=True
+    ):
         yield [game.name, " / ".join(actions), *values]
 
 
@@ -47,23 +48,22 @@ def _ranking(game: Game, table: Tensor, observed: Tensor) -> Iterator[list[Any]]
 def _write_tables(games: list[Game], answers: list[Tensor], masks: list[Tensor], outputs: Outputs) -> None:
     ranking: list[list[Any]] = []
     for number, (game, answer, observed) in enumerate(zip(games, answers, masks, strict=True), 1):
-        wins, agents = answer[corner(game.shape)], game.actions[0]
+        wins = answer[corner(game.shape)]
+        agents = game.actions[0]
         table = game.even + game.spread * (wins - 0.5)
         rows = ([agent, *row] for agent, row in zip(agents, table.tolist(), strict=True))
-        write_csv(
-            outputs.artifacts / ("table.csv" if len(games) == 1 else f"table_{number}.csv"), ["agent", *agents], rows
-        )
+        outputs.write_table("table" if len(games) == 1 else f"table_{number}", ["agent", *agents], rows)
         ranking += _ranking(game, table, observed)
         if number == 1:
             figures.completion(outputs.figures / "table.png", game, wins, observed)
-    write_csv(outputs.artifacts / "ranking.csv", ["game", "rank", "agent", "mean_result", "opponents_seen"], ranking)
+    outputs.write_table("ranking", ["game", "rank", "agent", "mean_result", "opponents_seen"], ranking)
 
 
 def write_answers(
     task: Task, data: SampledGames, evaluation: Evaluation, columns: dict[str, list[Any]], outputs: Outputs
 ) -> None:
     numbers, answers = columns["game"], columns["answer"]
-    scores = {name: own for name, own in columns.items() if name not in ("game", "answer")}
+    scores = {name: values for name, values in columns.items() if name not in ("game", "answer")}
     if task == "payoff" and evaluation == "predict":
         scores = {}
     games = [data.game(evaluation, number) for number in numbers]
@@ -71,9 +71,10 @@ def write_answers(
         [game.name, " x ".join(map(str, game.shape)), *("" if math.isnan(value) else value for value in values)]
         for game, *values in zip(games, *scores.values(), strict=True)
     )
-    write_csv(outputs.artifacts / "games.csv", ["game", "shape", *scores], rows)
+    outputs.write_table("games", ["game", "shape", *scores], rows)
     kept = [position for position, answer in enumerate(answers) if answer]
-    games, tensors = [games[at] for at in kept], [torch.tensor(answers[at], dtype=torch.float64) for at in kept]
+    games = [games[at] for at in kept]
+    tensors = [torch.tensor(answers[at], dtype=torch.float64) for at in kept]
     if task == "payoff":
         _write_tables(games, tensors, [data.batch(evaluation, [numbers[at]]).observed[0] for at in kept], outputs)
         return
@@ -82,4 +83,4 @@ def write_answers(
         "deviation_gain": ("deviation_gains", ["joint_action", "predicted", "exact", "original_exact"], _gains),
     }[task]
     described = (row for game, answer in zip(games, tensors, strict=True) for row in describe(game, answer))
-    write_csv(outputs.artifacts / f"{name}.csv", ["game", *header], described)
+    outputs.write_table(name, ["game", *header], described)

@@ -9,12 +9,12 @@ from paperrun.methods.nfg_transformer.games import normalised
 
 
 def invariant_games(count: int, shape: Sequence[int], generator: torch.Generator) -> Tensor:
-    """(count, N, *shape), uniform over the games that `normalised` leaves as they are."""
+    """L2-invariant games, (count, N, *shape): normal payoffs, `normalised`."""
     return normalised(torch.randn(count, len(shape), *shape, generator=generator, device=generator.device))
 
 
 def disc_games(count: int, agents: int, latent: int, generator: torch.Generator) -> Tensor:
-    """(P, 1 - P) with P = sigmoid(u v' - v u'), as (count, 2, agents, agents). u and v are (agents, latent)."""
+    """DISC games (P, 1 - P), (count, 2, agents, agents): P = sigmoid(u v' - v u'), u and v (agents, latent)."""
     shifts = 2 * torch.rand(2, count, 1, 1, generator=generator, device=generator.device) - 1
     u, v = shifts + torch.randn(2, count, agents, latent, generator=generator, device=generator.device)
     advantage = u @ v.mT

@@ -26,6 +26,12 @@ def _profile(logits: Tensor, games: Games) -> list[Tensor]:
 
 
 def losses(task: Task, output: Tensor, inputs: Tensor, games: Games) -> Tensor:
+    """(B,), on the model's `inputs` and `output`.
+
+    nash            the NE gap, max_p [max_i u_p(i, s_-p) - u_p(s)]
+    deviation_gain  the mean squared error against `max_deviation_gain`
+    payoff          the mean squared error over all known payoffs, the hidden ones too
+    """
     output = output.to(inputs.dtype)
     if task == "nash":
         return regrets(inputs, _profile(output, games), games.known).amax(1)
@@ -62,7 +68,7 @@ def judged(task: Task, output: Tensor, inputs: Tensor, games: Games) -> tuple[di
             # Rounding can take the regret at an equilibrium just below zero.
             regret = regrets(payoffs, profile, games.known).clamp(min=0)
             scores |= {f"{prefix}nash_gap": regret.amax(1), f"{prefix}nash_conv": regret.sum(1)}
-        return scores, torch.nn.utils.rnn.pad_sequence([own.T for own in profile]).permute(2, 1, 0)
+        return scores, torch.nn.utils.rnn.pad_sequence([strategy.T for strategy in profile]).permute(2, 1, 0)
     if task == "deviation_gain":
         return {"mse": losses(task, output, inputs, games)}, output
     # The diagonal is always a half, and would flatter a model that has that built in.
