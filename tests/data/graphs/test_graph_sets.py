@@ -107,19 +107,20 @@ def test_impossible_settings_are_refused(options, message):
 
 def test_a_stored_vocabulary_recodes_another_set_and_smiles(caplog):
     trained = load("tu_folder", path=write_tu("a", README_txt="Node labels:\n 0 O\n 1 C\n 2 Br\n"))
-    stored = Schema(**trained.schema.model_dump())
-    assert stored.feature_names == ["Br", "C", "O"]
-    assert not trained.adopt(stored)
+    stored, before = trained.fitted_state(), trained.schema
+    assert Schema(**stored["schema"]).feature_names == ["Br", "C", "O"]
+    trained.restore_fitted(stored)
+    assert trained.schema is before
 
     other = load("tu_folder", path=write_tu("b", labels=[1, -1] * 7, README_txt="Node labels: 0=C, 1=S, 2=O\n"))
-    assert other.adopt(stored)
+    other.restore_fitted(stored)
     assert other.batch(torch.tensor([0]))["x"].tolist() == [[0, 1, 0], [0, 0, 0], [0, 0, 1]]
     assert other.unknown_labels()[3] == ["S"]
     assert "14 of 14 graphs have node labels that the model has not seen" in caplog.text
 
     write(".", new_txt="BrCO\nCC\n")
     items = load("mutag", "predict", path="new.txt", eval_limit=1)
-    items.adopt(stored)
+    items.restore_fitted(stored)
     (batch,) = items.predict_dataloader()
     assert batch["x"].argmax(1).tolist() == [0, 1, 2, 1, 1]
     assert "y" not in batch
@@ -129,11 +130,11 @@ def test_a_stored_vocabulary_recodes_another_set_and_smiles(caplog):
 def test_data_that_shares_nothing_with_the_model_is_refused():
     numbered, molecules = load("tu_folder", path=write_tu("a")), load("smiles_file", path=write_smiles())
     with pytest.raises(InputError, match="knows nodes of the types 0, 1, 2, and this data has only C, Cl, O"):
-        molecules.adopt(numbered.schema)
+        molecules.restore_fitted(numbered.fitted_state())
     with pytest.raises(InputError, match=r"node labels chirality, .* which this data lacks"):
-        numbered.adopt(molecules.schema)
+        numbered.restore_fitted(molecules.fitted_state())
     with pytest.raises(InputError, match="knows the classes -1, 1, and this data also has 5"):
-        load("tu_folder", path=write_tu("b", labels=[1, 5] * 6)).adopt(numbered.schema)
+        load("tu_folder", path=write_tu("b", labels=[1, 5] * 6)).restore_fitted(numbered.fitted_state())
 
 
 def test_vocabulary_and_statistics_come_from_the_training_split():

@@ -69,7 +69,7 @@ def test_pcqm_contact_has_pairs_and_the_vocabulary_of_smiles():
     assert (batch["pair_index"].tolist(), batch["pair_y"].tolist()) == ([[0, 2, 3, 5], [2, 0, 5, 3]], [1, 0, 1, 0])
     write(".", new_txt="CCO\n")
     items = load("pcqm_contact", "predict", path="new.txt")
-    items.adopt(data.schema)
+    items.restore_fitted(data.fitted_state())
     assert torch.equal(items.batch(torch.tensor([0]))["x"], batch["x"][:3])
 
 

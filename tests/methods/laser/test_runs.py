@@ -16,13 +16,6 @@ SMOKE = ("method=laser", "scale=smoke", "hydra.run.dir=run")
 CHAINS = [(f"{'C' * length}{end}", end == "O", length) for length in range(1, 16) for end in "ON"]
 
 
-@pytest.fixture(autouse=True)
-def _no_figures(monkeypatch):
-    """They are most of a small run's time. The conformance tests draw them."""
-    monkeypatch.setattr(inspection, "save_rewired", lambda *_: None)
-    monkeypatch.setattr("paperrun.runner.loop.evaluation.save_run_curves", lambda *_: None)
-
-
 def metrics(directory="run"):
     return result_of(directory)["metrics"]
 
@@ -35,6 +28,7 @@ def config(*overrides):
     return Composer(Catalog()).config(overrides)
 
 
+@pytest.mark.slow
 def test_laser_solves_ring_transfer_at_a_depth_where_the_plain_network_guesses(paperrun):
     small = ("data.hops=4", "data.rings=500", "method.layers=3", "method.width=32", "method.lr=0.01")
     budget = ("trainer.max_steps=60", "trainer.val_check_interval=60", "method.diagnosed_graphs=1")
@@ -108,8 +102,8 @@ def test_plateau_halves_the_rate_and_goes_on_from_there_after_a_resume(paperrun)
 )
 def test_smiles_table_trains_and_new_molecules_get_the_same_predictions(paperrun, task, labels, metric, columns):
     pd.DataFrame(CHAINS, columns=["smiles", "alcohol", "carbons"]).to_csv("own.csv", index=False)
-    own = ("data=smiles_file", "data.path=own.csv", f"data.task={task}", f"data.label_column={labels}")
-    paperrun(*SMOKE, *own, "data.split.val=0.3", "data.split.test=0.3", "trainer.max_steps=2")
+    table = ("data=smiles_file", "data.path=own.csv", f"data.task={task}", f"data.label_column={labels}")
+    paperrun(*SMOKE, *table, "data.split.val=0.3", "data.split.test=0.3", "trainer.max_steps=2")
     assert f"test/{metric}" in metrics()
     tested = predictions()
     assert list(tested) == ["id", *columns]

@@ -24,6 +24,7 @@ def test_no_count_tells_the_generated_classes_apart():
         assert data.batch(torch.tensor([number]))["x"].sum(0).tolist() == [sizes[number] / 2] * 2
 
 
+@pytest.mark.slow
 def test_it_learns_smoothness_and_reports_what_it_wrote(paperrun):
     paperrun(*SMALL, "data.normal=500", "data.anomalous=100", "trainer.max_steps=60", "hydra.run.dir=run")
     metrics, table = result_of("run")["metrics"], scores_in("run")

@@ -17,7 +17,8 @@ def pointers(counts: Tensor) -> Tensor:
 def _gather(ptr: Tensor, numbers: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The rows that belong to the graphs `numbers`, each row's place in `numbers`, and the new boundaries."""
     counts = ptr[numbers + 1] - ptr[numbers]
-    new_ptr, owner = pointers(counts), torch.repeat_interleave(counts)
+    new_ptr = pointers(counts)
+    owner = torch.repeat_interleave(counts)
     return torch.arange(len(owner)) + (ptr[numbers] - new_ptr[:-1]).index_select(0, owner), owner, new_ptr
 
 
@@ -72,7 +73,8 @@ class Graphs:
             raise ValueError(f"An edge of the set {name!r} joins two different graphs.")
         if (graph.diff() < 0).any():
             order = graph.argsort(stable=True)
-            index, values = index[:, order], {key: value[order] for key, value in values.items()}
+            index = index[:, order]
+            values = {key: value[order] for key, value in values.items()}
         self.edge_sets[name] = EdgeSet(pointers(graph.bincount(minlength=len(self))), index, values)
 
     def node_rows(self, numbers: Tensor) -> Tensor:

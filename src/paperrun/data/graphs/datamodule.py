@@ -110,15 +110,15 @@ class GraphData(DataModule):
                 check_classes(found.targets)
             splits = split_numbers(found, self.split)
             is_kept = within_limits(splits, self.limit, self.split.seed)
-            found, splits = found.select(is_kept), splits[is_kept]
+            found = found.select(is_kept)
+            splits = splits[is_kept]
         self._collection = found if self.node_attributes else replace(found, attributes={})
         self.graphs = found.graphs
         self.ids = found.names
         self.skipped = found.skipped
         self.splits = {name: torch.from_numpy(np.flatnonzero(splits == i)) for i, name in enumerate(SPLITS)}
         self._use(coding.schema_of(self._collection, self.splits["test" if self.has_only_items else "train"]))
-        if not self.has_only_items:
-            self._check_targets()
+        self._check_targets()
 
         content = [*self.graphs.as_batch().values(), *self.splits.values()]
         names = [self.ids, self.skipped] if self.has_only_items else []
@@ -134,7 +134,9 @@ class GraphData(DataModule):
             for name, column in zip(self.schema.targets, y[self.splits["train"]].T, strict=True):
                 if column.isnan().all():
                     raise InputError(f"The target {name!r} has no value in the training split.")
-        for split, numbers in self.splits.items() if self.anomaly.label is not None else ():
+        if self.anomaly.label is None:
+            return
+        for split, numbers in self.splits.items():
             for name, count in zip(self.schema.targets, y[numbers].bincount(minlength=2), strict=True):
                 if not count:
                     raise InputError(
@@ -146,8 +148,10 @@ class GraphData(DataModule):
         found = self._collection
         self.graphs.per_node["label_columns"] = coding.label_columns(found, schema)
         self.graphs.per_node["attributes"] = coding.attribute_matrix(found, schema)
-        if (y := coding.targets_as(found, schema)) is not None:
-            (self.graphs.per_node if found.task == "nodes" else self.graphs.per_graph)["y"] = y
+        y = coding.targets_as(found, schema)
+        if y is not None:
+            holder = self.graphs.per_node if found.task == "nodes" else self.graphs.per_graph
+            holder["y"] = y
         self.schema = schema
         self._num_features = schema.num_features
 
@@ -155,13 +159,9 @@ class GraphData(DataModule):
         return {"schema": self.schema.model_dump()}
 
     def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
-        if "schema" in checkpoint:
-            self.adopt(Schema(**checkpoint["schema"]))
-
-    def adopt(self, stored: Schema) -> bool:
-        """Code features and targets as a trained model expects them. Returns whether that changes anything."""
+        stored = Schema(**checkpoint["schema"]) if "schema" in checkpoint else self.schema
         if stored == self.schema:
-            return False
+            return
         self._use(stored)
         if any(all(value.isdecimal() for value in values) for values in list(stored.node_labels.values())[:1]):
             log.warning("Node labels are matched by number. Make sure that the numbers mean the same in both sets.")
@@ -171,7 +171,6 @@ class GraphData(DataModule):
                 "%s of %s graphs have node labels that the model has not seen, which it takes as absent: %s",
                 *(f"{len(unknown):,}", f"{len(self.graphs):,}", values),
             )
-        return True
 
     def unknown_labels(self) -> dict[int, list[str]]:
         """{graph: its nodes' labels that have no column in x}, for the graphs that have any."""

@@ -37,8 +37,9 @@ def edge_tables(files: Sequence[InputFile]) -> dict[str, list[tuple[InputFile, i
 
 def read_edge_lists(files: Sequence[InputFile], source: str, names: ColumnNames, targets: Targets | None) -> Collection:
     """A node is known by its graph's name and its own. Without a table of nodes, they are the edges' ends."""
-    found, graph = edge_tables(files), names.column("graph")
-    for needed in ("edges", "graphs")[: 1 + (targets is not None)]:
+    found = edge_tables(files)
+    graph = names.column("graph")
+    for needed in ["edges"] if targets is None else ["edges", "graphs"]:
         if needed not in found:
             raise InputError(
                 f"{source} has no file called {needed}, such as {needed}.csv. Give a folder with the tables "
@@ -59,20 +60,23 @@ def read_edge_lists(files: Sequence[InputFile], source: str, names: ColumnNames,
         nodes = pd.MultiIndex.from_arrays([listing.identifiers(names.graph), listing.identifiers(names.node)])
         listing.refuse(nodes.duplicated(), names.node, "is listed twice for this graph.")
     else:
-        listing, nodes = edges, ends[names.source].append(ends[names.target]).unique()
+        listing = edges
+        nodes = ends[names.source].append(ends[names.target]).unique()
     places = {role: nodes.get_indexer(pairs) for role, pairs in ends.items()}
     for role, found_places in places.items():
         edges.refuse(found_places < 0, role, "is not among this graph's nodes. Add it to the table of nodes.")
 
     owners = pd.Index(listing.identifiers(names.graph))
-    ids, fields = owners.unique(), {}
+    ids = owners.unique()
+    fields = {}
     if "graphs" in found:
         table = Table(found["graphs"], [graph, *(targets.columns if targets else [])])
         listed = pd.Index(table.identifiers(names.graph))
         table.refuse(listed.duplicated(), names.graph, "is listed twice.")
         table.refuse(~listed.isin(ids), names.graph, "has no nodes or edges.")
         listing.refuse(~owners.isin(listed), names.graph, "is not in the table of graphs.")
-        ids, fields = listed, labelled_fields(table, targets, listed.tolist(), np.ones(len(listed), dtype=bool))
+        ids = listed
+        fields = labelled_fields(table, targets, listed.tolist(), np.ones(len(listed), dtype=bool))
 
     member = torch.tensor(ids.get_indexer(nodes.get_level_values(0)))
     order = member.argsort(stable=True)
@@ -95,7 +99,8 @@ def _attribute_columns(file: InputFile, others: list[Column]) -> list[Column]:
 
 
 def _node_features(table: Table, names: ColumnNames, order: Tensor) -> tuple[dict[str, NodeLabel], dict[str, Tensor]]:
-    labels, attributes = {}, {}
+    labels = {}
+    attributes = {}
     for name in table.names:
         if name == names.type:
             table.refuse(pd.isna(table[name]), name, "the value is missing.")

@@ -7,7 +7,7 @@ import zipfile
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, Literal
+from typing import IO, Any, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -62,7 +62,8 @@ class Peptides(NamedGraphs):
 
     def read_graphs(self) -> Collection:
         located = self.locate()
-        path, splits_file = located.files["graphs"][0], located.files["splits"][0]
+        path = located.files["graphs"][0]
+        splits_file = located.files["splits"][0]
         if splits_file.suffix != ".json":
             _refuse_pickles_in_path(self)
         if self.task == "multilabel":
@@ -116,8 +117,8 @@ class _TupleSet(NamedGraphs):
 
     suffix: str
     # {name: place in the tuple}: tensors to join as they are, and (2, M) tensors of node numbers.
-    values: dict[str, int]
-    indices: dict[str, int]
+    values: ClassVar[dict[str, int]]
+    indices: ClassVar[dict[str, int]]
 
     def unpickle(self, file: IO[bytes]) -> list[tuple[Any, ...]]:
         raise NotImplementedError
@@ -140,7 +141,8 @@ class _TupleSet(NamedGraphs):
 
     def _packed(self, paths: list[Path]) -> dict[str, Tensor]:
         kept: list[tuple[Any, ...]] = []
-        given, total = [], 0
+        given = []
+        total = 0
         for number, split in enumerate(SPLITS):
             tuples = self._tuples(paths, split + self.suffix)
             rows = np.flatnonzero(within_limits(np.full(len(tuples), number), self.limit, self.split.seed))
@@ -171,7 +173,9 @@ class _TupleSet(NamedGraphs):
 class PcqmContact(_TupleSet):
     """Which pairs of distant atoms touch in space. Batches hold `pair_index` (2, P) and `pair_y` (P,)."""
 
-    suffix, values, indices = ".pt", {"atoms": 0, "pair_y": 4}, {"edges": 2, "pairs": 3}
+    suffix = ".pt"
+    values: ClassVar = {"atoms": 0, "pair_y": 4}
+    indices: ClassVar = {"edges": 2, "pairs": 3}
 
     def unpickle(self, file: IO[bytes]) -> list[tuple[Any, ...]]:
         # torch seeks, which is slow in a compressed stream.
@@ -179,7 +183,8 @@ class PcqmContact(_TupleSet):
 
     def collect(self, graphs: Graphs, tensors: dict[str, Tensor]) -> Collection:
         graphs.attach_edges("pair", tensors["pairs"], y=tensors["pair_y"].float())
-        known, atoms = _ogb_vocabularies(), tensors["atoms"].short()
+        known = _ogb_vocabularies()
+        atoms = tensors["atoms"].short()
         labels = {name: NodeLabel(known[name], atoms[:, i]) for i, name in enumerate(feature_names(self.atom_features))}
         return Collection(graphs, "", task="links", node_labels=labels)
 
@@ -187,7 +192,9 @@ class PcqmContact(_TupleSet):
 class Superpixels(_TupleSet):
     """PascalVOC-SP and COCO-SP: a class for each superpixel of an image, so `y` is (N,)."""
 
-    suffix, values, indices = ".pickle", {"x": 0, "y": 3}, {"edges": 2}
+    suffix = ".pickle"
+    values: ClassVar = {"x": 0, "y": 3}
+    indices: ClassVar = {"edges": 2}
 
     def unpickle(self, file: IO[bytes]) -> list[tuple[Any, ...]]:
         return ArraysOnly(file).load()

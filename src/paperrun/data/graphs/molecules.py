@@ -74,7 +74,11 @@ def _parse(smiles: Sequence[str], names: list[str], canonical: bool) -> dict[str
     getters = [getattr(Chem.Atom, ATOM_FEATURES[name]) for name in names]
     # A kind of atom is one combination of the features. There are few, so each atom stores one number.
     known: dict[tuple[Any, ...], int] = {}
-    sizes, kinds, bonds, spellings, problems = array("q"), array("q"), array("q"), [], {}
+    sizes = array("q")
+    kinds = array("q")
+    bonds = array("q")
+    spellings = []
+    problems = {}
     with rdBase.BlockLogs():
         for position, text in enumerate(smiles):
             # RDKit ends a SMILES at the first character that is not ASCII.

@@ -59,7 +59,9 @@ def schema_of(collection: Collection, training: Tensor) -> Schema:
 
 
 def _listed(names: list[str]) -> str:
-    return ", ".join(names[:12]) + ", ..." * (len(names) > 12) if names else "none"
+    if not names:
+        return "none"
+    return ", ".join([*names[:12], "..."] if len(names) > 12 else names)
 
 
 def _places(needed: list[str], found: list[str], what: str) -> list[int]:
@@ -75,9 +77,11 @@ def _places(needed: list[str], found: list[str], what: str) -> list[int]:
 def label_columns(collection: Collection, schema: Schema) -> Tensor:
     """(N, labels): the column of x that each node's label switches on, or UNKNOWN."""
     _places(list(schema.node_labels), list(collection.node_labels), "node labels")
-    columns, start = torch.empty(collection.graphs.num_nodes, len(schema.node_labels), dtype=torch.int32), 0
+    columns = torch.empty(collection.graphs.num_nodes, len(schema.node_labels), dtype=torch.int32)
+    start = 0
     for number, (name, vocabulary) in enumerate(schema.node_labels.items()):
-        label, places = collection.node_labels[name], {value: start + i for i, value in enumerate(vocabulary)}
+        label = collection.node_labels[name]
+        places = {value: start + i for i, value in enumerate(vocabulary)}
         columns[:, number] = torch.tensor([places.get(value, UNKNOWN) for value in label.names])[label.codes.long()]
         if number == 0 and (columns[:, 0] == UNKNOWN).all():
             raise InputError(

@@ -77,7 +77,9 @@ def split_numbers(collection: Collection, options: SplitOptions) -> NDArray[np.i
     if collection.keys is None and (options.column or options.group_column or options.time_column):
         raise InputError("This data has no columns to split by. Leave out data.split.column and its like.")
     keys = shuffle_keys(collection.names, options.seed) if collection.keys is None else collection.keys
-    what = "groups" if options.group_column else "times" if options.time_column else "graphs"
+    what = "times" if options.time_column else "graphs"
+    if options.group_column:
+        what = "groups"
     if collection.task != "classification" or collection.y is None or options.time_column:
         return assign_splits(given, keys, options, what)
     return stratified_splits(given, keys, collection.y.numpy(), options, what)

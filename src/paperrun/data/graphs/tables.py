@@ -51,7 +51,8 @@ def labelled_fields(table: Table, targets: Targets | None, identities: list[str]
     """The fields of a `Collection` that come from the table's targets and splits."""
     if targets is None:
         return {}
-    extra, keys = split_columns(targets.split), []
+    extra = split_columns(targets.split)
+    keys = []
     given: list[int] = []
     for rows, stated in table.chunks:
         keys.append(split_keys(rows, extra, identities[len(given) : len(given) + len(rows)], targets.split.seed))
@@ -64,7 +65,8 @@ def labelled_fields(table: Table, targets: Targets | None, identities: list[str]
             advice = "Correct it, name another column with data.label_column, or set data.task."
             raise table.bad_value(int(kept[stray[0]]), column, f"{stray[1]} {advice}")
     else:
-        names, y = targets.names, torch.stack([table.floats(name) for name in targets.names], 1)[is_kept]
+        names = targets.names
+        y = torch.stack([table.floats(name) for name in targets.names], 1)[is_kept]
     return {
         "task": targets.task,
         "targets": names,

@@ -44,14 +44,15 @@ def read_tu(files: Sequence[InputFile], source: str, *, labelled: bool) -> Colle
         found = ", ".join(PurePosixPath(name).name for name in sets)
         raise InputError(f"{source} holds {len(sets)} TU data sets ({found}). Give the folder or archive of one.")
     ((name, parts),) = sets.items()
-    for needed in ("graph_indicator", "graph_labels")[: 1 + labelled]:
+    for needed in ["graph_indicator", "graph_labels"] if labelled else ["graph_indicator"]:
         if needed not in parts:
             raise InputError(f"{name}_{needed}.txt is missing.")
 
     graph = _numbers(parts["graph_indicator"], width=1)[:, 0] - 1
     if not len(graph) or graph.min() != 0 or graph.max() >= len(graph) or not graph.bincount().all():
         raise InputError(f"{parts['graph_indicator'].name} must number the graphs 1, 2, 3 and so on, without a gap.")
-    sizes, order = graph.bincount(), graph.argsort(stable=True)
+    sizes = graph.bincount()
+    order = graph.argsort(stable=True)
     graphs = Graphs.from_edges(sizes, order.argsort()[_edges(parts["a"], graph)])
 
     def per_node(part: str, *, whole: bool) -> list[Tensor]:
@@ -97,7 +98,8 @@ def _numbers(file: InputFile, *, width: int | None = None, whole: bool = True) -
         head = stream.read(4096)
         if not head.strip():
             return torch.empty(0, width or 1, dtype=torch.long)
-    encoding, separator = detect_encoding(file), "," if b"," in head else r"\s+"
+    encoding = detect_encoding(file)
+    separator = "," if b"," in head else r"\s+"
     try:
         with file.open() as stream:
             table = pd.read_csv(stream, sep=separator, header=None, dtype=np.float64, encoding=encoding)
@@ -126,8 +128,9 @@ def _first_bad_line(file: InputFile, separator: str, width: int | None, whole: b
         except ValueError:
             is_valid = False
         if not is_valid or len(cells) != width:
-            kind = f"{'whole' if whole else 'finite'} number{'s, separated by commas' * (width > 1)}"
-            return InputError(f"{file.name}, line {number}: {line[:60]!r} should be {width} {kind}.")
+            kind = "whole" if whole else "finite"
+            numbers = "numbers, separated by commas" if width > 1 else "number"
+            return InputError(f"{file.name}, line {number}: {line[:60]!r} should be {width} {kind} {numbers}.")
     return InputError(f"{file.name} should hold numbers only, separated by commas.")
 
 

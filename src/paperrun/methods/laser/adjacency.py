@@ -32,7 +32,8 @@ def each_graph(adjacency: sparse.csr_array, ptr: NDArray[np.int64]) -> Iterator[
 
 def stretches(costs: NDArray, budget: float) -> Iterator[slice]:
     """Consecutive runs of items that cost at most `budget` together, or are a single item."""
-    totals, start = np.concatenate([[0], np.cumsum(costs)]), 0
+    totals = np.concatenate([[0], np.cumsum(costs)])
+    start = 0
     while start < len(costs):
         stop = max(start + 1, int(np.searchsorted(totals, totals[start] + budget, side="right")) - 1)
         yield slice(start, stop)

@@ -9,13 +9,13 @@ from paperrun.methods.laser.adjacency import Edges, undirected
 
 
 def resistances(adjacency: sparse.csr_array) -> NDArray[np.float64]:
-    """(n, n) effective resistances, infinite between components."""
+    """Effective resistances R_uv = L+_uu + L+_vv - 2 L+_uv, (n, n), infinite between components."""
     _, component = csgraph.connected_components(adjacency, directed=False)
     together = component[:, None] == component
     # Adding the projector on the Laplacian's null space makes it invertible, and cancels in the differences.
     inverse = np.linalg.inv(csgraph.laplacian(adjacency).toarray() + together / np.bincount(component)[component])
-    own = inverse.diagonal()
-    return np.where(together, own[:, None] + own - 2 * inverse, np.inf)
+    diagonal = inverse.diagonal()
+    return np.where(together, diagonal[:, None] + diagonal - 2 * inverse, np.inf)
 
 
 def diagnose(edges: Edges, added: Edges, num_nodes: int, *, dense: bool = True) -> dict[str, float]:
@@ -29,7 +29,8 @@ def diagnose(edges: Edges, added: Edges, num_nodes: int, *, dense: bool = True) 
     added_distance_mean, added_distance_max      D over the added edges; absent if there are none
     added_per_node                               undirected edges
     """
-    before, after = undirected(edges, num_nodes), undirected(np.concatenate([edges, added], axis=1), num_nodes)
+    before = undirected(edges, num_nodes)
+    after = undirected(np.concatenate([edges, added], axis=1), num_nodes)
     sparsity = {"added_per_node": (after.nnz - before.nnz) / 2 / num_nodes}
     if not dense:
         return sparsity
@@ -43,6 +44,7 @@ def diagnose(edges: Edges, added: Edges, num_nodes: int, *, dense: bool = True) 
         "distance_change": change,
         "distance_change_ratio": change / np.linalg.norm(hops[connected]) if before.nnz else 0,
     }
-    if len(spans := hops[connected & (new_hops == 1) & (hops > 1)]):
+    spans = hops[connected & (new_hops == 1) & (hops > 1)]
+    if len(spans):
         facts |= {"added_distance_mean": spans.mean(), "added_distance_max": spans.max()}
     return {name: float(value) for name, value in facts.items()} | sparsity

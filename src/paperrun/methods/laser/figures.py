@@ -25,8 +25,10 @@ def save_rewired(edges: Edges, added: dict[str, Edges], num_nodes: int, name: st
 
     def lines(pairs: Edges, bend: float = 0) -> list[NDArray]:
         ends = places[np.unique(np.sort(pairs, axis=0), axis=1).T]
-        ends, along = ends[np.isfinite(ends).all((1, 2))], np.linspace(0, 1, 12)[:, None]
-        start, span = ends[:, :1], np.diff(ends, axis=1)
+        ends = ends[np.isfinite(ends).all((1, 2))]
+        along = np.linspace(0, 1, 12)[:, None]
+        start = ends[:, :1]
+        span = np.diff(ends, axis=1)
         return list(start + along * span + bend * along * (1 - along) * span[..., ::-1] * (1, -1))
 
     shown = "" if len(piece) == num_nodes else f", {len(piece)} of its {num_nodes:,} nodes"
@@ -40,7 +42,8 @@ def save_rewired(edges: Edges, added: dict[str, Edges], num_nodes: int, name: st
         axes[0].set_title(f"Graph {name if len(name) <= 24 else name[:23] + '…'}{shown}")
         for number, (axis, (title, pairs)) in enumerate(zip(axes[1:], added.items(), strict=True)):
             # Straight edges would hide behind the chains that they span.
-            arcs, color = lines(pairs, bend=0.6), COLORS[number % len(COLORS)]
+            arcs = lines(pairs, bend=0.6)
+            color = COLORS[number % len(COLORS)]
             axis.add_collection(LineCollection(arcs, colors=color, linewidths=0.9, alpha=0.8, zorder=1))
             axis.set_title(title)
 

@@ -17,10 +17,12 @@ def fosr_pairs(adjacency: sparse.csr_array, count: int, start: NDArray[np.float6
     x estimates the second eigenvector of D^-1/2 A D^-1/2 by power iteration from `start`, (n,). Each new edge
     minimises x_u x_v / sqrt((1 + d_u)(1 + d_v)), and is followed by one more step.
     """
-    targets, sources = rows_of(adjacency), adjacency.indices
+    targets = rows_of(adjacency)
+    sources = adjacency.indices
     neighbors = [set(row) for row in adjacency.tolil().rows]
     degrees = np.diff(adjacency.indptr).astype(np.float64)
-    vector, added = start, list[tuple[int, int]]()
+    vector = start
+    added = list[tuple[int, int]]()
     for _ in range(WARM_UP_STEPS):
         vector = _power_step(vector, sources, targets, degrees)
     while len(added) < count and (pair := _best_non_edge(vector / np.sqrt(1 + degrees), neighbors)):
@@ -34,6 +36,7 @@ def fosr_pairs(adjacency: sparse.csr_array, count: int, start: NDArray[np.float6
 
 
 def _power_step(vector: NDArray, sources: NDArray, targets: NDArray, degrees: NDArray) -> NDArray:
+    """Removes x's part along sqrt(d), takes x + D^-1/2 A D^-1/2 x, and scales that to unit length."""
     roots = np.sqrt(degrees)
     vector = vector - roots * (vector @ roots / max(len(sources), 1))
     # An isolated node sends and receives nothing, whatever it is divided by.
@@ -46,7 +49,8 @@ def _best_non_edge(values: NDArray, neighbors: list[set[int]]) -> tuple[int, int
     """The non-adjacent pair with the smallest product, found without forming all products."""
     rising = np.argsort(values, kind="stable")
     falling = rising[::-1]
-    best, pair = math.inf, None
+    best = math.inf
+    pair = None
     for node in rising:
         value = values[node]
         partners = falling if value < 0 else rising
@@ -54,5 +58,6 @@ def _best_non_edge(values: NDArray, neighbors: list[set[int]]) -> tuple[int, int
             break
         partner = next((other for other in partners if other != node and other not in neighbors[node]), None)
         if partner is not None and value * values[partner] < best:
-            best, pair = value * values[partner], (int(min(node, partner)), int(max(node, partner)))
+            best = value * values[partner]
+            pair = (int(min(node, partner)), int(max(node, partner)))
     return pair

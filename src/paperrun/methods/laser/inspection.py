@@ -11,7 +11,6 @@ from paperrun.methods.laser.adjacency import Edges
 from paperrun.methods.laser.diagnostics import diagnose
 from paperrun.methods.laser.figures import save_rewired
 from paperrun.runner.base import Outputs, Scores
-from paperrun.spreadsheets import write_csv
 
 # Resistances and all-pairs distances need n x n arrays, of 72 MB each at this size.
 MAX_NODES = 3000
@@ -48,8 +47,7 @@ class Inspection:
             {"id": self.data.ids[number]} | {name: facts.get(name) for name in self.names}
             for number, facts in zip(self.numbers, self.facts, strict=True)
         ]
-        write_csv(outputs.artifacts / "diagnostics.csv", ["id", *self.names], [list(row.values()) for row in rows])
-        outputs.tables["diagnostics"] = rows
+        outputs.write_records("diagnostics", rows, tracked=len(rows))
         self._draw(titles, outputs.figures / "rewired.png")
 
     def _draw(self, titles: Sequence[str], path: Path) -> None:

@@ -1,7 +1,7 @@
 """One layer over L snapshots: H' = sum_r Conv_r(H, E_r), every Conv_r with weights of its own."""
 
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -11,59 +11,23 @@ from torch_geometric.nn import GATConv
 Convolution = Literal["gcn", "gin", "gat", "sage"]
 
 
-class _Rows(NamedTuple):
-    """A sparse matrix, row by row."""
-
-    columns: Tensor
-    starts: Tensor
-    weights: Tensor
-
-    @classmethod
-    def of(cls, rows: Tensor, columns: Tensor, weights: Tensor, num_rows: int) -> "_Rows":
-        order = rows.int().argsort(stable=True)
-        counts = torch.bincount(rows, minlength=num_rows)
-        return cls(columns[order], counts.cumsum(0) - counts, weights[order])
-
-    def times(self, dense: Tensor) -> Tensor:
-        # A sparse product that makes no copy per edge, and has a kernel for every device and precision.
-        weights = self.weights.to(dense.dtype)
-        return functional.embedding_bag(
-            self.columns, dense.detach().contiguous(), self.starts, mode="sum", per_sample_weights=weights
-        )
-
-
-class _Product(torch.autograd.Function):
-    """The gradient is a product with the transpose, which is sorted once for all layers."""
-
-    @staticmethod
-    def forward(context: Any, features: Tensor, operator: "_Operator") -> Tensor:
-        context.operator = operator
-        return operator.matrix.times(features)
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return context.operator.transpose.times(gradient), None
-
-
 class _Operator:
-    """An (N L, N) matrix, in which row v L + r gathers for node v in snapshot r."""
+    """A sparse (N L, N) matrix, in which row v L + r gathers for node v in snapshot r."""
 
     def __init__(self, rows: Tensor, columns: Tensor, weights: Tensor, num_nodes: int, num_types: int) -> None:
-        self.rows = rows
-        self.columns = columns
-        self.weights = weights
-        self.num_nodes = num_nodes
+        order = rows.int().argsort(stable=True)
+        counts = torch.bincount(rows, minlength=num_nodes * num_types)
+        self.columns = columns[order]
+        self.weights = weights[order]
+        self.row_starts = counts.cumsum(0) - counts
         self.num_types = num_types
-        self.matrix = _Rows.of(rows, columns, weights, num_nodes * num_types)
-
-    @cached_property
-    def transpose(self) -> _Rows:
-        return _Rows.of(self.columns, self.rows, self.weights, self.num_nodes)
 
     def __call__(self, features: Tensor) -> Tensor:
-        """(N, F) to (N, L, F)."""
-        return _Product.apply(features, self).view(self.num_nodes, self.num_types, -1)
+        """The product with `features`: (N, F) to (N, L, F)."""
+        # A sparse product that makes no copy per edge, and has a kernel for every device and precision.
+        weights = self.weights.to(features.dtype)
+        sums = functional.embedding_bag(self.columns, features, self.row_starts, mode="sum", per_sample_weights=weights)
+        return sums.unflatten(0, (-1, self.num_types))
 
 
 class Snapshots:
@@ -81,7 +45,8 @@ class Snapshots:
     def _entries(self, *, with_loops: bool) -> tuple[Tensor, Tensor, Tensor]:
         """Rows, columns, and the in-degree of each of the N L rows."""
         size = self.num_nodes * self.num_types
-        rows, columns = self.edge_index[1] * self.num_types + self.edge_type, self.edge_index[0]
+        rows = self.edge_index[1] * self.num_types + self.edge_type
+        columns = self.edge_index[0]
         if with_loops:
             loops = torch.arange(size, device=rows.device)
             rows, columns = torch.cat([rows, loops]), torch.cat([columns, loops // self.num_types])
@@ -131,6 +96,7 @@ class SnapshotSAGE(nn.Module):
     def __init__(self, width: int, num_types: int) -> None:
         super().__init__()
         self.linear = nn.Linear(num_types * width, width)
+        # Stored weights know U by this name.
         self.own = nn.Linear(width, width, bias=False)
 
     def forward(self, features: Tensor, snapshots: Snapshots) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
 from paperrun.data.base import Batch, Evaluation
-from paperrun.data.graphs import GraphData, Schema
+from paperrun.data.graphs import GraphData
 from paperrun.methods.laser.inspection import Inspection
 from paperrun.methods.laser.layers import Convolution
 from paperrun.methods.laser.network import SnapshotNetwork, count_parameters, matched_width
@@ -20,7 +20,6 @@ from paperrun.methods.laser.tasks import TASKS, Columns
 from paperrun.options import Count, Natural, NonNegative, Positive, Share, checked
 from paperrun.parts.training.schedules import scheduled, warmup_cosine
 from paperrun.runner.base import Items, Method, Outputs, Scores
-from paperrun.spreadsheets import write_csv
 
 log = logging.getLogger(__name__)
 
@@ -93,10 +92,7 @@ class RewiredNetwork(Method):
         self.rewiring: Rewiring = self.make_rewiring(seed=seed)
         index, kind = cached_edges(self.rewiring, data.graphs)
         data.graphs.attach_edges("added", index, type=kind)
-        self._build_network()
-
-    def _build_network(self) -> None:
-        schema = self.data.schema
+        schema = data.schema
         self.task = TASKS[schema.task](schema)
         snapshots = self.rewiring.num_types if self.relations == "separate" else 1
 
@@ -106,14 +102,6 @@ class RewiredNetwork(Method):
 
         width = matched_width(make, self.width, snapshots) if self.match_parameters else self.width
         self.network = make(width, snapshots)
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["schema"] = self.data.schema.model_dump()
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if self.data.adopt(Schema(**checkpoint["schema"])):
-            self._build_network()
-            self.network.to(self.dtype)
 
     def configure_optimizers(self) -> Any:
         log.info("The network has width %d and %s parameters", self.network.width, f"{count_parameters(self):,}")
@@ -149,7 +137,7 @@ class RewiredNetwork(Method):
 
     def on_validation_epoch_end(self) -> None:
         # `score` runs in one process, and the schedule needs the loss in all of them.
-        batches = {number: loss for own in self.ranks.gather(self._validation_losses) for number, loss in own.items()}
+        batches = {number: loss for part in self.ranks.gather(self._validation_losses) for number, loss in part.items()}
         self._validation_losses = {}
         loss = torch.cat([batches[number] for number in sorted(batches)]).mean()
         self.log("validation_loss", loss.to(self.device), logger=False)
@@ -172,7 +160,7 @@ class RewiredNetwork(Method):
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         ids = [self.data.ids[number] for number in items["graphs"]["graph"].tolist()]
-        write_csv(outputs.artifacts / "predictions.csv", *self.task.table(items["graphs"], ids))
+        outputs.write_table("predictions", *self.task.table(items["graphs"], ids))
         if self.data.skipped:
-            write_csv(outputs.artifacts / "skipped.csv", ["id"], ([name] for name in self.data.skipped))
+            outputs.write_columns("skipped", {"id": self.data.skipped})
         self._inspect(items).write(outputs, self.rewiring.type_names[1:])

@@ -75,6 +75,7 @@ def matched_width(make: Callable[..., nn.Module], plain_width: int, snapshots: i
         with torch.device("meta"):
             return count_parameters(make(width=width, snapshots=snapshots))
 
-    budget, widths = size(plain_width, 1), range(1, plain_width + 1)
+    budget = size(plain_width, 1)
+    widths = range(1, plain_width + 1)
     above = bisect_left(widths, budget, key=lambda width: size(width, snapshots))
     return min(widths[max(above - 1, 0) : above + 1], key=lambda width: abs(size(width, snapshots) - budget))

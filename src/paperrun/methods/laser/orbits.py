@@ -38,7 +38,9 @@ def select(
         if rho < 1:
             luck = scramble(node_seeds[nodes] + position[members].astype(np.uint64))
             chosen = _smallest((nodes - rows.start) * snapshots + distances - 1, counts, luck, rho)
-            nodes, members, distances = nodes[chosen], members[chosen], distances[chosen]
+            nodes = nodes[chosen]
+            members = members[chosen]
+            distances = distances[chosen]
         yield np.stack([members, nodes]), distances
 
 
@@ -81,7 +83,8 @@ def _orbits(lazy: sparse.csr_array, rows: slice, reach: int, steps: int) -> tupl
     closeness = sum((balls[radius] for radius in range(2, reach + 1)), start=balls[1])
     closeness.data[closeness.data == reach] = 0
     closeness.eliminate_zeros()
-    nodes, members = rows_of(closeness), closeness.indices.astype(np.int64)
+    nodes = rows_of(closeness)
+    members = closeness.indices.astype(np.int64)
     counts = _entries(counted, nodes, members) if steps and len(nodes) else np.zeros(len(nodes))
     return nodes + rows.start, members, reach + 1 - closeness.data.astype(np.int64), counts
 

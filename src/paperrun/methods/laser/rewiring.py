@@ -59,11 +59,14 @@ class Rewiring(BaseTransform):
         if edges.size and not 0 <= edges.min() <= edges.max() < bounds[-1]:
             raise InputError(f"edge_index names nodes {edges.min()} to {edges.max()}, but there are {bounds[-1]}.")
         adjacency = undirected(edges, int(bounds[-1]))
-        indices, types = [np.empty((2, 0), np.int64)], [np.empty(0, np.int64)]
+        indices = [np.empty((2, 0), np.int64)]
+        types = [np.empty(0, np.int64)]
         for chunk in stretches(np.diff(bounds), _CHUNK_NODES):
             start, stop = bounds[chunk.start], bounds[chunk.stop]
+            if stop == start:
+                continue
             block = adjacency[start:stop, start:stop]
-            for index, kind in self._add(block, bounds[chunk.start : chunk.stop + 1] - start) if stop > start else ():
+            for index, kind in self._add(block, bounds[chunk.start : chunk.stop + 1] - start):
                 indices.append(index + start)
                 types.append(kind)
         device = edge_index.device

@@ -31,7 +31,8 @@ class RingTransfer(GraphData):
         edges = torch.stack([around.flatten(), around.roll(1, 1).flatten()])
         graphs = Graphs.from_edges(torch.full((self.rings,), size), edges)
 
-        y, names = torch.arange(self.rings) % self.classes, [str(number) for number in range(self.classes)]
+        y = torch.arange(self.rings) % self.classes
+        names = [str(number) for number in range(self.classes)]
         codes = torch.full((self.rings * size,), self.classes)
         codes[around[:, 0]] = y
         graphs.per_node["readout"] = torch.zeros_like(codes, dtype=torch.bool).index_fill(0, around[:, self.hops], True)

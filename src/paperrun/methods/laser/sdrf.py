@@ -42,9 +42,12 @@ def curvature(neighbors: Neighbors, i: int, j: int) -> float:
 
 def supported_curvatures(neighbors: Neighbors, i: int, j: int) -> dict[Pair, float]:
     """Ric(i, j) after adding each non-edge from i or a neighbour of it, to j or a neighbour of it."""
-    squares, common = _squares(neighbors, i, j), neighbors[i] & neighbors[j]
+    squares = _squares(neighbors, i, j)
+    common = neighbors[i] & neighbors[j]
     cycles = _through(squares)
-    degree_i, degree_j, gamma = len(neighbors[i]), len(neighbors[j]), max(cycles.values(), default=0)
+    degree_i = len(neighbors[i])
+    degree_j = len(neighbors[j])
+    gamma = max(cycles.values(), default=0)
     after = {}
     for near in sorted(neighbors[i] | {i}):
         for far in sorted((neighbors[j] | {j}) - neighbors[near] - {near}):

@@ -21,7 +21,7 @@ Columns = dict[str, Any]
 _TOP_LINKS = 20
 
 
-def _full_precision(values: Tensor) -> Tensor:
+def _at_least_single(values: Tensor) -> Tensor:
     return values.to(torch.promote_types(values.dtype, torch.float32))
 
 
@@ -43,11 +43,14 @@ class Task(ABC):
 
     def read_out(self, nodes: Tensor, head: Callable[[Tensor], Tensor], batch: Batch) -> Tensor:
         """(B, outputs), from the mean over each graph's nodes, or over those that `readout` marks."""
-        nodes, graph, count = _full_precision(nodes), batch["batch"], len(batch["graph"])
+        nodes = _at_least_single(nodes)
+        graph = batch["batch"]
+        count = len(batch["graph"])
         if "readout" in batch:
-            nodes, graph = nodes[batch["readout"]], graph[batch["readout"]]
+            nodes = nodes[batch["readout"]]
+            graph = graph[batch["readout"]]
         totals = nodes.new_zeros(count, nodes.shape[1]).index_add_(0, graph, nodes)
-        return _full_precision(head(totals / torch.bincount(graph, minlength=count).clamp(min=1)[:, None]))
+        return _at_least_single(head(totals / torch.bincount(graph, minlength=count).clamp(min=1)[:, None]))
 
     @abstractmethod
     def loss(self, outputs: Tensor, batch: Batch) -> Tensor: ...
@@ -73,7 +76,8 @@ class Classification(Task):
         return Scores(per_item={"accuracy": right.tolist()}), float(right.mean())
 
     def table(self, columns: Columns, ids: Sequence[str]) -> tuple[list[str], Iterator[list[object]]]:
-        names, chances = self.schema.targets, columns["output"].double().softmax(1).round(decimals=6)
+        names = self.schema.targets
+        chances = columns["output"].double().softmax(1).round(decimals=6)
         rows = zip(ids, chances.argmax(1).tolist(), chances.tolist(), strict=True)
         return ["id", "prediction", *(f"p_{name}" for name in names)], ([i, names[k], *p] for i, k, p in rows)
 
@@ -132,7 +136,7 @@ class Regression(Task):
 class _PerNode(Task):
     def read_out(self, nodes: Tensor, head: Callable[[Tensor], Tensor], batch: Batch) -> Tensor:
         """(N, outputs)"""
-        return _full_precision(head(nodes))
+        return _at_least_single(head(nodes))
 
 
 class NodeClassification(_PerNode):
@@ -166,8 +170,9 @@ def reciprocal_ranks(logits: Tensor, links: Tensor) -> tuple[float, float]:
     """
     if not links.numel():
         return 0.0, 0.0
-    rows, own = logits[links[0]], logits[links[0], links[1], None]
-    ahead = (rows > own) + (rows == own) / 2
+    rows = logits[links[0]]
+    true_logits = logits[links[0], links[1], None]
+    ahead = (rows > true_logits) + (rows == true_logits) / 2
     is_rival = ~torch.eye(len(logits), dtype=torch.bool, device=logits.device)
     is_rival[links[0], links[1]] = False
     raw, filtered = ahead.sum(1) + 0.5, (ahead * is_rival[links[0]]).sum(1) + 1
@@ -189,7 +194,8 @@ class Links(_PerNode):
 
     def columns(self, outputs: Tensor, batch: Batch) -> Columns:
         # On the CPU and in float64, which no autocast rounds into ties.
-        vectors, edges = outputs.cpu().double(), batch["edge_index"].cpu()
+        vectors = outputs.cpu().double()
+        edges = batch["edge_index"].cpu()
         links = batch["pair_index"][:, batch["pair_y"] == 1].cpu() if self.truth in batch else edges[:, :0]
         columns: Columns = {"ranks": [], "likeliest": []}
         for start, stop in pairwise(batch["ptr"].tolist()):

@@ -34,7 +34,8 @@ def ranking_curves(path: Path, labels: Tensor, margins: Tensor, note: str) -> No
     """The dot is the model's own decision, at a score of 0.5."""
     false_alarms, found, _ = metrics.roc_curve(labels, margins)
     precision, recall, _ = metrics.precision_recall_curve(labels, margins)
-    is_flagged, is_anomaly = (margins > 0).double(), labels.bool()
+    is_flagged = (margins > 0).double()
+    is_anomaly = labels.bool()
     with panels(path, 2, size=(3.8, 3.2)) as (left, right):
         left.plot(false_alarms, found)
         left.plot([0, 1], [0, 1], ":", color="grey", label="chance")

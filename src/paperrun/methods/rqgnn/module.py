@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, Evaluation
-from paperrun.data.graphs import GraphData, Schema
+from paperrun.data.graphs import GraphData
 from paperrun.data.graphs.selection import ANOMALY_CLASSES
 from paperrun.methods.rqgnn.baselines import Architecture, GraphClassifier
 from paperrun.methods.rqgnn.loss import balanced_focal_loss, class_weights
@@ -63,13 +63,6 @@ class AnomalyDetector(Method):
         if not data.has_only_items:
             counts = data.graphs.per_graph["y"][data.splits["train"]].bincount()
         self.register_buffer("class_weights", class_weights(counts, self.beta), persistent=False)
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["schema"] = self.data.schema.model_dump()
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if self.data.adopt(Schema(**checkpoint["schema"])):
-            self.network = self.make_network().to(self.dtype)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam([weight for weight in self.parameters() if weight.requires_grad], self.lr)

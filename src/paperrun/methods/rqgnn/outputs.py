@@ -10,7 +10,6 @@ from paperrun.data.graphs import GraphData
 from paperrun.data.graphs.selection import ANOMALY_CLASSES
 from paperrun.methods.rqgnn import figures, spectra
 from paperrun.runner.base import Outputs
-from paperrun.spreadsheets import write_csv
 
 _MOST_ROWS_UPLOADED = 100
 
@@ -18,11 +17,11 @@ _MOST_ROWS_UPLOADED = 100
 def write_ranking(data: GraphData, items: dict[str, Any], outputs: Outputs) -> None:
     """Sorted by the margin between the logits, which still tells graphs apart where the score rounds to 1."""
     margins, order = items["margin"].double().sort(descending=True, stable=True)
-    unknown, rows = data.unknown_labels(), []
+    unknown = data.unknown_labels()
+    rows = []
     labels = items["label"][order].tolist() if "label" in items else None
-    for place, (number, score) in enumerate(
-        zip(items["graph"][order].tolist(), margins.sigmoid().tolist(), strict=True)
-    ):
+    ranked = zip(items["graph"][order].tolist(), margins.sigmoid().tolist(), strict=True)
+    for place, (number, score) in enumerate(ranked):
         row = {"rank": place + 1, "id": data.ids[number], "score": score, "predicted": ANOMALY_CLASSES[score > 0.5]}
         if labels:
             row["label"] = ANOMALY_CLASSES[labels[place]]
@@ -30,9 +29,7 @@ def write_ranking(data: GraphData, items: dict[str, Any], outputs: Outputs) -> N
     header = list(rows[0])
     outputs.tables["scores"] = rows[:_MOST_ROWS_UPLOADED]
     skipped = [{"id": name, "note": "not a valid SMILES"} for name in data.skipped if data.has_only_items]
-    write_csv(
-        outputs.artifacts / "scores.csv", header, ([row.get(key, "") for key in header] for row in rows + skipped)
-    )
+    outputs.write_table("scores", header, ([row.get(key, "") for key in header] for row in rows + skipped))
 
 
 def write_diagnostics(data: GraphData, labels: Tensor, margins: Tensor, outputs: Outputs) -> None:

@@ -22,7 +22,7 @@ def sum_by_graph(values: Tensor, batch: Tensor, num_graphs: int) -> Tensor:
 
 
 def energy(x: Tensor, edge_index: Tensor, batch: Tensor, num_graphs: int) -> Tensor:
-    """(B, F): e_f = x_f' L x_f, the sum over edges uv of (x_uf / sqrt(d_u) - x_vf / sqrt(d_v))^2."""
+    """The energy, (B, F): e_f = x_f' L x_f = sum_(edges uv) (x_uf / sqrt(d_u) - x_vf / sqrt(d_v))^2."""
     x = at_least_single(x)
     scaled = x * inverse_root_degree(edge_index, x)[:, None]
     first, second = edge_index[:, edge_index[0] < edge_index[1]]
@@ -31,15 +31,15 @@ def energy(x: Tensor, edge_index: Tensor, batch: Tensor, num_graphs: int) -> Ten
 
 
 def quotient(x: Tensor, edge_index: Tensor, batch: Tensor, num_graphs: int) -> Tensor:
-    """(B, F): q_f = x_f' L x_f / x_f' x_f, in [0, 2], and 0 for a feature that the graph lacks."""
+    """The Rayleigh quotient, (B, F): q_f = x_f' L x_f / x_f' x_f, in [0, 2], and 0 for a feature that is absent."""
     norms = sum_by_graph(at_least_single(x).square(), batch, num_graphs)
     return energy(x, edge_index, batch, num_graphs) / norms.where(norms > 0, 1)
 
 
 def accumulated_energy(x: Tensor, edge_index: Tensor, thresholds: Tensor) -> Tensor:
-    """(T,) for one graph: C(t), the share of |X|^2 in the eigenvectors of L with an eigenvalue of at most t.
+    """The accumulated spectral energy of one graph, (T,): C(t) = sum over lambda_k <= t of |u_k' X|^2 / |X|^2.
 
-    For a single feature, the integral of 1 - C from 0 to 2 is its quotient.
+    (lambda_k, u_k) are the eigenpairs of L. For a single feature, the integral of 1 - C from 0 to 2 is its quotient.
     """
     x = x.double()
     scale = inverse_root_degree(edge_index, x)

@@ -12,7 +12,8 @@ from paperrun.methods.rqgnn.rayleigh import accumulated_energy, quotient, sum_by
 BINS = 10
 THRESHOLDS = torch.linspace(0, 2, 101, dtype=torch.float64)
 # Each curve costs a dense eigendecomposition.
-_MOST_CURVES, _MOST_NODES = 200, 500
+_MOST_CURVES = 200
+_MOST_NODES = 500
 _CHUNK = 1024
 _HALVINGS = 20
 
@@ -40,7 +41,8 @@ def quotient_histograms(q: Tensor, is_present: Tensor, y: Tensor) -> QuotientHis
     edges = torch.linspace(float(values.min()), max(float(values.max()), float(values.min()) + 1e-3), BINS + 1)
     bins = torch.bucketize(q, edges[1:-1].to(q.dtype), right=True)
     counts = torch.zeros(len(q), BINS).scatter_add_(1, bins, is_present.float())
-    classes, draw = [counts[y == label] for label in (0, 1)], generator("halves")
+    classes = [counts[y == label] for label in (0, 1)]
+    draw = generator("halves")
 
     def between_halves(rows: Tensor) -> float:
         shuffled = rows[torch.randperm(len(rows), generator=draw)]

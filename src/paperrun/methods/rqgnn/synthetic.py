@@ -36,9 +36,11 @@ class MixedGraphs(GraphData):
         y = torch.repeat_interleave(torch.tensor(self.counts))
         y = y[torch.randperm(len(y), generator=draw)]
         sizes = 2 * torch.randint(_NODES_PER_TYPE[0], _NODES_PER_TYPE[1] + 1, y.shape, generator=draw)
-        edges, start = [], 0
+        edges = []
+        start = 0
         for size, label in zip(sizes.tolist(), y.tolist(), strict=True):
-            pairs, mixing = torch.triu_indices(size, size, 1), self.mixing[label]
+            pairs = torch.triu_indices(size, size, 1)
+            mixing = self.mixing[label]
             # Types alternate, so a pair is mixed if its sum is odd.
             weights = torch.where(pairs.sum(0) % 2 == 1, mixing, 1 - mixing)
             edges.append(start + pairs[:, weights.multinomial(_EDGES_PER_NODE * size, generator=draw)])

@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -26,40 +25,18 @@ def shift_operator(edge_index: Tensor, like: Tensor) -> Tensor:
         )
 
 
-class _ChebyshevBasis(torch.autograd.Function):
-    """T_0 = Z, T_1 = S Z, T_k = 2 S T_(k-1) - T_(k-2), as (K, N, F).
-
-    S is symmetric, so the gradient is Clenshaw's recursion with the same matrix. Autograd would transpose S,
-    and copy a buffer, at each term.
-    """
-
-    @staticmethod
-    def forward(context: Any, z: Tensor, shift: Tensor, terms: int) -> Tensor:
-        context.shift = shift
-        basis = z.new_empty(terms, *z.shape)
-        basis[0] = z
-        if terms > 1:
-            torch.addmm(z, shift, z, beta=0, out=basis[1])
-        for k in range(2, terms):
-            torch.addmm(basis[k - 2], shift, basis[k - 1], beta=-1, alpha=2, out=basis[k])
-        return basis
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
-        current, previous = gradient[-1], None
-        with full_precision(gradient):
-            for k in reversed(range(len(gradient) - 1)):
-                term = gradient[k].clone() if previous is None else gradient[k] - previous
-                current, previous = term.addmm_(context.shift, current, alpha=2 if k else 1), current
-        return current, None, None
-
-
 def chebyshev_basis(z: Tensor, edge_index: Tensor, terms: int) -> Tensor:
-    """(terms, N, F). In single precision at least: a recursion adds up its rounding errors."""
-    z = at_least_single(z).contiguous()
+    """The Chebyshev recursion T_0 = Z, T_1 = S Z, T_k = 2 S T_(k-1) - T_(k-2): (N, F) to (terms, N, F).
+
+    In single precision at least, as a recursion adds up its rounding errors.
+    """
+    basis = [at_least_single(z)]
     with full_precision(z):
-        return _ChebyshevBasis.apply(z, shift_operator(edge_index, z), terms)
+        shift = shift_operator(edge_index, basis[0])
+        for k in range(1, terms):
+            shifted = shift @ basis[-1]
+            basis.append(shifted if k == 1 else 2 * shifted - basis[-2])
+        return torch.stack(basis)
 
 
 class ChebyshevWavelets(nn.Module):
