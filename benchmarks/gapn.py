@@ -18,15 +18,17 @@ from paperrun.methods.gapn.geometry import moved, rmsd_of_poses
 from paperrun.methods.gapn.tree_search import tree_search
 
 # The mean length of PDB-M's test chains.
-RESIDUES, EPISODES = 120, 64
+RESIDUES = 120
+EPISODES = 64
 
 
 def globules(size):
-    random, chains = torch.Generator().manual_seed(size), []
+    random = torch.Generator().manual_seed(size)
+    chains = []
     for number in range(size):
         points = 7 * torch.randn(RESIDUES, 3, dtype=torch.float64, generator=random)
         if chains:
-            points = moved(decoy(torch.cat([own.points for own in chains]), points, random), points)
+            points = moved(decoy(torch.cat([chain.points for chain in chains]), points, random), points)
         chains.append(Chain(str(number), "", points))
     return with_made_dimers(Complex("", chains, contacts=contact_pairs(chains)), "decoy", 0, 0)
 
@@ -37,9 +39,11 @@ def positions(points):
 
 def rewards(whole):
     episodes = play(torch.zeros(EPISODES, whole.size, whole.size), torch.ones(EPISODES, whole.size, dtype=torch.bool))
-    trees, native = list(map(episodes.listed, range(EPISODES))), positions(torch.cat(whole.native))
+    trees = list(map(episodes.listed, range(EPISODES)))
+    native = positions(torch.cat(whole.native))
     ready = {
-        pair: (*(own.numpy() for own in whole.dimer(*pair)), positions(whole.dimer(*pair)[0])) for pair in whole.dimers
+        pair: (*(points.numpy() for points in whole.dimer(*pair)), positions(whole.dimer(*pair)[0]))
+        for pair in whole.dimers
     }
 
     def by_atoms(tree):
@@ -47,28 +51,27 @@ def rewards(whole):
         for a, b in tree[1:]:
             fit = gemmi.superpose_positions(placed[a], ready[a, b][2]).transform
             placed[b] = positions(ready[a, b][1] @ np.array(fit.mat.tolist()).T + fit.vec.tolist())
-        return gemmi.superpose_positions(native, [own for at in range(whole.size) for own in placed[at]]).rmsd
+        return gemmi.superpose_positions(native, [position for at in range(whole.size) for position in placed[at]]).rmsd
 
-    def own():
-        relative, moments = stacked([whole.relative] * EPISODES, 2), stacked([whole.moments] * EPISODES)
+    def ours():
+        relative = stacked([whole.relative] * EPISODES, 2)
+        moments = stacked([whole.moments] * EPISODES)
         return rmsd_of_poses(poses_after(episodes.actions, episodes.mask, relative), moments).tolist()
 
-    np.testing.assert_allclose(own(), list(map(by_atoms, trees)), atol=1e-3)
-    return median_seconds({"plain": lambda: list(map(by_atoms, trees)), "own": own}, 5)
+    np.testing.assert_allclose(ours(), list(map(by_atoms, trees)), atol=1e-3)
+    return median_seconds({"plain": lambda: list(map(by_atoms, trees)), "ours": ours}, 5)
 
 
 def inference(whole):
-    agent, features, present = (
-        Agent(torch.randn(9, 21), 64),
-        torch.randn(1, whole.size, 21),
-        torch.ones(1, whole.size, dtype=torch.bool),
-    )
+    agent = Agent(torch.randn(9, 21), 64)
+    features = torch.randn(1, whole.size, 21)
+    present = torch.ones(1, whole.size, dtype=torch.bool)
 
-    def own():
+    def ours():
         return play(agent.policy.logits(agent.standardised(features), present), present, TIE_BREAKING).listed(0)
 
-    own()
-    return median_seconds({"plain": lambda: tree_search(whole, 1000), "own": own}, 3)
+    ours()
+    return median_seconds({"plain": lambda: tree_search(whole, 1000), "ours": ours}, 3)
 
 
 if __name__ == "__main__":
@@ -80,13 +83,13 @@ if __name__ == "__main__":
         ):
             with torch.no_grad():
                 times = measure(whole)
-            aim(f"{name}, against {peer}", times["plain"] / times["own"], bound)
+            aim(f"{name}, against {peer}", times["plain"] / times["ours"], bound)
             rows.append(
                 [
                     name,
                     str(whole.size),
-                    *(f"{1000 * own:.1f}" for own in times.values()),
-                    f"{times['plain'] / times['own']:.0f}x",
+                    *(f"{1000 * seconds:.1f}" for seconds in times.values()),
+                    f"{times['plain'] / times['ours']:.0f}x",
                 ]
             )
     show("GAPN beside gemmi, and beside tree search", ["", "chains", "peer, ms", "paperrun, ms", "speed"], rows)

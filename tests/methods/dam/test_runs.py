@@ -9,7 +9,6 @@ from paperrun.conformance.runs import result_of
 from paperrun.data.series.clock import DAY
 from paperrun.data.series.series import Series
 from paperrun.data.series.windows import Window
-from paperrun.methods.dam import figures
 from paperrun.methods.dam.history import History
 from tests.running import run_here
 
@@ -19,14 +18,6 @@ NOISE = np.random.default_rng(0).normal(size=(2, 400))
 DAILY = np.sin(2 * np.pi * np.arange(400) / 24)
 WIDE = pd.DataFrame({"When": HOURS, "load": 5000 + 100 * DAILY + 5 * NOISE[0], "=heat": NOISE[1]})
 OWN = ("data=series_file", "data.path=own.csv")
-
-
-@pytest.fixture(autouse=True)
-def _without_figures(request, monkeypatch):
-    """They take most of a small run's time."""
-    if "figures" not in request.node.name:
-        for name in ("draw_forecasts", "draw_basis", "draw_attention", "draw_imputation"):
-            monkeypatch.setattr(figures, name, lambda *_: None)
 
 
 @pytest.fixture(scope="module")
@@ -118,6 +109,7 @@ def test_scores_do_not_depend_on_the_batch_size_and_tuning_sees_only_validation(
     assert tested("fourth", gappy, *chosen)[0]["metrics"]["test/mse"] == result["metrics"]["test/tuned_mse"]
 
 
+@pytest.mark.slow
 def test_dam_learns_a_daily_wave_and_fine_tuning_starts_from_its_weights(paperrun):
     WIDE[["When", "load"]].to_csv("own.csv", index=False)
     sizes = {"network.width": 8, "network.hidden": 8, "network.cross_basis_hidden": 16, "history.points": 64}
@@ -132,6 +124,7 @@ def test_dam_learns_a_daily_wave_and_fine_tuning_starts_from_its_weights(paperru
     assert result_of("tuned")["metrics"]["test/mse_24"] < 0.25
 
 
+@pytest.mark.slow
 def test_dlinear_learns_and_keeps_its_horizons_on_other_data(paperrun, predict):
     WIDE[["When", "load"]].drop(100).to_csv("own.csv", index=False)
     budget = ("trainer.max_steps=60", "trainer.val_check_interval=60", "method.lr=0.02")

@@ -54,10 +54,10 @@ def test_negating_swaps_on_and_off_and_transposing_dx_and_dy():
     shapes, names = templates(7)
     assert len(names) == 626
     kernels = as_kernels(shapes) + 0.002 * torch.randn(626, 7, 7)
-    plain, negated, turned = (by_templates(directions(own), 7, 0.3) for own in (kernels, -kernels, kernels.mT))
+    plain, negated, turned = (by_templates(directions(variant), 7, 0.3) for variant in (kernels, -kernels, kernels.mT))
     swaps = {"On": "Off", "Off": "On", "dx": "dy", "dy": "dx"}
-    assert negated == [re.sub("On|Off", lambda own: swaps[own[0]], name) for name in plain]
-    assert turned == [re.sub("d[xy]", lambda own: swaps[own[0]], name) for name in plain]
+    assert negated == [re.sub("On|Off", lambda match: swaps[match[0]], name) for name in plain]
+    assert turned == [re.sub("d[xy]", lambda match: swaps[match[0]], name) for name in plain]
 
 
 def test_the_master_filters_have_their_known_names(shared):
@@ -95,19 +95,21 @@ def test_every_format_gives_the_depthwise_layers_in_order():
     weights = {name: torch.randn(shape) for name, shape in shapes.items()}
     save_file(weights, "m.safetensors")
     torch.save({"state_dict": weights, "optimizer": {"exp_avg": weights["b.2.w"]}}, "m.ckpt")
-    torch.save({name: own.permute(2, 3, 0, 1) for name, own in weights.items()}, "tf.pt")
+    torch.save({name: weight.permute(2, 3, 0, 1) for name, weight in weights.items()}, "tf.pt")
     weights["grey"] = torch.randn(4, 1, 3, 3)
     order = {"grey": 1, "stem": 1, "b.2.w": 4, "row": 4, "b.10.w": 4}
     nodes = [
         onnx.helper.make_node("Conv", ["x", name], [f"after {name}"], group=group) for name, group in order.items()
     ]
-    stored = [onnx.numpy_helper.from_array(own.numpy(), name) for name, own in weights.items()]
+    stored = [onnx.numpy_helper.from_array(weight.numpy(), name) for name, weight in weights.items()]
     onnx.save(onnx.helper.make_model(onnx.helper.make_graph(nodes, "own", [], [], stored)), "m.onnx")
     for name in ("m.safetensors", "m.ckpt", "m.onnx", "tf.pt"):
         layers = read_layers("own", [Path(name)], Selection(channels_last=name == "tf.pt"))
-        torch.testing.assert_close([own.kernels for own in layers], [weights["b.2.w"][:, 0], weights["b.10.w"][:, 0]])
+        torch.testing.assert_close(
+            [layer.kernels for layer in layers], [weights["b.2.w"][:, 0], weights["b.10.w"][:, 0]]
+        )
     assert len(read_layers("own", [Path("m.ckpt")], Selection(convolutions="ordinary"))[0].kernels) == 12
-    assert [own.name for own in read_layers("own", [Path("m.ckpt")], Selection(exclude=r"\.2\."))] == ["b.10.w"]
+    assert [layer.name for layer in read_layers("own", [Path("m.ckpt")], Selection(exclude=r"\.2\."))] == ["b.10.w"]
 
 
 @pytest.mark.parametrize(
@@ -130,6 +132,7 @@ def test_damaged_files_are_named(paperrun, name):
     assert name in paperrun(*SMOKE, "data=model_kernels", f"data.path={name}", status=2).output
 
 
+@pytest.mark.slow
 def test_mcunet_clusters_and_an_untrained_convnext_does_not(paperrun, shared):
     from transformers import ConvNextV2Config, ConvNextV2Model
 
@@ -142,8 +145,8 @@ def test_mcunet_clusters_and_an_untrained_convnext_does_not(paperrun, shared):
     assert pd.read_csv("run/artifacts/layers.csv")["kernels"].sum() == len(table)
 
     ConvNextV2Model(ConvNextV2Config(hidden_sizes=[8, 16, 24, 32])).save_pretrained("convnext")
-    own = ("from_run=run", "stage=predict", "data=convnext", "data.models=[./convnext]", "hydra.run.dir=new")
-    assert "convnext looks untrained" in paperrun(*own).output
+    predict = ("from_run=run", "stage=predict", "data=convnext", "data.models=[./convnext]", "hydra.run.dir=new")
+    assert "convnext looks untrained" in paperrun(*predict).output
     table = pd.read_csv("new/artifacts/kernels.csv")
     assert (table["layer"].nunique(), len(table), set(table["class"])) == (
         18,
@@ -158,7 +161,7 @@ def test_a_users_intervals_rename_a_trained_spectrum(paperrun):
     intervals.assign(name="my " + intervals["name"]).to_csv("own.csv", index=False, float_format="%.4f")
     paperrun("from_run=run", "stage=predict", "method.intervals_path=own.csv", "hydra.run.dir=new")
     assert pd.read_csv("new/artifacts/kernels.csv")["class"].tolist() == [
-        f"my {own}" if "-" in own else own for own in before
+        f"my {name}" if "-" in name else name for name in before
     ]
     assert "from_run" in paperrun(*SMOKE, "method.intervals_path=own.csv", "hydra.run.dir=other", status=2).output
     pd.concat([intervals] * 2).to_csv("own.csv", index=False)
@@ -169,3 +172,8 @@ def test_a_model_of_only_3x3_kernels_goes_through_kmeans(paperrun):
     save_file({"a": torch.randn(20, 20, 3, 3)}, "m.safetensors")
     paperrun(*SMOKE, "data=model_kernels", "data.path=.", "data.select.convolutions=ordinary")
     assert result_of("run")["metrics"]["test/clustered_3x3"] < 0.3
+
+
+@pytest.mark.parametrize("stage", ["test", "predict"])
+def test_nothing_is_classified_without_a_fitted_spectrum(paperrun, stage):
+    assert "Add from_run=DIR" in paperrun(*SMOKE, f"stage={stage}", status=2).output

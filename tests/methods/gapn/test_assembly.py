@@ -47,13 +47,13 @@ def real(shared, name, kind):
 
 def test_made_up_assemblies_match_the_reference_and_a_mirror_is_no_fit():
     pairs = {
-        tuple(own["pair"]): tuple(Copy(torch.eye(4), double(side)) for side in own["coords"])
-        for own in MADE_UP["dimers"]
+        tuple(dimer["pair"]): tuple(Copy(torch.eye(4), double(side)) for side in dimer["coords"])
+        for dimer in MADE_UP["dimers"]
     }
     whole = Complex(
         "",
-        [Chain("", "", double(own)) for own in MADE_UP["native"]],
-        pairs | {key[::-1]: own[::-1] for key, own in pairs.items()},
+        [Chain("", "", double(points)) for points in MADE_UP["native"]],
+        pairs | {key[::-1]: copies[::-1] for key, copies in pairs.items()},
     )
     assert_runs(whole, MADE_UP["runs"])
     native = torch.cat(whole.native)
@@ -80,16 +80,21 @@ def test_decoys_touch_without_clashing_and_tree_search_sees_through_shifts(share
 
 def test_batched_rmsd_from_moments_equals_superposing_atoms_and_native_trees_are_perfect():
     complexes = [invented(size).shuffled(torch.Generator().manual_seed(0)) for size in (2, 7, 4, 9)]
-    moments, relative = stacked([own.moments for own in complexes]), stacked([own.relative for own in complexes], 2)
+    moments, relative = (
+        stacked([whole.moments for whole in complexes]),
+        stacked([whole.relative for whole in complexes], 2),
+    )
     present = moments[:, :, 3, 3] > 0
     episodes = play(torch.zeros(4, 9, 9), present)
     found = geometry.rmsd_of_poses(poses_after(episodes.actions, episodes.mask, relative), moments)
     assert found.tolist() == pytest.approx(
-        [scores(own, episodes.listed(at))[0] for at, own in enumerate(complexes)], abs=1e-5
+        [scores(whole, episodes.listed(at))[0] for at, whole in enumerate(complexes)], abs=1e-5
     )
     assert found.max() > 5
-    native = native_trees(stacked([own.contacts for own in complexes], 2), present)
-    assert [scores(own, native.listed(at)) for at, own in enumerate(complexes)] == [pytest.approx((0, 1), abs=1e-9)] * 4
+    native = native_trees(stacked([whole.contacts for whole in complexes], 2), present)
+    assert [scores(whole, native.listed(at)) for at, whole in enumerate(complexes)] == [
+        pytest.approx((0, 1), abs=1e-9)
+    ] * 4
 
 
 @pytest.mark.parametrize("size", [3, 4, 5])
@@ -121,10 +126,10 @@ def test_the_networks_ignore_padding_and_order_and_sampling_follows_the_probabil
     for size in (6, 4):
         forced = torch.zeros(1, size, size)
         forced[0, [0, 1, 1], [1, 2, 3]] = torch.tensor([300.0, 200, 100])
-        own = play(forced, present[:, :size])
+        played = play(forced, present[:, :size])
         found = (
-            *agent.policy(embeddings[:, :size], present[:, :size], own),
-            agent.discriminator(embeddings[:, :size], own),
+            *agent.policy(embeddings[:, :size], present[:, :size], played),
+            agent.discriminator(embeddings[:, :size], played),
         )
         outputs.append([part[:, :3] for part in found])
     torch.testing.assert_close(*outputs)

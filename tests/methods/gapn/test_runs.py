@@ -21,6 +21,7 @@ def chains_in(path, least=3, **options):
     return read_chains(find_files(path, ReadOptions())[0], least, **options)
 
 
+@pytest.mark.slow
 def test_the_policy_learns_the_rule_and_carries_it_to_larger_complexes(paperrun):
     small = ("data.complexes={train:100,val:1,test:15}", "data.test_chains=[8,9]")
     paperrun("method=gapn", *small, "trainer.max_steps=100", "method.lr=3e-3", "hydra.run.dir=run")
@@ -34,24 +35,25 @@ def test_the_policys_gradient_never_reaches_the_discriminator(paperrun):
         paperrun(
             "method=gapn", *SMOKE, "method.adversarial_weight=0", f"trainer.max_steps={steps}", f"hydra.run.dir={steps}"
         )
-    before, after = (checkpoint_of(own)["state_dict"] for own in "13")
+    before, after = (checkpoint_of(steps)["state_dict"] for steps in "13")
     assert {name.split(".")[2] for name in before if not torch.equal(before[name], after[name])} == {"policy"}
 
 
+@pytest.mark.slow
 def test_cross_validation_holds_every_complex_out_of_exactly_one_policy(paperrun, shared):
     paperrun("method=gapn", "data=pdb_m", *SMOKE, "trainer.max_steps=1", "data.dimers=shift")
     table, seen = pd.read_csv("run/artifacts/complexes.csv"), checkpoint_of("run")["seen"]
     assert table["chains"].value_counts().to_dict() == dict.fromkeys(range(3, 11), 10)
-    assert {sum(name not in own for own in seen) for name in table["complex"]} == {1}
-    own = ("from_run=run", "stage=predict", "data=dimers_folder", f"data.path={shared}/data/afm-dimers/five-chain")
-    assert "method.residue_path" in paperrun(*own, status=2).output
-    paperrun(*own, f"method.residue_path={shared}/data/pdb-m/residue_features.csv")
+    assert {sum(name not in names for names in seen) for name in table["complex"]} == {1}
+    predict = ("from_run=run", "stage=predict", "data=dimers_folder", f"data.path={shared}/data/afm-dimers/five-chain")
+    assert "method.residue_path" in paperrun(*predict, status=2).output
+    paperrun(*predict, f"method.residue_path={shared}/data/pdb-m/residue_features.csv")
 
 
 def test_complete_files_give_the_chains_of_their_reduced_copies(shared):
     for name in ("1a0r.pdb.gz", "5eil.cif.gz"):
         whole, reduced = (
-            chains_in(shared / "data/protein-complexes" / own / name, 30) for own in ("full-atom", "structures")
+            chains_in(shared / "data/protein-complexes" / folder / name, 30) for folder in ("full-atom", "structures")
         )
         for first, second in zip(whole, reduced, strict=True):
             # 5eil has an unnatural amino acid, which the reduced copy lacks.
@@ -77,31 +79,27 @@ def test_calcium_is_no_residue_and_selenomethionine_is_one():
     assert (chain.sequence, chain.points[:, 0].tolist()) == ("AGM", [0, 2, 3])
 
 
-@pytest.mark.parametrize(("name", "size"), [("five-chain", 5), ("twelve-chain", 12)])
-def test_predicted_dimers_become_one_structure_with_all_their_atoms(paperrun, shared, name, size):
-    paperrun(
-        "method=gapn",
-        *SMOKE,
-        "data=complexes_folder",
-        f"data.path={shared}/data/protein-complexes/structures",
-        "trainer.max_steps=1",
-    )
-    found = []
-    for count in (1, 8):
-        own = ("data=dimers_folder", f"data.path={shared}/data/afm-dimers/{name}", f"method.best_of={count}")
-        paperrun("from_run=run", "stage=predict", *own, f"hydra.run.dir={count}")
-        found.append(json.loads(Path(f"{count}/artifacts/assembly.json").read_text()))
-    assert found[1]["clashes"] <= found[0]["clashes"]
-    assert len(found[1]["tree"]) == size - 1
-    chains, subunits = (
-        chains_in("8/artifacts/assembly.cif"),
-        json.loads((shared / "data/afm-dimers" / name / "subunits.json").read_text()),
-    )
-    assert {own.name: own.sequence for own in chains} == {
-        chain: own["sequence"] for own in subunits.values() for chain in own["chain_names"]
-    }
-    assert geometry.clashes([own.points for own in chains]) == pytest.approx(found[1]["clashes"], abs=3)
-    assert {atom.atom.name for atom in gemmi.read_structure("8/artifacts/assembly.cif")[0].all()} == {"CA", "CB"}
+@pytest.mark.slow
+def test_predicted_dimers_become_one_structure_with_all_their_atoms(paperrun, shared):
+    natives = ("data=complexes_folder", f"data.path={shared}/data/protein-complexes/structures")
+    paperrun("method=gapn", *SMOKE, *natives, "trainer.max_steps=1")
+    for name, size in (("five-chain", 5), ("twelve-chain", 12)):
+        folder = shared / "data/afm-dimers" / name
+        predict = ("from_run=run", "stage=predict", "data=dimers_folder", f"data.path={folder}")
+        found = []
+        for count in (1, 8):
+            paperrun(*predict, f"method.best_of={count}", f"hydra.run.dir={name}-{count}")
+            found.append(json.loads(Path(f"{name}-{count}/artifacts/assembly.json").read_text()))
+        assert found[1]["clashes"] <= found[0]["clashes"]
+        assert len(found[1]["tree"]) == size - 1
+        structure = f"{name}-8/artifacts/assembly.cif"
+        chains = chains_in(structure)
+        subunits = json.loads((folder / "subunits.json").read_text())
+        assert {chain.name: chain.sequence for chain in chains} == {
+            chain: subunit["sequence"] for subunit in subunits.values() for chain in subunit["chain_names"]
+        }
+        assert geometry.clashes([chain.points for chain in chains]) == pytest.approx(found[1]["clashes"], abs=3)
+        assert {atom.atom.name for atom in gemmi.read_structure(structure)[0].all()} == {"CA", "CB"}
 
 
 @pytest.fixture
@@ -120,13 +118,17 @@ def files():
 
 
 def test_dimers_from_files_replace_the_made_up_ones(paperrun, files):
-    own = ("method=gapn_random", *SMOKE, *files, "data.dimers=all_files", "data.dimers_path=dimers")
-    paperrun(*own)
+    command = ("method=gapn_random", *SMOKE, *files, "data.dimers=all_files", "data.dimers_path=dimers")
+    paperrun(*command)
     assert result_of("run")["metrics"]["test/rmsd"] < 1e-2
     Path("dimers/own/12.cif").unlink()
-    assert "Every pair needs one" in paperrun(*own, "hydra.run.dir=other", status=2).output
+    assert "Every pair needs one" in paperrun(*command, "hydra.run.dir=other", status=2).output
     shutil.copy("natives/own.cif", "dimers/own")
-    assert "a dimer has two" in paperrun(*own, "hydra.run.dir=other", status=2).output
+    assert "a dimer has two" in paperrun(*command, "hydra.run.dir=other", status=2).output
+
+
+def test_without_complexes_to_train_on_a_stored_policy_is_needed(paperrun, files):
+    assert "needs a trained model" in paperrun("method=gapn", *SMOKE, *files, "stage=test", status=2).output
 
 
 def test_a_protein_language_model_embeds_the_chains(paperrun):

@@ -46,7 +46,7 @@ class SeriesData(DataModule):
         raise NotImplementedError
 
     def load(self, stage: Stage) -> None:
-        self.stage = stage
+        super().load(stage)
         self.sets = {data_set.name: data_set for data_set in self.read_sets(stage)}
         self.series = [series for data_set in self.sets.values() for series in data_set.series]
         self._numbers = {series: number for number, series in enumerate(self.series)}
@@ -94,7 +94,8 @@ class SeriesData(DataModule):
         return {name: self._window_set(name, evaluation) for name in self.sets}
 
     def _window_set(self, name: str, split: Evaluation) -> ItemSet:
-        members, horizon = self.sets[name].series, min(self.horizons(name))
+        members = self.sets[name].series
+        horizon = min(self.horizons(name))
         starts = [origins(series, split, horizon)[:: self.block or 1] for series in members]
         offsets = np.cumsum([0, *map(len, starts)])
         if not offsets[-1]:

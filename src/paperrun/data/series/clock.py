@@ -29,7 +29,7 @@ def describe_step(step: int) -> str:
     units = {"month": MONTH, "day": DAY, "hour": DAY // 24, "minute": DAY // 1440}
     name = next((name for name, size in units.items() if step % size == 0), "second")
     count = step / units.get(name, 1_000_000)
-    return f"{count:g} {name}{'s' * (count != 1)}"
+    return f"1 {name}" if count == 1 else f"{count:g} {name}s"
 
 
 def usual_step(times: Times) -> int | None:

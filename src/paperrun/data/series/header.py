@@ -65,7 +65,8 @@ class Header:
 
     def remarks(self, taken: Sequence[str], *, has_id: bool) -> list[str]:
         """Columns of words that cannot be what names the series: another one is, or they have empty cells."""
-        found, others = [], set(map(canonical, taken))
+        found = []
+        others = set(map(canonical, taken))
         for name, cells in self.cells.items():
             filled = [cell for cell in cells if cell.lower() not in MISSING]
             is_words = bool(filled) and not any(map(_NUMBER_START.match, filled))

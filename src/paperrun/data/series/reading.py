@@ -105,7 +105,8 @@ class SeriesReader:
     def read_times(self, files: Sequence[InputFile], layout: Layout) -> dict[str | None, Times]:
         """{id: sorted times} of a table that lists times to forecast. Without an id column, the id is None."""
         header = Header(files, [layout.time_column])
-        when = [own] if (own := header.find(layout.time_column)) else header.time_columns()
+        spelled = header.find(layout.time_column)
+        when = [spelled] if spelled else header.time_columns()
         who = header.find(layout.id_column) if layout.id_column else None
         frame = _frame(files, self._time_columns(when) + ([Column(who, "label")] if who else []), None)
         if isinstance(frame[when[0]].dtype, pd.DatetimeTZDtype) != layout.is_utc:
@@ -140,7 +141,8 @@ class SeriesReader:
             return as_times(first)
         if pd.api.types.is_datetime64_any_dtype(first):
             parts = frame[names[1]].str.extract(_CLOCK)
-            hours, half = parts[0].astype(float), parts[3].fillna("").str.lower()
+            hours = parts[0].astype(float)
+            half = parts[3].fillna("").str.lower()
             _refuse(frame, ~(hours <= np.where(half == "", 24, 12)), names[1], "is not a time such as 14:30.")
             hours = hours.where(half == "", hours % 12 + 12 * (half == "pm"))
             seconds = 3600 * hours + 60 * parts[1].astype(float) + parts[2].astype(float).fillna(0)

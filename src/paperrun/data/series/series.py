@@ -30,8 +30,11 @@ class Layout:
         if self.time_unit:
             unit = MICROSECONDS[self.time_unit]
             return (times / unit if (times % unit).any() else times // unit).tolist()
-        clock = " %H:%M:%S" + ".%f" * bool((times % 1_000_000).any()) + "+00:00" * self.is_utc
-        return as_dates(times).strftime("%Y-%m-%d" + ("" if as_days and not self.is_utc else clock)).tolist()
+        if as_days and not self.is_utc:
+            return as_dates(times).strftime("%Y-%m-%d").tolist()
+        fraction = ".%f" if (times % 1_000_000).any() else ""
+        zone = "+00:00" if self.is_utc else ""
+        return as_dates(times).strftime(f"%Y-%m-%d %H:%M:%S{fraction}{zone}").tolist()
 
 
 @dataclass(frozen=True)

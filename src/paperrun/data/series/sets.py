@@ -67,7 +67,7 @@ class SeriesFile(TabularSeries):
                 stem if stems.count(stem) == 1 else f"{stem}_{stems[: at + 1].count(stem)}": [file]
                 for at, (stem, file) in enumerate(zip(stems, files, strict=True))
             }
-        sets = [self.data_set(self.reader.read(own, name)[0], stage) for name, own in parts.items()]
+        sets = [self.data_set(self.reader.read(part, name)[0], stage) for name, part in parts.items()]
         self.describe(sets, self.path)
         return sets
 
@@ -100,8 +100,8 @@ class SeriesMix(SeriesData):
     def read_sets(self, stage: Stage) -> list[DataSet]:
         sets = []
         for name, member in self.members.items():
-            own = member.read_sets(stage)
-            sets += [replace(one, name=name if len(own) == 1 else f"{name}_{one.name}") for one in own]
+            found = member.read_sets(stage)
+            sets += [replace(one, name=name if len(found) == 1 else f"{name}_{one.name}") for one in found]
         facts = [member.facts for member in self.members.values()]
         self.describe(
             sets,

@@ -49,8 +49,10 @@ def observed_times(table: Table, group: str) -> Times:
 def split_series(table: Table, split: TimeSplit, step: int | None, *, is_history: bool = False) -> list[Series]:
     """If the table `is_history` to forecast from, its last rows and its shortest series are kept too."""
     all_times = np.unique(np.concatenate([observed_times(table, group) for group in table.groups]))
-    common, table_step = split.borders(all_times), usual_step(all_times)
-    found, left_out = [], []
+    common = split.borders(all_times)
+    table_step = usual_step(all_times)
+    found = []
+    left_out = []
     for group, (row_times, rows) in table.groups.items():
         for column, cells in zip(table.layout.value_columns, rows.T, strict=True):
             is_blank = np.isnan(cells)
@@ -64,11 +66,14 @@ def split_series(table: Table, split: TimeSplit, step: int | None, *, is_history
                 continue
             known = values[: val_start if val_start >= 2 else end]
             mean, std = (float(known.mean()), float(known.std())) if np.ptp(known) else (float(known[0]), 1.0)
-            own_step = step or usual_step(times[: end if is_history else val_start]) or table_step
-            if own_step is None:
+            series_step = step or usual_step(times[: end if is_history else val_start]) or table_step
+            if series_step is None:
                 raise InputError(f"{table.name} has a single timestamp, so its interval is unknown. Set data.step.")
-            scaled, starts = (values[:end] - mean) / std, (int(val_start), int(test_start))
-            found.append(Series(group, column, times[:end], scaled, mean, std, own_step, *starts, row_times[is_blank]))
+            scaled = (values[:end] - mean) / std
+            starts = (int(val_start), int(test_start))
+            found.append(
+                Series(group, column, times[:end], scaled, mean, std, series_step, *starts, row_times[is_blank])
+            )
 
     lack = "no values" if is_history else "fewer than two values in the training period"
     if not found:

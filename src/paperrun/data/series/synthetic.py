@@ -35,7 +35,8 @@ class SyntheticSeries(TabularSeries):
             values = lfilter([0.15], [1, -0.9], random.normal(size=(self.length, self.channels)), axis=0)
             values += random.normal(0, 0.5, self.channels) * np.linspace(0, 1, self.length)[:, None]
             for period, largest in _WAVES.items():
-                amplitude, phase = random.uniform(0.3, 1, self.channels), random.uniform(size=self.channels)
+                amplitude = random.uniform(0.3, 1, self.channels)
+                phase = random.uniform(size=self.channels)
                 values += largest * amplitude * np.sin(2 * np.pi * (days / period + phase))
             sets.append(self.data_set(Table(name, layout, {"": (times, values)}), stage))
         self.describe(sets, "generated waves", synthetic=True)

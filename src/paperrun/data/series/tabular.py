@@ -63,13 +63,15 @@ class TabularSeries(SeriesData):
         origin = self._origin(table.layout)
         table = table if origin is None else _before(table, origin)
         series = split_series(table, self.split, self.step, is_history=True)
-        horizons, listed, asked = self._horizons(series), self.listed_times(table.layout), {}
+        horizons = self._horizons(series)
+        listed = self.listed_times(table.layout)
+        asked = {}
         if listed and (unknown := sorted(filter(None, listed.keys() - {one.id for one in series}))):
             raise InputError(f"data.times_path asks for {unknown[0]!r}, of which the data has no values.")
-        for group, own_step in {one.id: one.step for one in series}.items():
+        for group, series_step in {one.id: one.step for one in series}.items():
             known = observed_times(table, group)
             if listed is None:
-                step = self.step or usual_step(known) or own_step
+                step = self.step or usual_step(known) or series_step
                 asked[group] = following(known, step, self.horizon or horizons[0], origin)
             elif (times := listed.get(group, listed.get(None))) is not None:
                 if times[0] <= known[-1]:

@@ -56,14 +56,18 @@ def futures(windows: Sequence[Window], horizon: int) -> tuple[Values, Values]:
 
     A series on a grid gets every step, with NaN values where it has none, so that its windows all ask alike.
     """
-    all_steps, all_values, grid = [], [], np.arange(horizon, dtype=float)
+    all_steps = []
+    all_values = []
+    grid = np.arange(horizon, dtype=float)
     for window in windows:
         stop = min(window.end, window.row_at(horizon - 0.5))
-        steps, values = window.steps(window.row, stop), window.series.values[window.row : stop]
+        steps = window.steps(window.row, stop)
+        values = window.series.values[window.row : stop]
         if window.series.is_on_grid and len(steps) < horizon:
             spread = np.full(horizon, np.nan)
             spread[steps.astype(int)] = values
-            steps, values = grid, spread
+            steps = grid
+            values = spread
         all_steps.append(steps)
         all_values.append(values)
     return padded(all_steps), padded(all_values)

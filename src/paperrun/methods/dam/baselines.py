@@ -46,7 +46,7 @@ class Seasonal(Forecaster):
     def forecast(self, windows: Sequence[Window], steps: Values) -> Values:
         nearest = np.rint(np.nan_to_num(steps)).astype(int)
         profiles = map(self._profile, windows)
-        return np.stack([profile[own % len(profile)] for profile, own in zip(profiles, nearest, strict=True)])
+        return np.stack([profile[ahead % len(profile)] for profile, ahead in zip(profiles, nearest, strict=True)])
 
 
 class BasisFit(Forecaster):

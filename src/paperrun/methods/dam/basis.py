@@ -22,7 +22,7 @@ _TIMES_AT_ONCE = {"cpu": 1024, "other": 16_384}
 
 
 def features(days: Tensor, dtype: torch.dtype = torch.float64) -> Tensor:
-    """φ(t) = [sin(2πt/P), cos(2πt/P)]: (...) to (..., 874), and zero for padding."""
+    """The basis φ(t) = [sin(2πt/P), cos(2πt/P)]: (...) to (..., 874), and zero for padding."""
     # Whole turns are dropped in float64: ten years hold five million turns of the shortest period.
     angles = (days.double()[..., None] / PERIODS.to(days.device)).frac_().to(dtype).mul_(2 * math.pi)
     return torch.cat([angles.sin(), angles.cos()], -1).nan_to_num_(0.0)
@@ -44,7 +44,9 @@ def per_distinct_times(days: Tensor, work: Callable[[Tensor, Tensor], Tensor], d
     for series_alike in sharing.values():
         by_size[len(series_alike)].append(series_alike)
 
-    results, order, days = [], [], days.to(device)
+    results = []
+    order = []
+    days = days.to(device)
     for groups in by_size.values():
         for members in torch.tensor(groups, device=device).split(max(1, _times_at_once(device) // days.shape[1])):
             results.append(work(days[members[:, 0]], members).flatten(0, 1))
@@ -72,7 +74,8 @@ class Curve:
 
     def at(self, days: Tensor) -> Tensor:
         """Any times, (Q,) or (S, Q), to values (S, Q)."""
-        flat, device = self.coefficients.mT.flatten(1), self.center.device
+        flat = self.coefficients.mT.flatten(1)
+        device = self.center.device
 
         def waves(times: Tensor, members: Tensor) -> Tensor:
             return flat[members] @ features(times, flat.dtype).mT
@@ -108,7 +111,10 @@ def solve_ridge(phi: Tensor, targets: Tensor, ridge: float) -> Tensor:
 
 
 def fit_basis(days: Tensor, values: Tensor, ridge: float = 1.0) -> Curve:
-    """θ₀ for values (S, n) at days (n,) or (S, n), in float64. Series with the same times share one factorisation."""
+    """The initial coefficients θ₀: `solve_ridge` on standardised values (S, n) at days (n,) or (S, n), in float64.
+
+    Series with the same times share one factorisation.
+    """
     standard, median, scale = standardize(values)
     days = days.double().expand(values.shape).where(~values.isnan().to(days.device), math.nan)
     targets = standard.nan_to_num(0.0)

@@ -45,7 +45,9 @@ def _draw_observed(axis: Axes, x: NDArray[Any], steps: Values, values: Values) -
 def draw_forecasts(path: Path, shown: Sequence[Shown]) -> None:
     with panels(path, len(shown), columns=2, size=(5.6, 2.3)) as axes:
         for axis, one in zip(axes, shown, strict=True):
-            window, series, unit = one.window, one.window.series, one.data_set.layout.time_unit
+            window = one.window
+            series = one.window.series
+            unit = one.data_set.layout.time_unit
             ahead = (one.times[-1] - window.origin) / series.step + 1
             first = max(0, min(window.row_at(-2 * ahead), window.row - _FEWEST_PAST_POINTS))
             stop = window.row_at(ahead - 0.5)
@@ -57,7 +59,8 @@ def draw_forecasts(path: Path, shown: Sequence[Shown]) -> None:
             axis.plot(future, series.in_own_units(one.forecast), ".-", linewidth=1.2, markersize=2, label="forecast")
             axis.axvline(origin[0], color="black", linewidth=0.6, linestyle=":")
             is_mixed = shown[0].data_set is not shown[-1].data_set
-            axis.set_title((f"{one.data_set.name}, " * is_mixed + series.name)[:70])
+            title = f"{one.data_set.name}, {series.name}" if is_mixed else series.name
+            axis.set_title(title[:70])
             if unit is None:
                 locator = AutoDateLocator(minticks=3, maxticks=7)
                 axis.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
@@ -68,7 +71,8 @@ def draw_basis(
     path: Path, window: Window, days: Tensor, values: Tensor, start: Curve, curve: Curve, horizon: int
 ) -> None:
     """The amplitude of each period before and after the network, and the forecast from its slower waves alone."""
-    series, step = window.series, window.series.step / DAY
+    series = window.series
+    step = window.series.step / DAY
     with panels(path, 2, columns=1, size=(8.4, 2.5)) as (timeline, spectrum):
         first, stop = window.row_at(-2 * horizon), window.row_at(horizon - 0.5)
         steps = window.steps(first, stop)
@@ -77,8 +81,10 @@ def draw_basis(
         drawn = series.in_own_units(values[0, is_near].numpy())
         timeline.plot(days[0, is_near], drawn, "o", color="black", markersize=2.5, label="drawn as context")
         grid = torch.from_numpy(np.arange(-2 * horizon, horizon) * step)
-        slow = {"all periods": 0.0, "a day or longer": 1.0, "a week or longer": 7.0}
-        slow = slow if step < 0.5 else {"all periods": 0.0, "a month or longer": 30.0, "a year or longer": 364.0}
+        if step < 0.5:
+            slow = {"all periods": 0.0, "a day or longer": 1.0, "a week or longer": 7.0}
+        else:
+            slow = {"all periods": 0.0, "a month or longer": 30.0, "a year or longer": 364.0}
         for (label, period), color in zip(slow.items(), COLORS, strict=False):
             part = series.in_own_units(curve.slower_than(period).at(grid)[0].cpu().numpy())
             timeline.plot(grid, part, color=color, linewidth=1.2, label=label, zorder=3 if period else 4)

@@ -88,7 +88,8 @@ class PatchTST(nn.Module):
         self.body = PatchTSTForPrediction(config)
 
     def forward(self, past: Tensor) -> Tensor:
-        mean, std = past.mean(1, keepdim=True), (past.var(1, correction=0, keepdim=True) + 1e-5).sqrt()
+        mean = past.mean(1, keepdim=True)
+        std = (past.var(1, correction=0, keepdim=True) + 1e-5).sqrt()
         # The paper repeats the last value for one more patch, which the library leaves out.
         extended = functional.pad((past - mean) / std, (0, self.stride), mode="replicate")
         return mean + std * self.body(past_values=extended[..., None]).prediction_outputs[..., 0]
@@ -164,7 +165,9 @@ class FixedWindowForecaster(Forecaster):
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         windows = self.data.windows(batch)
         steps, values = futures(windows, self.horizons[-1])
-        past, nearest, targets = self._past(windows), self._nearest(steps), self._tensor(values)
+        past = self._past(windows)
+        nearest = self._nearest(steps)
+        targets = self._tensor(values)
         losses = []
         for horizon, network in zip(self.horizons, self.networks, strict=True):
             counts = (nearest < horizon) & ~targets.isnan()
@@ -185,7 +188,8 @@ class FixedWindowForecaster(Forecaster):
         return network(self._past(windows)).gather(1, nearest).double().cpu().numpy()
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        windows, sums = self.data.windows(batch), []
+        windows = self.data.windows(batch)
+        sums = []
         for horizon in self.data.horizons(batch["set"]):
             sums.append(error_sums(partial(self.forecast, horizon=horizon), windows, [horizon]))
         return {"errors": torch.cat(sums, 1)}

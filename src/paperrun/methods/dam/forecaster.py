@@ -14,7 +14,6 @@ from paperrun.methods.dam import figures
 from paperrun.methods.dam.outputs import write_forecasts
 from paperrun.methods.dam.scoring import Forecast, Score, error_sums, metrics_of, scores_of
 from paperrun.runner.base import Items, Method, Outputs, Scores
-from paperrun.spreadsheets import write_csv
 
 _MOST_PANELS = 6
 
@@ -35,25 +34,30 @@ class Forecaster(Method):
         return {"errors": error_sums(self.forecast, self.data.windows(batch), self.data.horizons(batch["set"]))}
 
     def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        windows, asked = self.data.windows(batch), self.data.sets[batch["set"]].asked
+        windows = self.data.windows(batch)
+        asked = self.data.sets[batch["set"]].asked
         steps = [(asked[window.series.id] - window.origin) / window.series.step for window in windows]
         forecasts = self.forecast_for(batch["set"])(windows, padded(steps))
         return {
-            "forecast": [torch.from_numpy(row[: len(own)].copy()) for row, own in zip(forecasts, steps, strict=True)]
+            "forecast": [
+                torch.from_numpy(row[: len(wanted)].copy()) for row, wanted in zip(forecasts, steps, strict=True)
+            ]
         }
 
     def scores(self, items: Items, column: str = "errors") -> list[Score]:
         return [s for name, set_ in items.items() for s in scores_of(name, set_[column], self.data.horizons(name))]
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
-        scores, windows = self.scores(items), {name: dict[str, int]() for name in items}
+        scores = self.scores(items)
+        windows = {name: dict[str, int]() for name in items}
         for score in scores:
             windows[score.data_set][str(score.horizon)] = score.windows
         return Scores(metrics_of(scores), notes={"windows": windows})
 
     def examples(self, evaluation: Evaluation) -> list[tuple[str, Window]]:
         """A few evenly spread (data set, window) pairs to draw."""
-        sets, chosen = self.data.item_sets(evaluation), []
+        sets = self.data.item_sets(evaluation)
+        chosen = []
         for name, items in list(sets.items())[:_MOST_PANELS]:
             few = dataclasses.replace(items, batch_size=_MOST_PANELS, limit=max(1, _MOST_PANELS // len(sets)))
             batch = {**few.fetch(few.indices(0)), "set": name, "index": few.indices(0)}
@@ -68,16 +72,16 @@ class Forecaster(Method):
                 for name, columns in items.items()
                 for series, forecast in zip(self.data.sets[name].series, columns["forecast"], strict=True)
             }
-            write_forecasts(outputs.artifacts / "forecast.csv", list(self.data.sets.values()), forecasts)
+            write_forecasts(list(self.data.sets.values()), forecasts, outputs)
         else:
             rows = [dataclasses.asdict(score) for score in self.scores(items)]
-            write_csv(outputs.artifacts / "scores.csv", list(rows[0]), [list(row.values()) for row in rows])
-            outputs.tables["scores"] = rows
+            outputs.write_records("scores", rows, tracked=len(rows))
         shown = []
         for name, window in self.examples(evaluation):
             data_set = self.data.sets[name]
             if evaluation == "predict":
-                times, values = data_set.asked[window.series.id], forecasts[window.series]
+                times = data_set.asked[window.series.id]
+                values = forecasts[window.series]
             else:
                 times = window.series.times[window.row : window.row_at(data_set.horizons[0] - 0.5)]
                 values = self.forecast_for(name)([window], window.steps(window.row, window.row + len(times))[None])[0]

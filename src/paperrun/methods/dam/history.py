@@ -21,9 +21,10 @@ _WINDOWS_PER_DRAW = 256
 
 
 def draw(steps: Values, points: int, sigma: float, gumbel: Values) -> NDArray[np.intp]:
-    """Sorted indices of `points` of the `steps`, drawn without replacement with weights 1 / (1 + (x/sigma)²).
+    """The history sampling regime: `points` of the `steps` x, (n,), drawn with weights 1 / (1 + (x/sigma)²).
 
-    `gumbel` holds a standard Gumbel number for each step. With too few steps, all are taken.
+    The draw is without replacement, by Gumbel top-k: `gumbel` holds a standard Gumbel number for each step. Returns
+    sorted indices. With too few steps, all are taken.
     """
     if len(steps) <= points:
         return np.arange(len(steps))
@@ -68,13 +69,16 @@ class History(Options):
 
     def _context(self, window: Window, *key: int | str) -> tuple[Values, Values]:
         first = self._first_row(window)
-        steps, values = window.steps(first, window.row), window.series.values[first : window.row]
+        steps = window.steps(first, window.row)
+        values = window.series.values[first : window.row]
         noise = _gumbel(len(steps), "context", *key)[::-1]
         if self.drop:
             # The Gumbel distribution function turns these into uniform numbers.
             uniform = np.exp(-np.exp(-_gumbel(len(steps), "drop", *key)[::-1]))
             is_kept = uniform >= min(self.drop, uniform.max())
-            steps, values, noise = steps[is_kept], values[is_kept], noise[is_kept]
+            steps = steps[is_kept]
+            values = values[is_kept]
+            noise = noise[is_kept]
         is_latest = self.sampling == "latest"
         chosen = slice(-self.points, None) if is_latest else draw(steps, self.points, self.sigma, noise)
         return steps[chosen], values[chosen]
@@ -87,7 +91,8 @@ class History(Options):
 
     def targets(self, windows: Sequence[Window], seed: int) -> tuple[Values, Values]:
         """(steps, values), each (S, up to points), from both sides of the origins and inside their splits."""
-        all_steps, all_values = [], []
+        all_steps = []
+        all_values = []
         for window in windows:
             first = self._first_row(window)
             end = window.end if self.reach is None else min(window.end, window.row_at(self.reach * self.sigma))

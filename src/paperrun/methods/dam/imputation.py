@@ -22,7 +22,6 @@ from paperrun.methods.dam.history import in_days
 from paperrun.methods.dam.outputs import as_written
 from paperrun.options import Count, Positive, checked
 from paperrun.runner.base import Items, Method, Outputs, Scores
-from paperrun.spreadsheets import write_csv
 
 # (a window at the start of a block, the rows to fit to, the steps from its origin to fill)
 Task = tuple[Window, NDArray[np.intp], Values]
@@ -62,7 +61,8 @@ class Imputation(Method):
 
     def _rows_around(self, window: Window) -> NDArray[np.intp]:
         """With one more on each side, so that a block inside a long gap has something to go by."""
-        first, stop = window.row_at(-self.context - 0.5), window.row_at(self.block + self.context - 0.5)
+        first = window.row_at(-self.context - 0.5)
+        stop = window.row_at(self.block + self.context - 0.5)
         return np.arange(max(0, min(first, window.row - 1)), min(len(window.series.times), max(stop, window.row + 1)))
 
     def _fill(self, tasks: Sequence[Task]) -> list[Values]:
@@ -100,7 +100,8 @@ class Imputation(Method):
     def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         columns = []
         for series in (window.series for window in self.data.windows(batch)):
-            missing, tasks = missing_times(series), []
+            missing = missing_times(series)
+            tasks = []
             while len(missing):
                 origin = int(missing[0])
                 window = Window(series, origin, int(series.times.searchsorted(origin)), len(series.times))
@@ -120,7 +121,8 @@ class Imputation(Method):
         return rows
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
-        rows, metrics = self._errors(items), {}
+        rows = self._errors(items)
+        metrics = {}
         for name, column in (("imputation_mse", 2), ("interpolation_mse", 3)):
             metrics[name] = statistics.fmean(row[column] for row in rows)
             for share in self.masked:
@@ -130,7 +132,7 @@ class Imputation(Method):
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         if evaluation == "test":
             header = ["data_set", "masked", "imputation_mse", "interpolation_mse"]
-            write_csv(outputs.artifacts / "scores.csv", header, self._errors(items))
+            outputs.write_table("scores", header, self._errors(items))
             (window,) = self.data.windows(next(iter(self.data.item_sets("test").values())).fetch([0]))
             task, hidden = self._hide(window, self.masked[-1])
             if len(hidden):
@@ -143,4 +145,4 @@ class Imputation(Method):
                 times = data_set.layout.written(missing_times(series))
                 cells = zip(times, *(as_written(series, values) for values in filled.numpy()), strict=True)
                 rows += [(name, series.name, *row) for row in cells]
-        write_csv(outputs.artifacts / "imputed.csv", ["data_set", "series", "timestamp", "basis", "interpolated"], rows)
+        outputs.write_table("imputed", ["data_set", "series", "timestamp", "basis", "interpolated"], rows)

@@ -45,6 +45,8 @@ class AttentionPaid:
 
 
 class Attention(nn.Module):
+    """x + Linear(softmax(q k' / sqrt(d)) v), for queries x (S, Q, width), keys (S, K, width) and a mask (S, K)."""
+
     def __init__(self, width: int, heads: int, dropout: float) -> None:
         super().__init__()
         self.heads = heads
@@ -76,7 +78,7 @@ class Attention(nn.Module):
 
 
 class FeedForward(nn.Module):
-    """On each token, or `across` the basis tokens on each feature."""
+    """x + Linear(GELU(Linear(LayerNorm(x)))): on each token, or `across` the basis tokens on each feature."""
 
     def __init__(self, width: int, hidden: int, dropout: float, *, across: bool = False) -> None:
         super().__init__()
@@ -94,6 +96,11 @@ class FeedForward(nn.Module):
 
 
 class Layer(nn.Module):
+    """Time-value tokens attend to each other, merge and pass a feed-forward block; basis tokens then attend to them.
+
+    Each basis token passes a feed-forward block too, and a last one runs across all 437.
+    """
+
     def __init__(self, width: int, heads: int, hidden: int, cross_basis_hidden: int, dropout: float) -> None:
         super().__init__()
         self.self_attention = Attention(width, heads, dropout)
@@ -125,7 +132,8 @@ class Layer(nn.Module):
             tokens.basis = self.cross_basis(tokens.basis)
 
     def _attend_to_self(self, tokens: Tokens, with_affine: bool, paid: list[AttentionPaid] | None) -> None:
-        extra, mask = int(with_affine), tokens.mask
+        extra = int(with_affine)
+        mask = tokens.mask
         joined = torch.cat([tokens.affine[:, :extra], tokens.time_value], 1)
         mask = None if mask is None else functional.pad(mask, (extra, 0), value=True)
         if paid is not None:

@@ -16,7 +16,10 @@ def merge_tokens(tokens: Tensor, times: Tensor, merges: Tensor, size: int) -> tu
     """
     if tokens.shape[1] < 2:
         return tokens, times
-    sources, sinks, source_times, sink_times = tokens[:, ::2], tokens[:, 1::2], times[:, ::2], times[:, 1::2]
+    sources = tokens[:, ::2]
+    sinks = tokens[:, 1::2]
+    source_times = times[:, ::2]
+    sink_times = times[:, 1::2]
     with torch.no_grad():
         directions = functional.normalize(tokens, dim=-1)
         similarity = directions[:, ::2] @ directions[:, 1::2].mT

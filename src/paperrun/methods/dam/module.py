@@ -26,7 +26,6 @@ from paperrun.methods.dam.training import PercentileClipper, decayed_huber, sche
 from paperrun.methods.dam.tuning import Grid, Trial, try_grid
 from paperrun.options import Count, Options, Positive, Share, checked
 from paperrun.runner.base import Items, Outputs, Scores
-from paperrun.spreadsheets import write_csv
 
 log = logging.getLogger(__name__)
 
@@ -156,7 +155,8 @@ class DAMForecaster(Forecaster):
     on_predict_start = on_test_start
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        columns, name = super().test_step(batch, batch_idx), batch["set"]
+        columns = super().test_step(batch, batch_idx)
+        name = batch["set"]
         if self.grid is not None:
             columns["tuned"] = error_sums(self.forecast_for(name), self.data.windows(batch), self.data.horizons(name))
         return columns
@@ -186,5 +186,5 @@ class DAMForecaster(Forecaster):
         if self.grid is not None:
             trials = {name: self.trials(name) for name in items}
             rows = [{"data_set": name, **dataclasses.asdict(trial)} for name in trials for trial in trials[name]]
-            write_csv(outputs.artifacts / "tuning.csv", list(rows[0]), [list(row.values()) for row in rows])
+            outputs.write_records("tuning", rows)
             figures.draw_tuning(outputs.figures / "tuning.png", trials)

@@ -65,7 +65,8 @@ class DAM(nn.Module):
         """
         days = days.double().expand(values.shape).where(~values.isnan().to(days.device), math.nan)
         days, order = days.sort(dim=1, stable=True)
-        values, counts = values.to(self.period_code.device), (~days.isnan()).sum(1)
+        values = values.to(self.period_code.device)
+        counts = (~days.isnan()).sum(1)
         values = values.gather(1, order.to(values.device))
         if not counts.all():
             raise ValueError("Every series needs at least one observed value.")
@@ -89,7 +90,14 @@ class DAM(nn.Module):
         return Curve(theta, start.center - start.scale * shift, start.scale * (1 + gain))
 
     def _tokens(self, days: Tensor, values: Tensor, start: Curve, *, is_padded: bool) -> Tokens:
-        dtype, device = self.period_code.dtype, values.device
+        """The three kinds of token, for the standardised values u.
+
+        time-value  Linear(φ(t)) + Linear(u)
+        affine      Linear(50 percentiles of u)
+        basis       Linear(asinh θ₀) + Linear(sines and cosines of ln P)
+        """
+        dtype = self.period_code.dtype
+        device = values.device
         standard = standardize(values)[0]
         levels = torch.linspace(0, 1, _PERCENTILES, dtype=standard.dtype, device=device)
 

@@ -40,7 +40,8 @@ class Score:
 
 def scores_of(data_set: str, sums: Tensor, horizons: Sequence[int]) -> list[Score]:
     """Without the horizons that no window fits."""
-    totals, windows = sums.sum(0).tolist(), (sums[..., 2] > 0).sum(0).tolist()
+    totals = sums.sum(0).tolist()
+    windows = (sums[..., 2] > 0).sum(0).tolist()
     return [
         Score(data_set, horizon, count, squared / targets, absolute / targets)
         for horizon, count, (squared, absolute, targets) in zip(horizons, windows, totals, strict=True)

@@ -37,7 +37,8 @@ def try_grid(
     grid: Grid, untuned: History, data: SeriesData, name: str, forecast_with: Callable[[History], Forecast]
 ) -> list[Trial]:
     """Every setting on the same validation windows of one data set, best first."""
-    items, horizons = data.item_sets("val")[name], data.horizons(name)
+    items = data.item_sets("val")[name]
+    horizons = data.horizons(name)
     batches = [data.windows(items.fetch(items.indices(number))) for number in range(items.num_batches)]
     trials = []
     for points, sigma in dict.fromkeys([(untuned.points, untuned.sigma), *itertools.product(grid.points, grid.sigmas)]):

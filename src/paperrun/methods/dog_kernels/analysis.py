@@ -37,9 +37,9 @@ class Clusters(nn.Module):
     def classify(self, kernels: Tensor) -> dict[str, Tensor]:
         """The nearest centre's number, and 1 - cosine to it, beside the controls' distances."""
 
-        def assigned(own: Tensor) -> tuple[Tensor, Tensor]:
-            numbers = torch.cdist(unit_range(own), self.centres).argmin(1)
-            return 1 - (directions(own) * self.prototypes()[numbers]).sum(1), numbers
+        def assigned(candidates: Tensor) -> tuple[Tensor, Tensor]:
+            numbers = torch.cdist(unit_range(candidates), self.centres).argmin(1)
+            return 1 - (directions(candidates) * self.prototypes()[numbers]).sum(1), numbers
 
         distance, number = assigned(kernels)
         controls = {"shuffled": assigned(shuffled(kernels))[0], "noise": assigned(torch.randn_like(kernels))[0]}
@@ -70,7 +70,10 @@ class Curve(Clusters):
         return self._spectrum("real")
 
     def classify(self, kernels: Tensor) -> dict[str, Tensor]:
-        """By the nearest decoded code. The encoder is not used."""
+        """d(x) = min over a grid of codes of 1 - cos(x, decoded), with that code's number; the encoder is not used.
+
+        Each entry is (N,). Beside `clustered`, which is d, stand the distances of the controls.
+        """
         vectors, mixed = directions(kernels), directions(shuffled(kernels))
         distance, number = nearest(vectors, self.prototypes())
         return {

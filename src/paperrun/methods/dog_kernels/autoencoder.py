@@ -26,7 +26,10 @@ class _Stack(nn.Module):
 
 
 class Autoencoders(nn.Module):
-    """`best` is the restart with the least validation loss."""
+    """R restarts of x -> code = sigmoid(encoder(x)) -> tanh(decoder(code)), with LeakyReLU between layers.
+
+    `best` is the restart with the least validation loss.
+    """
 
     best: Tensor
 
@@ -39,10 +42,11 @@ class Autoencoders(nn.Module):
         self.register_buffer("best", torch.zeros((), dtype=torch.long))
 
     def decode(self, codes: Tensor) -> Tensor:
+        """Codes (R, B, 1) to directions (R, B, k^2 - 1)."""
         return F.normalize(self.decoder(codes).tanh().to(codes.dtype), dim=2)
 
     def forward(self, vectors: Tensor) -> Tensor:
-        """1 - cosine between each direction and its reconstruction, (B, R)."""
+        """The loss, (B, R): 1 - cosine between each direction, (B, k^2 - 1), and its reconstruction."""
         codes = self.encoder(vectors.expand(self.restarts, -1, -1)).to(vectors.dtype).sigmoid()
         return 1 - (self.decode(codes) * vectors).sum(2).T
 

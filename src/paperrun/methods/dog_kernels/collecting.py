@@ -27,6 +27,11 @@ class Selection(Options):
     # TensorFlow's (k, k, C, 1).
     channels_last: bool = False
 
+    def allows(self, name: str) -> bool:
+        if self.exclude and self.exclude.search(name):
+            return False
+        return not self.include or bool(self.include.search(name))
+
 
 class Layer(NamedTuple):
     model: str
@@ -49,40 +54,39 @@ def _nested(value: Any, prefix: str = "") -> Iterator[Entry]:
             (value[key] for key in ("state_dict", "model_state_dict", "model") if isinstance(value.get(key), Mapping)),
             None,
         )
-        for key, own in (inner or value).items():
+        for key, member in (inner or value).items():
             if not str(key).startswith("optim"):
-                yield from _nested(own, f"{prefix}.{key}" if prefix else str(key))
+                yield from _nested(member, f"{prefix}.{key}" if prefix else str(key))
 
 
 def _onnx(path: Path) -> Iterator[Entry]:
     require_extra("onnx", "onnx", f"Reading {path.name}")
     import onnx
 
+    def values(weight: Any) -> Tensor:
+        return torch.tensor(onnx.numpy_helper.to_array(weight))
+
     # Only files in the model's folder are read as external data.
     graph = onnx.load(path).graph
-    stored = {own.name: own for own in graph.initializer}
-    stored |= {
-        node.output[0]: own.t
-        for node in graph.node
-        if node.op_type == "Constant"
-        for own in node.attribute
-        if own.name == "value"
-    }
+    stored = {tensor.name: tensor for tensor in graph.initializer}
+    for node in graph.node:
+        for attribute in node.attribute:
+            if node.op_type == "Constant" and attribute.name == "value":
+                stored[node.output[0]] = attribute.t
     for number, node in enumerate(graph.node):
-        if node.op_type == "Conv" and (weight := stored.get(node.input[1])) is not None:
-            groups = next((own.i for own in node.attribute if own.name == "group"), 1)
+        if node.op_type == "Conv" and node.input[1] in stored:
+            weight = stored[node.input[1]]
+            groups = next((attribute.i for attribute in node.attribute if attribute.name == "group"), 1)
             if groups > 1 or weight.dims[1] > 1:
-                yield (
-                    f"{number}:{weight.name}",
-                    tuple(weight.dims),
-                    partial(lambda own: torch.tensor(onnx.numpy_helper.to_array(own)), weight),
-                )
+                yield f"{number}:{weight.name}", tuple(weight.dims), partial(values, weight)
 
 
 def _entries(path: Path) -> list[Entry]:
     try:
-        if (suffix := path.suffix.lower()) in (".safetensors", ".onnx"):
-            return list((_onnx if suffix == ".onnx" else _safetensors)(path))
+        if path.suffix.lower() == ".safetensors":
+            return list(_safetensors(path))
+        if path.suffix.lower() == ".onnx":
+            return list(_onnx(path))
         return list(_nested(torch.load(path, map_location="cpu", weights_only=True)))
     except InputError:
         raise
@@ -97,29 +101,25 @@ def _entries(path: Path) -> list[Entry]:
 
 def read_layers(model: str, files: list[Path], selection: Selection | None = None) -> list[Layer]:
     """The layers with square kernels of 3 x 3 or more, in the order of their numbers."""
-    selection, convolutions = selection or Selection(), []
+    selection = selection or Selection()
+    convolutions = []
     for name, shape, load in (entry for file in files for entry in _entries(file) if len(entry[1]) == 4):
         *channels, height, width = (shape[2], shape[3], *shape[:2]) if selection.channels_last else shape
         if height == width >= 3:
             convolutions.append((name, channels[1] == 1, load))
     # The first layer on grey images has a depthwise layer's shape. A real depthwise network has more than one.
-    is_stem = (
-        sum(is_depthwise for _, is_depthwise, _ in convolutions) == 1 < len(convolutions) and files[0].suffix != ".onnx"
-    )
+    has_only_one = sum(is_depthwise for _, is_depthwise, _ in convolutions) == 1 < len(convolutions)
+    is_stem = has_only_one and files[0].suffix != ".onnx" and not selection.include
     layers = []
-    for name, is_depthwise, load in sorted(convolutions, key=lambda own: natural_order(own[0])):
-        is_asked = not (selection.exclude and selection.exclude.search(name)) and (
-            not selection.include or selection.include.search(name)
-        )
-        if is_asked and (is_depthwise and not (is_stem and not selection.include)) == (
-            selection.convolutions == "depthwise"
-        ):
+    for name, is_depthwise, load in sorted(convolutions, key=lambda convolution: natural_order(convolution[0])):
+        kind = "depthwise" if is_depthwise and not is_stem else "ordinary"
+        if kind == selection.convolutions and selection.allows(name):
             weight = load().float()
             if not weight.isfinite().all():
                 raise InputError(f"{model}: {name} has weights that are not finite.")
-            layers.append(
-                Layer(model, name, (weight.permute(2, 3, 0, 1) if selection.channels_last else weight).flatten(0, 1))
-            )
+            if selection.channels_last:
+                weight = weight.permute(2, 3, 0, 1)
+            layers.append(Layer(model, name, weight.flatten(0, 1)))
     if not layers:
         raise InputError(
             f"{model} has no {selection.convolutions} layer among its {len(convolutions)} square convolutions. "

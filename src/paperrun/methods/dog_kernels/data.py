@@ -64,57 +64,56 @@ class Kernels(DataModule):
         raise NotImplementedError
 
     def _pool(self, size: int) -> Pool:
-        chosen = {number: own for number, own in enumerate(self.layers) if own.kernels.shape[1] == size}
-        kernels = torch.cat([own.kernels for own in chosen.values()])
-        layers = torch.cat([torch.full((len(own.kernels),), number) for number, own in chosen.items()])
+        chosen = {number: layer for number, layer in enumerate(self.layers) if layer.kernels.shape[1] == size}
+        kernels = torch.cat([layer.kernels for layer in chosen.values()])
+        layers = torch.cat([torch.full((len(layer.kernels),), number) for number, layer in chosen.items()])
         # Copies of a kernel draw the same number, and so stay in one split.
         same = kernels.flatten(1).unique(dim=0, return_inverse=True)[1]
         drawn = torch.rand(len(kernels), generator=generator(self.seed, "split", size))[same]
-        is_test = (
-            torch.tensor([own.model in self.test_models for own in self.layers])[layers]
-            if self.test_models
-            else drawn < self.test_share
-        )
-        is_val, varies = ~is_test & (drawn > 1 - self.val_share), ~is_constant(kernels)
-        splits = {
-            name: (own & varies).nonzero()[:, 0]
-            for name, own in (("train", ~is_test & ~is_val), ("val", is_val), ("test", is_test))
-        }
-        return Pool(kernels, layers, torch.cat([torch.arange(len(own.kernels)) for own in chosen.values()]), splits)
+        if self.test_models:
+            is_test = torch.tensor([layer.model in self.test_models for layer in self.layers])[layers]
+        else:
+            is_test = drawn < self.test_share
+        is_val = ~is_test & (drawn > 1 - self.val_share)
+        varies = ~is_constant(kernels)
+        masks = {"train": ~is_test & ~is_val, "val": is_val, "test": is_test}
+        splits = {name: (mask & varies).nonzero()[:, 0] for name, mask in masks.items()}
+        channels = torch.cat([torch.arange(len(layer.kernels)) for layer in chosen.values()])
+        return Pool(kernels, layers, channels, splits)
 
     def load(self, stage: Stage) -> None:
-        self.stage = stage
+        super().load(stage)
         self.layers, self.facts = self.read_models()
-        self.models = list(dict.fromkeys(own.model for own in self.layers))
+        self.models = list(dict.fromkeys(layer.model for layer in self.layers))
         if unknown := set(self.test_models) - set(self.models):
             raise InputError(f"data.test_models has {unknown.pop()}, which is not among: {', '.join(self.models)}.")
-        self.pools = {size: self._pool(size) for size in sorted({own.kernels.shape[1] for own in self.layers})}
-        self.facts.sizes = {f"kernels of {size} x {size}": len(own.kernels) for size, own in self.pools.items()}
+        self.pools = {size: self._pool(size) for size in sorted({layer.kernels.shape[1] for layer in self.layers})}
+        self.facts.sizes = {f"kernels of {size} x {size}": len(pool.kernels) for size, pool in self.pools.items()}
         self.facts.fingerprint = value_digest(
-            [tensor_digest(own.kernels for own in self.layers), [own.name for own in self.layers]]
+            [tensor_digest(layer.kernels for layer in self.layers), [layer.name for layer in self.layers]]
         )[:16]
 
     def train_size(self) -> int:
-        return max(len(own.splits["train"]) for own in self.pools.values())
+        return max(len(pool.splits["train"]) for pool in self.pools.values())
 
     def train_batch(self, step: int, part: int, num_parts: int) -> Batch:
         """A batch of each size, drawn with replacement."""
-        filled = {size: own for size, own in self.pools.items() if len(own.splits["train"])}
+        filled = {size: pool for size, pool in self.pools.items() if len(pool.splits["train"])}
         rows = {
-            size: torch.randint(len(own.splits["train"]), (self.batch_size // num_parts,))
-            for size, own in filled.items()
+            size: torch.randint(len(pool.splits["train"]), (self.batch_size // num_parts,))
+            for size, pool in filled.items()
         }
-        return {str(size): own.kernels[own.splits["train"][rows[size]]] for size, own in filled.items()}
+        return {str(size): pool.kernels[pool.splits["train"][rows[size]]] for size, pool in filled.items()}
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
         def items(kernels: Tensor) -> ItemSet:
             return ItemSet(len(kernels), self.eval_batch_size, lambda rows: {"kernels": kernels[rows]})
 
         chosen = {
-            size: own.kernels[own.splits["val"]] if evaluation == "val" else own.kernels
-            for size, own in self.pools.items()
+            size: pool.kernels[pool.splits["val"]] if evaluation == "val" else pool.kernels
+            for size, pool in self.pools.items()
         }
-        return {str(size): items(own) for size, own in chosen.items() if len(own)}
+        return {str(size): items(kernels) for size, kernels in chosen.items() if len(kernels)}
 
 
 class GeneratedKernels(Kernels):
@@ -135,11 +134,8 @@ class GeneratedKernels(Kernels):
             shapes, names = templates(size)
             weights = [{"Centre": 12, "Cross": 24, "dx": 1, "dy": 1}.get(name.split("-")[1], 0) for name in names]
             rows = draws.choices(range(len(names)), weights, k=self.channels)
-            noise = (
-                torch.randn(self.channels, size, size, generator=generator(self.seed, "noise", number))
-                * self.noise
-                / size
-            )
+            normal = torch.randn(self.channels, size, size, generator=generator(self.seed, "noise", number))
+            noise = normal * self.noise / size
             layers.append(Layer("generated", f"layer.{number}", as_kernels(shapes[rows]) + noise))
             self.labels.setdefault(size, []).extend(names[row] for row in rows)
         return layers, DataFacts("templates with noise", "", {}, synthetic=True)
@@ -151,16 +147,16 @@ def _models_in(path: Path) -> dict[str, list[Path]]:
         raise InputError(f"{path} does not exist.")
     if path.is_file():
         return {path.stem: [path]}
-    inside = sorted((own for own in path.iterdir() if not own.name.startswith(".")), key=natural_order)
+    inside = sorted((entry for entry in path.iterdir() if not entry.name.startswith(".")), key=natural_order)
     if (path / "config.json").exists():
-        forms = (r"model.*\.safetensors", r"pytorch_model.*\.bin", r".*\.(safetensors|onnx|pth?)")
-        found = ([own for own in inside if re.fullmatch(form, own.name)] for form in forms)
-        return {path.name: files} if (files := next(filter(None, found), None)) else {}
-    models = {own.name: [own] for own in inside if own.is_file() and own.suffix.lower() in SUFFIXES}
+        for form in (r"model.*\.safetensors", r"pytorch_model.*\.bin", r".*\.(safetensors|onnx|pth?)"):
+            if files := [entry for entry in inside if re.fullmatch(form, entry.name)]:
+                return {path.name: files}
+        return {}
+    models = {entry.name: [entry] for entry in inside if entry.is_file() and entry.suffix.lower() in SUFFIXES}
     for folder in filter(Path.is_dir, inside):
-        models |= {
-            name if name == folder.name else f"{folder.name}/{name}": own for name, own in _models_in(folder).items()
-        }
+        for name, files in _models_in(folder).items():
+            models[name if name == folder.name else f"{folder.name}/{name}"] = files
     return models
 
 
@@ -183,10 +179,8 @@ class ModelKernels(Kernels):
             models = _models_in(Path(self.path))
         elif self.source:
             located = self.source.locate()
-            models, facts.source = (
-                {file.stem: [file] for files in located.files.values() for file in files},
-                str(located.folder),
-            )
+            models = {file.stem: [file] for files in located.files.values() for file in files}
+            facts.source = str(located.folder)
             if not located.is_download:
                 facts.subset = f"Local copy, not the official release: it holds {', '.join(models)}."
         else:

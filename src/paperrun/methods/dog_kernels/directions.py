@@ -23,11 +23,15 @@ def unit_range(kernels: Tensor) -> Tensor:
 
 
 def directions(kernels: Tensor) -> Tensor:
-    """Unit vectors in the Helmert basis of the zero-mean plane, so that a product is Pearson's r. 0 if constant."""
+    """The paper's preprocessing, (x - mean x) / |x - mean x|: (N, k, k) to (N, k^2 - 1), and 0 for a constant x.
+
+    The coordinates are those of the Helmert basis of the zero-mean plane, so a product is Pearson's r.
+    """
     return F.normalize(unit_range(kernels) @ kernels.new_tensor(_basis(kernels.shape[1] ** 2)).T, dim=1)
 
 
 def as_kernels(vectors: Tensor) -> Tensor:
+    """The inverse of `directions`, up to each kernel's mean and size."""
     size = math.isqrt(vectors.shape[1] + 1)
     return (vectors @ vectors.new_tensor(_basis(size**2))).view(-1, size, size)
 
@@ -40,17 +44,10 @@ def shuffled(kernels: Tensor, generator: torch.Generator | None = None) -> Tenso
 
 @torch.no_grad()
 def nearest(vectors: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor]:
-    """Each unit vector's least 1 - cosine to the candidates, and the candidate's number."""
-    side, count = math.isqrt(len(candidates) - 1) + 1, len(candidates)
-    square = torch.cat([candidates, candidates[-1:].expand(side**2 - count, -1)]).T.contiguous()
-    distances, numbers = vectors.new_empty(len(vectors)), vectors.new_empty(len(vectors), dtype=torch.long)
-    # One buffer for all chunks: fresh pages for each can cost more than the product.
-    buffer = vectors.new_empty(min(len(vectors), _ROWS_AT_ONCE), side**2)
-    for rows, own, chosen in zip(*(whole.split(_ROWS_AT_ONCE) for whole in (vectors, distances, numbers)), strict=True):
-        cosines = torch.mm(rows, square, out=buffer[: len(rows)]).view(len(rows), side, side)
-        # A maximum without its position is vectorised, so the position is found in two short passes.
-        column = cosines.amax(1).argmax(1)
-        best, row = cosines.gather(2, column[:, None, None].expand(-1, side, 1))[..., 0].max(1)
-        own.copy_(1 - best)
-        chosen.copy_((row * side + column).clamp(max=count - 1))
-    return distances, numbers
+    """d(x) = min_c 1 - cos(x, c) for unit vectors (N, F) and candidates (C, F), and the number of that c. Both (N,)."""
+    cosines = vectors.new_empty(len(vectors))
+    numbers = vectors.new_empty(len(vectors), dtype=torch.long)
+    for start in range(0, len(vectors), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        cosines[rows], numbers[rows] = (vectors[rows] @ candidates.T).max(1)
+    return 1 - cosines, numbers

@@ -16,14 +16,18 @@ from paperrun.methods.dog_kernels.directions import as_kernels, directions
 from paperrun.methods.dog_kernels.naming import CONSTANT, OTHER, UNCLASSIFIED, Interval
 from paperrun.methods.dog_kernels.templates import CLASSES
 
-_STRIP, _PER_LINE, _SAMPLES, _MOST_POINTS, _MOST_MODELS = 500, 50, 12, 5000, 12
+_STRIP = 500
+_PER_LINE = 50
+_SAMPLES = 12
+_MOST_POINTS = 5000
+_MOST_MODELS = 12
 
 
 def _colors(table: pd.DataFrame) -> dict[str, Any]:
     """Of the classes that occur, in a fixed order."""
     found = set(table["class"]) - {CONSTANT, UNCLASSIFIED}
-    own = sorted(found - {*CLASSES, OTHER})
-    names = [*(() if own else CLASSES), *own]
+    users_names = sorted(found - {*CLASSES, OTHER})
+    names = users_names or CLASSES
     colors: dict[str, Any] = {name: matplotlib.colormaps["tab20"](at % 20) for at, name in enumerate(names)}
     return {name: color for name, color in (colors | {OTHER: "#555555"}).items() if name in found}
 
@@ -46,7 +50,8 @@ def _tiles(axis: Axes, lines: Sequence[Tensor]) -> int:
 def spectrum(path: Path, vectors: Tensor, intervals: Sequence[Interval]) -> None:
     lines = as_kernels(vectors[torch.linspace(0, len(vectors) - 1, _STRIP).long()]).split(_PER_LINE)
     with panels(path, 1, size=(12, 2.6)) as (axis,):
-        pitch, labels = _tiles(axis, lines), []
+        pitch = _tiles(axis, lines)
+        labels = []
         for row in range(len(lines)):
             low, high = row / len(lines), (row + 1) / len(lines)
             names = dict.fromkeys(name for _, start, end, name in intervals if min(end, high) - max(start, low) > 0.01)
@@ -56,17 +61,17 @@ def spectrum(path: Path, vectors: Tensor, intervals: Sequence[Interval]) -> None
 
 
 def samples(path: Path, table: pd.DataFrame, kernels: Tensor) -> None:
-    names, rows = (
-        [*_colors(table), UNCLASSIFIED],
-        table.reset_index(drop=True).sample(frac=1, random_state=0).groupby("class").head(_SAMPLES),
-    )
-    lines = {name: kernels[own] for name in names if (own := rows.index[rows["class"] == name].tolist())}
+    names = [*_colors(table), UNCLASSIFIED]
+    rows = table.reset_index(drop=True).sample(frac=1, random_state=0).groupby("class").head(_SAMPLES)
+    members = {name: rows.index[rows["class"] == name].tolist() for name in names}
+    lines = {name: kernels[numbers] for name, numbers in members.items() if numbers}
     with panels(path, 1, size=(5.5, 0.4 + 0.35 * len(lines))) as (axis,):
         axis.set_yticks(_tiles(axis, list(lines.values())) * (np.arange(len(lines)) + 0.4), list(lines))
 
 
 def layer_shares(path: Path, table: pd.DataFrame) -> None:
-    models, colors = list(table.groupby("model", sort=False))[:_MOST_MODELS], _colors(table)
+    models = list(table.groupby("model", sort=False))[:_MOST_MODELS]
+    colors = _colors(table)
     with panels(path, len(models), columns=1, size=(7, 3)) as axes:
         for axis, (model, rows) in zip(axes, models, strict=True):
             shares = pd.crosstab(rows["depth"], rows["class"], normalize="index").reindex(
@@ -81,12 +86,13 @@ def layer_shares(path: Path, table: pd.DataFrame) -> None:
 
 def structure(path: Path, table: pd.DataFrame, kernels: Tensor) -> None:
     """Each class's total activation, and the first three principal components."""
-    if not (colors := _colors(table)) or len(kernels) < 3:
+    colors = _colors(table)
+    if not colors or len(kernels) < 3:
         return
-    vectors, shown = directions(kernels), slice(None, None, -(-len(kernels) // _MOST_POINTS))
-    points = ((vectors - vectors.mean(0)) @ torch.linalg.eigh(vectors.T.cov()).eigenvectors[:, [-1, -2, -3]]).numpy()[
-        shown
-    ]
+    vectors = directions(kernels)
+    shown = slice(None, None, -(-len(kernels) // _MOST_POINTS))
+    components = torch.linalg.eigh(vectors.T.cov()).eigenvectors[:, [-1, -2, -3]]
+    points = ((vectors - vectors.mean(0)) @ components).numpy()[shown]
     with panels(path, 3, size=(3.8, 3.2)) as (boxes, *planes):
         totals = [table.loc[table["class"] == name, "total_activation"] for name in colors]
         drawn = boxes.boxplot(
@@ -101,7 +107,7 @@ def structure(path: Path, table: pd.DataFrame, kernels: Tensor) -> None:
             box.set_facecolor(color)
         boxes.invert_yaxis()
         boxes.set(xlabel="total activation")
-        dots = [matplotlib.colors.to_hex(colors.get(own, "#dddddd")) for own in table["class"].iloc[shown]]
+        dots = [matplotlib.colors.to_hex(colors.get(name, "#dddddd")) for name in table["class"].iloc[shown]]
         for number, axis in enumerate(planes, 1):
             axis.scatter(points[:, 0], points[:, number], s=4, linewidths=0, c=dots)
             axis.set(xlabel="component 1", ylabel=f"component {number + 1}")
@@ -109,8 +115,8 @@ def structure(path: Path, table: pd.DataFrame, kernels: Tensor) -> None:
 
 def coverage(path: Path, distances: dict[str, Tensor], threshold: float) -> None:
     with panels(path, 1, size=(5.6, 3)) as (axis,):
-        for name, own in distances.items():
-            axis.ecdf(own.numpy(), label=name.replace("_", " "))
+        for name, values in distances.items():
+            axis.ecdf(values.numpy(), label=name.replace("_", " "))
         axis.axvline(threshold, color="black", linestyle=":", linewidth=0.8)
         axis.set(xlabel="threshold on 1 - cosine", ylabel="share clustered", xlim=(0, 1))
         axis.legend(loc="center left", bbox_to_anchor=(1, 0.5))

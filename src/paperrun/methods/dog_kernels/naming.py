@@ -10,7 +10,9 @@ from paperrun.data.tables import Column, read_table
 from paperrun.methods.dog_kernels.directions import nearest
 from paperrun.methods.dog_kernels.templates import templates
 
-OTHER, UNCLASSIFIED, CONSTANT = "Other", "unclassified", "constant"
+OTHER = "Other"
+UNCLASSIFIED = "unclassified"
+CONSTANT = "constant"
 # (size, start, end, name)
 Interval = tuple[int, float, float, str]
 
@@ -25,15 +27,17 @@ def by_templates(vectors: Tensor, size: int, threshold: float) -> list[str]:
 
 
 def by_intervals(intervals: Sequence[Interval], size: int, count: int) -> list[str]:
-    own = [interval for interval in intervals if interval[0] == size]
+    of_size = [interval for interval in intervals if interval[0] == size]
     return [
-        next((name for _, start, end, name in own if start <= at / (count - 1) <= end), OTHER) for at in range(count)
+        next((name for _, start, end, name in of_size if start <= at / (count - 1) <= end), OTHER)
+        for at in range(count)
     ]
 
 
 def as_intervals(names: Sequence[str], size: int) -> Iterator[Interval]:
     """With their ends halfway between two codes, so that rounding in a spreadsheet moves no code."""
-    start, last = 0, len(names) - 1
+    start = 0
+    last = len(names) - 1
     for name, run in itertools.groupby(names):
         end = start + len(list(run))
         if name != OTHER:

@@ -15,7 +15,6 @@ from paperrun.methods.gapn.data import Complexes
 from paperrun.methods.gapn.structures import write_structure
 from paperrun.options import Count, checked
 from paperrun.runner.base import Items, Method, Outputs, Scores
-from paperrun.spreadsheets import write_csv
 
 _BANDS = {"small": range(3, 11), "large": range(11, 31)}
 _STRUCTURES_IN_A_TEST = 3
@@ -35,14 +34,15 @@ class Assembler(Method):
         raise NotImplementedError
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        whole, began = self.data.complexes[batch["row"]], time.perf_counter()
+        whole = self.data.complexes[batch["row"]]
+        began = time.perf_counter()
         trees = self.trees(batch["row"], self.best_of)
-        actions = trees[0] if len(trees) == 1 else min(trees, key=lambda own: (-len(own), _clashes(whole, own)))
+        actions = trees[0] if len(trees) == 1 else min(trees, key=lambda tree: (-len(tree), _clashes(whole, tree)))
         found: dict[str, Any] = {"row": batch["row"], "actions": actions, "seconds": time.perf_counter() - began}
         found |= {"clashes": _clashes(whole, actions), "complete": float(len(actions) == whole.size - 1)}
         if whole.contacts is not None:
             placed = assemble(whole, actions)
-            pairs = [(own, true) for own, true in zip(placed, whole.native, strict=True) if own is not None]
+            pairs = [(points, true) for points, true in zip(placed, whole.native, strict=True) if points is not None]
             found["tm_score"] = geometry.tm_score(placed, whole.native)
             found["rmsd"] = geometry.rmsd(*(torch.cat(side) for side in zip(*pairs, strict=True)))
         return {name: [value] for name, value in found.items()}
@@ -60,13 +60,13 @@ class Assembler(Method):
         scores = Scores(per_item={name: found[name] for name in ("tm_score", "rmsd", "clashes", "complete")})
         for name in ("tm_score", "rmsd"):
             scores.metrics[f"median_{name}"] = statistics.median(found[name])
+            by_size = self._by_size(found, name)
             bands = {
-                band: [own for size, some in self._by_size(found, name).items() if size in sizes for own in some]
-                for band, sizes in _BANDS.items()
+                band: [value for size in sizes for value in by_size.get(size, [])] for band, sizes in _BANDS.items()
             }
             if all(bands.values()):
-                scores.metrics |= {f"{name}_{band}": statistics.fmean(own) for band, own in bands.items()}
-                scores.metrics |= {f"median_{name}_{band}": statistics.median(own) for band, own in bands.items()}
+                scores.metrics |= {f"{name}_{band}": statistics.fmean(values) for band, values in bands.items()}
+                scores.metrics |= {f"median_{name}_{band}": statistics.median(values) for band, values in bands.items()}
         # A note and no metric, as it differs between two runs of one seed.
         scores.notes["seconds_per_complex"] = statistics.fmean(found["seconds"])
         return scores
@@ -76,14 +76,14 @@ class Assembler(Method):
         complexes = [self.data.complexes[row] for row in found["row"]]
         names = [name for name in ("tm_score", "rmsd", "clashes", "complete", "seconds") if name in found]
         rows = ([whole.name, whole.size, *(found[name][at] for name in names)] for at, whole in enumerate(complexes))
-        write_csv(outputs.artifacts / "complexes.csv", ["complex", "chains", *names], rows)
+        outputs.write_table("complexes", ["complex", "chains", *names], rows)
         if "tm_score" in found:
             groups = {name: self._by_size(found, name) for name in names}
             means = (
-                [size, len(own), *(statistics.fmean(groups[name][size]) for name in names)]
-                for size, own in groups["rmsd"].items()
+                [size, len(rmsds), *(statistics.fmean(groups[name][size]) for name in names)]
+                for size, rmsds in groups["rmsd"].items()
             )
-            write_csv(outputs.artifacts / "by_chain_count.csv", ["chains", "complexes", *names], means)
+            outputs.write_table("by_chain_count", ["chains", "complexes", *names], means)
             figures.by_chain_count(outputs.figures / "by_chain_count.png", groups["tm_score"], groups["rmsd"])
         for at, whole in enumerate(complexes[: None if evaluation == "predict" else _STRUCTURES_IN_A_TEST]):
             actions = found["actions"][at]
@@ -96,4 +96,4 @@ class Assembler(Method):
 
 
 def _clashes(whole: Complex, actions: list[Action]) -> int:
-    return geometry.clashes([own for own in assemble(whole, actions) if own is not None])
+    return geometry.clashes([points for points in assemble(whole, actions) if points is not None])

@@ -20,7 +20,7 @@ _CLASH_PENALTY = 1e9
 
 
 def best_tree(whole: Complex) -> list[Action]:
-    """The one of least RMSD among all N^(N - 2)."""
+    """The tree of least RMSD among all N^(N - 2), one for each Prüfer sequence."""
     codes = itertools.product(range(whole.size), repeat=whole.size - 2)
     trees = [list(nx.bfs_edges(nx.from_prufer_sequence(code), 0)) for code in codes]
     actions = torch.tensor([[a * whole.size + b for a, b in tree] for tree in trees], device="cpu")
@@ -38,11 +38,15 @@ class Rule(Assembler):
         self.iterations = iterations
 
     def _preferences(self, whole: Complex) -> Tensor:
+        """(N, N): a rule always takes the legal pair that it prefers most."""
         preferences = torch.zeros(whole.size, whole.size, dtype=torch.float64, device="cpu")
-        for a, b in itertools.combinations(range(whole.size), 2) if self.rule != "random" else ():
+        if self.rule == "random":
+            return preferences
+        for a, b in itertools.combinations(range(whole.size), 2):
             if self.rule == "greedy":
                 dimer = whole.dimer(a, b)
-                preferences[a, b] = pairs_within(*dimer, 8.0) - _CLASH_PENALTY * bool(pairs_within(*dimer, 3.0))
+                penalty = _CLASH_PENALTY if pairs_within(*dimer, 3.0) else 0.0
+                preferences[a, b] = pairs_within(*dimer, 8.0) - penalty
             elif self.rule == "largest":
                 preferences[a, b] = len(whole.native[a]) * len(whole.native[b])
             elif whole.contacts is not None:

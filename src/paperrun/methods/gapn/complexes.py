@@ -55,7 +55,7 @@ class Complex:
     def dimer(self, a: int, b: int) -> tuple[Tensor, Tensor]:
         copies = zip(self.dimers[a, b], (a, b), strict=True)
         first, second = (
-            moved(own.pose, self.chains[at].points) if own.points is None else own.points for own, at in copies
+            moved(copy.pose, self.chains[at].points) if copy.points is None else copy.points for copy, at in copies
         )
         return first, second
 
@@ -80,12 +80,17 @@ class Complex:
 
 
 def assemble(whole: Complex, actions: Sequence[Action]) -> list[Tensor | None]:
-    """The first dimer keeps its coordinates. Each later one is fitted onto its chain that is already placed."""
+    """Each chain's coordinates, (n, 3), after the actions; None for a chain that they leave out.
+
+    The first dimer keeps its coordinates. For each later (a, b), the motion that fits the dimer's a onto the
+    placed a is applied to the dimer's b.
+    """
     placed: list[Tensor | None] = [None] * whole.size
     for a, b in actions:
         first, second = whole.dimer(a, b)
         if (target := placed[a]) is None:
-            placed[a], placed[b] = first, second
+            placed[a] = first
+            placed[b] = second
         else:
             placed[b] = moved(superposition(first, target), second)
     return placed

@@ -34,16 +34,11 @@ class Complexes(DataModule):
         self.held_out = dict[str, list[int]]()
 
     def _keep(self, complexes: Sequence[Complex], facts: DataFacts) -> None:
-        self.complexes = [own.shuffled(generator(self.seed, "order", own.name)) for own in complexes]
-        shapes = [
-            own
-            for whole in self.complexes
-            for chain in whole.chains
-            for own in (chain.points, chain.features)
-            if own is not None
-        ]
+        self.complexes = [whole.shuffled(generator(self.seed, "order", whole.name)) for whole in complexes]
+        chains = [chain for whole in self.complexes for chain in whole.chains]
+        tensors = [tensor for chain in chains for tensor in (chain.points, chain.features) if tensor is not None]
         # Rounded, as a fit's last digits differ between machines.
-        digest = tensor_digest([*shapes, *((10 * own.relative).round().long() for own in self.complexes)])
+        digest = tensor_digest([*tensors, *((10 * whole.relative).round().long() for whole in self.complexes)])
         sequences = [[whole.name, *(chain.sequence for chain in whole.chains)] for whole in self.complexes]
         self.facts = replace(facts, fingerprint=value_digest([digest, sequences, self.training, self.held_out])[:16])
 
@@ -59,7 +54,15 @@ class Complexes(DataModule):
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
         rows = self.held_out.get("val" if evaluation == "val" else "test")
-        return {"complexes": ItemSet(len(rows), 1, lambda own: {"row": rows[own[0]]}, self.eval_limit)} if rows else {}
+        if not rows:
+            return {}
+        return {"complexes": ItemSet(len(rows), 1, lambda indices: {"row": rows[indices[0]]}, self.eval_limit)}
+
+
+def _split_key(whole: Complex) -> str:
+    """Complexes of the same chains stay on one side of a split. Without sequences, each goes by its name."""
+    sequences = " ".join(sorted({chain.sequence for chain in whole.chains}))
+    return sequences + whole.name if set(whole.chains[0].sequence) == {"X"} else sequences
 
 
 class NativeComplexes(Complexes):
@@ -100,9 +103,8 @@ class NativeComplexes(Complexes):
 
     def _with_dimers(self, whole: Complex) -> Complex:
         whole = dimers.with_made_dimers(whole, "shift" if self.dimers == "shift" else "decoy", self.noise, self.seed)
-        if not self.dimers_path or (
-            self.dimers == "files" and whole.contacts is not None and whole.contacts.sum() == len(whole.dimers)
-        ):
+        all_touch = whole.contacts is not None and whole.contacts.sum() == len(whole.dimers)
+        if not self.dimers_path or (self.dimers == "files" and all_touch):
             return whole
         folder = Path(self.dimers_path, whole.name)
         return dimers.with_predicted_dimers(
@@ -110,32 +112,29 @@ class NativeComplexes(Complexes):
         )
 
     def load(self, stage: Stage) -> None:
+        super().load(stage)
         natives, given, facts = self.read_natives()
-        self.all_test |= stage == "predict" and bool(self.path)
-        # Complexes of the same chains stay on one side of a split.
-        contents = (
-            " ".join(sorted({own.sequence for own in whole.chains}))
-            + whole.name * (set(whole.chains[0].sequence) == {"X"})
-            for whole in natives
-        )
-        keys, rows = shuffle_keys(contents, self.split.seed), np.arange(len(natives))
-        if self.folds and not self.all_test:
-            folds = np.unique(keys, return_inverse=True)[1] % self.folds
-            training = [rows[folds != own] for own in range(self.folds)]
+        keys = shuffle_keys(map(_split_key, natives), self.split.seed)
+        rows = np.arange(len(natives))
+        if self.all_test or self.has_only_items:
+            training = []
             self.held_out = {"test": rows.tolist()}
-        elif not self.all_test:
+        elif self.folds:
+            folds = np.unique(keys, return_inverse=True)[1] % self.folds
+            training = [rows[folds != fold] for fold in range(self.folds)]
+            self.held_out = {"test": rows.tolist()}
+        else:
             splits = assign_splits(np.array(given, np.int8), keys, self.split, "complexes")
             training = [rows[splits == 0]]
             self.held_out = {name: rows[splits == at].tolist() for at, name in enumerate(SPLITS) if at}
-        else:
-            training = []
-            self.held_out = {"test": rows.tolist()}
         smallest, largest = self.train_chains
-        self.training = [[row for row in own.tolist() if smallest <= natives[row].size <= largest] for own in training]
+        self.training = [
+            [row for row in fold.tolist() if smallest <= natives[row].size <= largest] for fold in training
+        ]
         if not all(self.training):
             raise InputError(f"No complex of data.train_chains={self.train_chains} is left to train on.")
         facts.sizes = {"train": len(self.training[0])} if self.training else {}
-        facts.sizes |= {name: len(own) for name, own in self.held_out.items()}
+        facts.sizes |= {name: len(members) for name, members in self.held_out.items()}
         self._keep(list(map(self._with_dimers, natives)), facts)
 
 

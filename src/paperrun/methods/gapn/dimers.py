@@ -39,7 +39,8 @@ def decoy(fixed: Tensor, points: Tensor, random: torch.Generator) -> Tensor:
     from scipy.spatial.transform import Rotation
 
     turned = _about_centre(torch.from_numpy(Rotation.from_quat(_normal(random, 4)).as_matrix()), points, fixed.mean(0))
-    side, start = torch.nn.functional.normalize(_normal(random, 3), dim=0), moved(turned, points)
+    side = torch.nn.functional.normalize(_normal(random, 3), dim=0)
+    start = moved(turned, points)
     along = (fixed @ side)[:, None] - start @ side
     room = _TOUCHING_DISTANCE**2 - (torch.cdist(fixed, start).square() - along.square())
     if (room >= 0).any():
@@ -61,40 +62,45 @@ def _jolt(points: Tensor, size: float, random: torch.Generator) -> Tensor:
 def with_made_dimers(whole: Complex, kind: Literal["decoy", "shift"], noise: float, seed: int) -> Complex:
     """Pairs that touch keep their native pose. Were the others to keep theirs too, every tree would be perfect."""
     assert whole.contacts is not None
-    dimers, unmoved = {}, Copy(torch.eye(4).double())
+    dimers = {}
+    unmoved = Copy(torch.eye(4).double())
     for (a, fixed), (b, points) in itertools.combinations(enumerate(whole.native), 2):
         random = generator(seed, "dimer", whole.name, a, b)
         if whole.contacts[a, b]:
             pose = _jolt(points, noise, random)
         else:
             pose = decoy(fixed, points, random) if kind == "decoy" else _shift(fixed, points)
-        dimers[a, b], dimers[b, a] = (unmoved, Copy(pose)), (Copy(pose), unmoved)
+        dimers[a, b] = (unmoved, Copy(pose))
+        dimers[b, a] = (Copy(pose), unmoved)
     return replace(whole, dimers=dimers)
 
 
 def matched_residues(sequence: str, other: str) -> tuple[list[int], list[int]]:
     """The positions that correspond, or none if the two are not one protein. Either may have gaps."""
-    blocks = difflib.SequenceMatcher(None, sequence, other, autojunk=False).get_matching_blocks()
-    pairs = [(own.a + at, own.b + at) for own in blocks if own.size >= min(4, len(sequence)) for at in range(own.size)]
-    is_same = len(pairs) >= _SAME_PROTEIN * min(len(sequence), len(other)) and set(sequence) != {"X"}
-    return ([own for own, _ in pairs], [own for _, own in pairs]) if is_same else ([], [])
+    matcher = difflib.SequenceMatcher(None, sequence, other, autojunk=False)
+    blocks = [block for block in matcher.get_matching_blocks() if block.size >= min(4, len(sequence))]
+    in_sequence = [block.a + at for block in blocks for at in range(block.size)]
+    in_other = [block.b + at for block in blocks for at in range(block.size)]
+    is_same = len(in_sequence) >= _SAME_PROTEIN * min(len(sequence), len(other)) and set(sequence) != {"X"}
+    return (in_sequence, in_other) if is_same else ([], [])
 
 
 def _copy_of(chain: Chain, predicted: Chain) -> tuple[float, Copy] | None:
     """With how well the sequences agree. Residues that the prediction lacks follow the others rigidly."""
-    own, theirs = matched_residues(chain.sequence, predicted.sequence)
-    if not own:
+    in_chain, in_predicted = matched_residues(chain.sequence, predicted.sequence)
+    if not in_chain:
         return None
-    points = moved(pose := superposition(chain.points[own], predicted.points[theirs]), chain.points)
-    points[own] = predicted.points[theirs]
-    return len(own) / max(len(chain.sequence), len(predicted.sequence)), Copy(pose, points, predicted.atoms)
+    pose = superposition(chain.points[in_chain], predicted.points[in_predicted])
+    points = moved(pose, chain.points)
+    points[in_chain] = predicted.points[in_predicted]
+    return len(in_chain) / max(len(chain.sequence), len(predicted.sequence)), Copy(pose, points, predicted.atoms)
 
 
 def with_predicted_dimers(
     whole: Complex, predictions: Sequence[Sequence[Chain]], where: str, *, touching_too: bool
 ) -> Complex:
     """Chains are matched by sequence. Of several predictions for a pair, the first that agrees best is used."""
-    copies = [[[_copy_of(chain, own) for own in predicted] for predicted in predictions] for chain in whole.chains]
+    copies = [[[_copy_of(chain, side) for side in predicted] for predicted in predictions] for chain in whole.chains]
     dimers = dict(whole.dimers)
     for a, b in itertools.combinations(range(whole.size), 2):
         if touching_too or whole.contacts is None or not whole.contacts[a, b]:
@@ -103,11 +109,13 @@ def with_predicted_dimers(
                 for first, second in zip(copies[a], copies[b], strict=True)
                 for side in (0, 1)
             )
-            if not (found := [(one[0] + other[0], one[1], other[1]) for one, other in both if one and other]):
+            found = [(one[0] + other[0], one[1], other[1]) for one, other in both if one and other]
+            if not found:
                 names = f"{whole.chains[a].name} and {whole.chains[b].name}"
                 raise InputError(
                     f"{where} has no dimer with the sequences of the chains {names}. Every pair needs one."
                 )
-            _, first_copy, second_copy = max(found, key=lambda own: own[0])
-            dimers[a, b], dimers[b, a] = (first_copy, second_copy), (second_copy, first_copy)
+            _, first_copy, second_copy = max(found, key=lambda match: match[0])
+            dimers[a, b] = (first_copy, second_copy)
+            dimers[b, a] = (second_copy, first_copy)
     return replace(whole, dimers=dimers)

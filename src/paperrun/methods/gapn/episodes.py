@@ -30,22 +30,24 @@ class Episodes(NamedTuple):
         return (edges + edges.mT).float(), (edges + edges.mT).any(3)
 
     def listed(self, row: int) -> list[Action]:
-        return [divmod(own, self.placed.shape[2]) for own in self.actions[row][self.mask[row]].tolist()]
+        return [divmod(action, self.placed.shape[2]) for action in self.actions[row][self.mask[row]].tolist()]
 
 
 def stacked(tensors: Sequence[Tensor], chain_axes: int = 1) -> Tensor:
     """Padded with zeros along the first `chain_axes`."""
     size = max(map(len, tensors))
 
-    def padded(own: Tensor) -> Tensor:
-        return F.pad(own, (0, 0) * (own.ndim - chain_axes) + (0, size - len(own)) * chain_axes)
+    def padded(tensor: Tensor) -> Tensor:
+        return F.pad(tensor, (0, 0) * (tensor.ndim - chain_axes) + (0, size - len(tensor)) * chain_axes)
 
-    return torch.stack([own if len(own) == size else padded(own) for own in tensors])
+    return torch.stack([tensor if len(tensor) == size else padded(tensor) for tensor in tensors])
 
 
 def play(logits: Tensor, present: Tensor, temperature: float = 1.0) -> Episodes:
     """Draws from softmax(logits / temperature) over the legal pairs of (B, N, N), which at first are all pairs."""
-    size, placed, steps = present.shape[1], torch.zeros_like(present), []
+    size = present.shape[1]
+    placed = torch.zeros_like(present)
+    steps = []
     is_other = ~torch.eye(size, dtype=torch.bool, device=present.device)
     for step in range(size - 1):
         legal = ((placed if step else present)[:, :, None] & (present & ~placed)[:, None] & is_other).flatten(1)
@@ -56,16 +58,14 @@ def play(logits: Tensor, present: Tensor, temperature: float = 1.0) -> Episodes:
         action = noisy.masked_fill(~legal, -torch.inf).argmax(1)
         steps.append((action, is_live, placed, legal))
         placed = placed | (F.one_hot(torch.stack([action // size, action % size]), size).any(0) & is_live[:, None])
-    return Episodes(*(torch.stack(own, 1) for own in zip(*steps, strict=True)))
+    return Episodes(*(torch.stack(column, 1) for column in zip(*steps, strict=True)))
 
 
 def poses_after(actions: Tensor, mask: Tensor, relative: Tensor) -> Tensor:
     """(B, N, 4, 4), from each ordered pair's transform (B, N, N, 4, 4). A step is one matrix product."""
     count, size = relative.shape[:2]
-    poses, rows = (
-        torch.eye(4, dtype=relative.dtype, device=relative.device).repeat(count, size, 1, 1),
-        torch.arange(count, device=mask.device),
-    )
+    poses = torch.eye(4, dtype=relative.dtype, device=relative.device).repeat(count, size, 1, 1)
+    rows = torch.arange(count, device=mask.device)
     for action, is_live in zip(actions.T, mask.T, strict=True):
         a, b = action // size, action % size
         poses[rows, b] = torch.where(is_live[:, None, None], poses[rows, a] @ relative[rows, a, b], poses[rows, b])

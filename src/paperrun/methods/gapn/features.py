@@ -22,9 +22,8 @@ def read_vectors(path: str | Path, keys: Sequence[str], options: ReadOptions) ->
     numbers = numbers[sorted(numbers, key=natural_order)]
     if numbers.empty or numbers.isna().any(axis=None) or table.duplicated(list(keys)).any():
         raise InputError(f"{path} needs one row for each {' and '.join(keys)}, with a number in every other column.")
-    return dict(
-        zip(map(tuple, table[list(keys)].to_numpy()), torch.tensor(numbers.to_numpy(float).copy()).float(), strict=True)
-    )
+    vectors = torch.tensor(numbers.to_numpy(float).copy()).float()
+    return dict(zip(map(tuple, table[list(keys)].to_numpy()), vectors, strict=True))
 
 
 class ChainFeatures:
@@ -33,7 +32,9 @@ class ChainFeatures:
     def __init__(self, esm_model: str | None, residue_path: str | None) -> None:
         self.residues = dict(zip(RESIDUES, torch.eye(len(RESIDUES)), strict=True))
         if residue_path:
-            self.residues = {key[0]: own for key, own in read_vectors(residue_path, ["residue"], ReadOptions()).items()}
+            self.residues = {
+                key[0]: vector for key, vector in read_vectors(residue_path, ["residue"], ReadOptions()).items()
+            }
         self.model = language_models.load_encoder(esm_model) if esm_model else None
         self.tokenizer = language_models.load_tokenizer(esm_model) if esm_model else None
         self.known: dict[str, Tensor] = {}
@@ -43,7 +44,8 @@ class ChainFeatures:
         """In windows that fit the model, without the tokens that it puts at the two ends."""
         assert self.model is not None
         assert self.tokenizer is not None
-        size, states = language_models.context_length(self.model) - 4, []
+        size = language_models.context_length(self.model) - 4
+        states = []
         for start in range(0, len(sequence), size):
             tokens = self.tokenizer(
                 sequence[start : start + size], return_tensors="pt", return_special_tokens_mask=True
@@ -52,7 +54,8 @@ class ChainFeatures:
         return torch.cat(states).mean(0)
 
     def _of_sequence(self, chain: Chain, where: str) -> Tensor:
-        if not (vectors := [self.residues[letter] for letter in chain.sequence if letter in self.residues]):
+        vectors = [self.residues[letter] for letter in chain.sequence if letter in self.residues]
+        if not vectors:
             raise InputError(
                 f"{where}, chain {chain.name} has no known residue. Give its features in data.features_path."
             )
@@ -67,6 +70,6 @@ class ChainFeatures:
                 f"{where} has features from a file, which would replace the model's. Set method.esm_model=null."
             )
         vectors = torch.stack(
-            [self._of_sequence(own, where) if own.features is None else own.features for own in chains]
+            [self._of_sequence(chain, where) if chain.features is None else chain.features for chain in chains]
         )
-        return torch.cat([vectors, torch.tensor([len(own.points) for own in chains]).log()[:, None]], 1)
+        return torch.cat([vectors, torch.tensor([len(chain.points) for chain in chains]).log()[:, None]], 1)

@@ -47,15 +47,19 @@ class StructureFiles(NativeComplexes):
         if twice := [name for name, count in Counter(map(name_of, files)).items() if count > 1]:
             raise InputError(f"{facts.source} has several files of the complex {twice[0]}. Keep one.")
         vectors = read_vectors(self.features_path, ["pdb_id", "chain"], self.read) if self.features_path else {}
-        natives, splits, left_out = [], [], []
+        natives = []
+        splits = []
+        left_out = []
         for file, split in zip(files, given, strict=True):
-            name, chains = name_of(file), read_chains(file, self.min_residues, expand=self.expand)
+            name = name_of(file)
+            chains = read_chains(file, self.min_residues, expand=self.expand)
             if not 2 <= len(chains) <= _MOST_CHAINS:
                 left_out.append(name)
                 continue
-            if vectors and (lacking := [own.name for own in chains if (name, own.name) not in vectors]):
+            lacking = [chain.name for chain in chains if (name, chain.name) not in vectors]
+            if vectors and lacking:
                 raise InputError(f"{self.features_path} has no row for {name}, chain {lacking[0]}.")
-            chains = [replace(own, features=vectors.get((name, own.name))) for own in chains]
+            chains = [replace(chain, features=vectors.get((name, chain.name))) for chain in chains]
             natives.append(Complex(name, chains, contacts=dimers.contact_pairs(chains)))
             splits.append(split)
         wanted = f"2 to {_MOST_CHAINS} chains of data.min_residues={self.min_residues} or more"
@@ -76,19 +80,20 @@ class PdbM(StructureFiles):
         self.with_training_list = with_training_list
 
     def files(self) -> tuple[list[InputFile], list[int], DataFacts]:
-        located, files, given = self.source.locate(Path(self.path) if self.path else None), [], []
+        located = self.source.locate(Path(self.path) if self.path else None)
+        files = []
+        given = []
         for split in ("train", "test") if self.with_training_list else ("test",):
             for name in located.files[split][0].read_text().split():
                 part = Part(
                     names=[f"{name}.pdb", f"{name}.cif"],
                     url=f"https://files.rcsb.org/download/{name.upper()}-assembly1.cif.gz",
                 )
-                own = Source(
+                entry = Source(
                     folder=f"{self.source.folder}/structures", cached_as=f"pdb-{name}", parts={"structure": part}
                 )
-                files += find_files(
-                    own.locate(located.folder / "structures" if self.path else None).files["structure"][0], self.read
-                )
+                found = entry.locate(located.folder / "structures" if self.path else None)
+                files += find_files(found.files["structure"][0], self.read)
                 given.append(SPLITS.index(split) if self.with_training_list else UNASSIGNED)
         facts = DataFacts("PDB-M", "", {})
         if not self.features_path and (features := located.folder / "chain_features.csv").exists():
@@ -105,6 +110,8 @@ class _Subunit(BaseModel):
 
 class PredictedDimers(Complexes):
     """One complex, from a folder of dimers and a list of its subunits."""
+
+    path: str
 
     @checked
     def __init__(
@@ -134,19 +141,22 @@ class PredictedDimers(Complexes):
             shape = '{"name": {"sequence": "MKV...", "chain_names": ["A", "B"]}}'
             cause = explain(error) if isinstance(error, ValidationError) else error
             raise InputError(f"{file.name} should be like {shape}: {first_line(cause)}") from error
-        chains = [(name, own.sequence.upper()) for own in listed.values() for name in own.chain_names]
+        chains = [(name, subunit.sequence.upper()) for subunit in listed.values() for name in subunit.chain_names]
         if not 2 <= len(dict(chains)) == len(chains) <= _MOST_CHAINS:
             raise InputError(f"{file.name} needs 2 to {_MOST_CHAINS} chains, each with a name of its own.")
         return chains
 
     def load(self, stage: Stage) -> None:
+        super().load(stage)
         if stage != "predict":
             raise InputError("Dimers have no native structure to train or test on. Add stage=predict.")
-        predictions, chains = read_dimers(self.path, self.read), []
-        seen = {own.sequence: own for pair in reversed(predictions) for own in pair}
+        predictions = read_dimers(self.path, self.read)
+        chains = []
+        seen = {chain.sequence: chain for pair in reversed(predictions) for chain in pair}
         for name, sequence in self._subunits():
             shares = {
-                own: len(dimers.matched_residues(sequence, own)[0]) / max(len(own), len(sequence)) for own in seen
+                other: len(dimers.matched_residues(sequence, other)[0]) / max(len(other), len(sequence))
+                for other in seen
             }
             if not any(shares.values()):
                 raise InputError(f"No dimer in {self.path} has the sequence of chain {name}.")

@@ -10,7 +10,9 @@ _TM_REFINEMENTS = 8
 
 def motion(rotation: Tensor, translation: Tensor) -> Tensor:
     matrix = rotation.new_zeros(*rotation.shape[:-2], 4, 4)
-    matrix[..., :3, :3], matrix[..., :3, 3], matrix[..., 3, 3] = rotation, translation, 1
+    matrix[..., :3, :3] = rotation
+    matrix[..., :3, 3] = translation
+    matrix[..., 3, 3] = 1
     return matrix
 
 
@@ -19,10 +21,15 @@ def moved(matrix: Tensor, points: Tensor) -> Tensor:
 
 
 def superposition(points: Tensor, target: Tensor, weights: Tensor | None = None) -> Tensor:
-    """The motion that fits `points` to `target` in least squares (Kabsch), for each row of `weights`. No mirror."""
+    """Kabsch's algorithm: the motion, (..., 4, 4), that fits `points` (n, 3) to `target` in weighted least squares.
+
+    With both centred and U S V' = target' W points, R = U diag(1, 1, det(U V')) V', which is never a mirror. There
+    is one fit for each row of `weights` (..., n).
+    """
     weights = torch.ones_like(points[:, 0]) if weights is None else weights
     shares = (weights / weights.sum(-1, keepdim=True))[..., None]
-    centre, target_centre = (shares * points).sum(-2, keepdim=True), (shares * target).sum(-2, keepdim=True)
+    centre = (shares * points).sum(-2, keepdim=True)
+    target_centre = (shares * target).sum(-2, keepdim=True)
     left, _, right = torch.linalg.svd((shares * (target - target_centre)).mT @ (points - centre))
     left[..., -1] *= torch.linalg.det(left @ right).sign()[..., None]
     rotation = left @ right
@@ -30,23 +37,27 @@ def superposition(points: Tensor, target: Tensor, weights: Tensor | None = None)
 
 
 def rmsd(points: Tensor, target: Tensor) -> float:
+    """sqrt(mean_i d_i^2) between two sets of points, (n, 3), after their `superposition`."""
     return float((moved(superposition(points, target), points) - target).square().sum(1).mean().sqrt())
 
 
 def tm_score(chains: Sequence[Tensor | None], native: Sequence[Tensor]) -> float:
-    """The best mean of 1 / (1 + (d / d0)^2) over all native residues, from a fit of the whole and of each chain.
+    """The TM-score: the most, over motions, of (1/n) sum_i 1 / (1 + (d_i / d0)^2) over all n native residues.
 
-    Chains that were not placed add nothing.
+    d0 = max(0.5, 1.24 (n - 15)^(1/3) - 1.8). The search starts from a fit of the whole and of each chain, and fits
+    again with the squared terms as weights. Chains that were not placed add nothing.
     """
     total = sum(map(len, native))
     scale = max(0.5, 1.24 * max(total - 15, 0) ** (1 / 3) - 1.8)
-    pairs = [(own, true) for own, true in zip(chains, native, strict=True) if own is not None]
+    pairs = [(chain, true) for chain, true in zip(chains, native, strict=True) if chain is not None]
     points, target = (torch.cat(side) for side in zip(*pairs, strict=True))
-    weights = torch.block_diag(*(torch.ones_like(own[:, 0]) for own, _ in pairs))
-    weights, best = torch.cat([weights, weights.sum(0, keepdim=True)]), 0.0
+    weights = torch.block_diag(*(torch.ones_like(chain[:, 0]) for chain, _ in pairs))
+    weights = torch.cat([weights, weights.sum(0, keepdim=True)])
+    best = 0.0
     for _ in range(_TM_REFINEMENTS + 1):
         terms = 1 / (1 + (moved(superposition(points, target, weights), points) - target).square().sum(2) / scale**2)
-        weights, best = terms.square(), max(best, float(terms.sum(1).max()) / total)
+        weights = terms.square()
+        best = max(best, float(terms.sum(1).max()) / total)
     return best
 
 
@@ -56,7 +67,7 @@ def pairs_within(first: Tensor, second: Tensor, distance: float) -> int:
 
 def clashes(chains: Sequence[Tensor]) -> int:
     """Pairs of C-alpha atoms of different chains within 3 angstroms."""
-    return sum(pairs_within(own, torch.cat(list(chains[:at])), 3.0) for at, own in enumerate(chains) if at)
+    return sum(pairs_within(chain, torch.cat(list(chains[:at])), 3.0) for at, chain in enumerate(chains) if at)
 
 
 def moments(points: Tensor) -> Tensor:
@@ -65,10 +76,14 @@ def moments(points: Tensor) -> Tensor:
     return extended.T @ extended
 
 
-def rmsd_of_poses(poses: Tensor, own: Tensor) -> Tensor:
-    """(B,), for native chains with the `moments` (B, N, 4, 4), each moved by its pose. It never visits an atom."""
-    cross = poses @ own
-    native, mixed, assembled = own.sum(1), cross.sum(1), (cross @ poses.mT).sum(1)
+def rmsd_of_poses(poses: Tensor, chain_moments: Tensor) -> Tensor:
+    """`rmsd`, (B,), of native chains that are each moved by a pose, from their `moments` alone. Both are (B, N, 4, 4).
+
+    n RMSD^2 = |X|^2 + |Y|^2 - 2 (s_1 + s_2 + sign(det Y'X) s_3), for the centred native X and assembly Y, and the
+    singular values s of Y'X.
+    """
+    cross = poses @ chain_moments
+    native, mixed, assembled = chain_moments.sum(1), cross.sum(1), (cross @ poses.mT).sum(1)
 
     def centred(products: Tensor) -> Tensor:
         return products[:, :3, :3] - products[:, :3, 3:] * products[:, 3:, :3] / products[:, 3:, 3:]

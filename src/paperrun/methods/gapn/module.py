@@ -19,6 +19,8 @@ from paperrun.options import Count, NonNegative, Options, Positive, Share, check
 from paperrun.parts.training import ppo
 
 _LARGEST_BONUS = 5.0
+# The optimisers' numbers.
+_POLICY, _DISCRIMINATOR = range(2)
 
 
 class PpoOptions(Options):
@@ -59,6 +61,7 @@ class Gapn(Assembler):
 
     def build(self, data: Complexes) -> None:
         super().build(data)
+        self.needs_weights_for = () if data.training else ("test", "predict")
         describe = ChainFeatures(self.esm_model, self.residue_path)
         self.features = [describe(whole.chains, whole.name) for whole in data.complexes]
         # One for each fold. `seen` names the complexes that each is trained on.
@@ -71,7 +74,8 @@ class Gapn(Assembler):
         checkpoint["seen"] = list(map(sorted, self.seen))
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        stored, given = len(checkpoint["state_dict"]["agents.0.shift"]), self.features[0].shape[1]
+        stored = len(checkpoint["state_dict"]["agents.0.shift"])
+        given = self.features[0].shape[1]
         if stored != given:
             raise InputError(
                 f"The policy takes {stored} features of a chain, and these chains have {given}. If it was trained on "
@@ -88,7 +92,7 @@ class Gapn(Assembler):
         for seen, rows in zip(self.seen, self.data.training, strict=True):
             seen.update(self.data.complexes[row].name for row in rows)
         groups = (
-            [own for agent in self.agents for own in getattr(agent, name).parameters()]
+            [weight for agent in self.agents for weight in getattr(agent, name).parameters()]
             for name in ("policy", "discriminator")
         )
         return [torch.optim.Adam(group, self.lr) for group in groups]
@@ -105,55 +109,62 @@ class Gapn(Assembler):
         return loss.detach()
 
     def _bonus(self, agent: Agent, embeddings: Tensor, episodes: Episodes, real: Episodes) -> tuple[Tensor, Tensor]:
-        """Each step's -ln(1 - D) over N - 1, from before the discriminator's own steps, and its last loss."""
+        """The adversarial reward -ln(1 - D(G)) / (N - 1) of each step's tree, (B, T), and D's last loss.
+
+        Once it has given the rewards, D takes its steps on -E_real ln D(G) - E_policy ln(1 - D(G)).
+        """
         with torch.no_grad():
             bonus = F.softplus(agent.discriminator(embeddings, episodes)).clamp(max=_LARGEST_BONUS)
         # As many generated trees as real ones, and of the same sizes.
         fake = episodes._replace(mask=real.mask)
         for _ in range(self.discriminator_steps):
-            errors = F.softplus(-agent.discriminator(embeddings, real)) + F.softplus(
-                agent.discriminator(embeddings, fake)
-            )
-            loss = self._descend(1, (errors * real.mask).sum() / real.mask.sum().clamp(min=1))
+            on_real = F.softplus(-agent.discriminator(embeddings, real))
+            on_fake = F.softplus(agent.discriminator(embeddings, fake))
+            loss = self._descend(_DISCRIMINATOR, ((on_real + on_fake) * real.mask).sum() / real.mask.sum().clamp(min=1))
         return bonus / episodes.mask.sum(1, keepdim=True), loss
 
     def _round(self, agent: Agent, rows: list[int]) -> dict[str, Tensor]:
+        """One round of training, on an episode for each of `rows`.
+
+        A step's reward is lambda times the adversarial one, less the assembly's RMSD at the last step. PPO then
+        maximises min(q A, clip(q, 1 - eps, 1 + eps) A) with q = pi / pi_old, beside entropy and the value's fit.
+        """
         complexes: list[Any] = [self.data.complexes[row] for row in rows]
         embeddings = agent.standardised(stacked([self.features[row] for row in rows]))
-        moments = stacked([own.moments for own in complexes]).to(self.device)
+        moments = stacked([whole.moments for whole in complexes]).to(self.device)
         present = moments[:, :, 3, 3] > 0
         with torch.no_grad():
             episodes = play(agent.policy.logits(embeddings, present), present)
             old_logs, _, old_values = agent.policy(embeddings, present, episodes)
-        mask, relative = episodes.mask, stacked([own.relative for own in complexes], 2).to(self.device)
+        mask = episodes.mask
+        relative = stacked([whole.relative for whole in complexes], 2).to(self.device)
         rmsd = rmsd_of_poses(poses_after(episodes.actions, mask, relative), moments).float()
-        rewards, curves = -rmsd[:, None] * (mask & (mask.cumsum(1) == mask.sum(1, keepdim=True))), {"rmsd": rmsd.mean()}
+        is_last = mask & (mask.cumsum(1) == mask.sum(1, keepdim=True))
+        rewards = -rmsd[:, None] * is_last
+        curves = {"rmsd": rmsd.mean()}
         if self.adversarial_weight:
-            real = native_trees(stacked([own.contacts for own in complexes], 2).to(self.device), present)
+            real = native_trees(stacked([whole.contacts for whole in complexes], 2).to(self.device), present)
             bonus, curves["discriminator_loss"] = self._bonus(agent, embeddings, episodes, real)
             rewards = rewards + self.adversarial_weight * bonus
         advantages = ppo.advantages(self.reward_scale * rewards, old_values, mask, 1.0, self.ppo.trace)
         whitened = ppo.whitened(advantages, mask)
         for _ in range(self.ppo.epochs):
             logs, entropy, values = agent.policy(embeddings, present, episodes)
-            loss = ppo.policy_loss(
-                logs, old_logs, whitened, mask, self.ppo.clip
-            ) - self.entropy_weight * ppo.masked_mean(entropy, mask)
+            loss = ppo.policy_loss(logs, old_logs, whitened, mask, self.ppo.clip)
+            loss = loss - self.entropy_weight * ppo.masked_mean(entropy, mask)
             loss = loss + ppo.value_loss(values, old_values, old_values + advantages, mask, None)
-            curves["loss"] = self._descend(0, loss)
+            curves["loss"] = self._descend(_POLICY, loss)
         return curves
 
     def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
         rounds = list(map(self._round, self.agents, batch["rows"]))
-        return {name: torch.stack([own[name] for own in rounds]).mean() for name in rounds[0]}
+        return {name: torch.stack([curves[name] for curves in rounds]).mean() for name in rounds[0]}
 
     def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         return self.test_step(batch, batch_idx)
 
     def trees(self, row: int, count: int) -> list[list[Action]]:
         """By the first policy that was not trained on the complex: its likeliest tree, and then samples."""
-        if not self.agents:
-            raise InputError("This needs a trained policy. Add from_run=DIR, or use method=mcts or gapn_greedy.")
         name = self.data.complexes[row].name
         agent = self.agents[next((at for at, seen in enumerate(self.seen) if name not in seen), 0)]
         embeddings = agent.standardised(self.features[row][None])

@@ -56,12 +56,13 @@ def read_chains(file: InputFile, min_residues: int, *, keep_atoms: bool = False,
     for chain in structure[0]:
         found = [
             (letter, atom.pos.tolist())
-            for own in chain
-            if (letter := _letter(own)) and (atom := own.find_atom("CA", "*"))
+            for residue in chain
+            if (letter := _letter(residue)) and (atom := residue.find_atom("CA", "*"))
         ]
         if len(found) >= min_residues:
             letters, positions = zip(*found, strict=True)
-            if not (points := torch.tensor(positions, dtype=torch.float64)).isfinite().all():
+            points = torch.tensor(positions, dtype=torch.float64)
+            if not points.isfinite().all():
                 raise InputError(f"{file.name}: chain {chain.name} has coordinates that are not numbers.")
             chains.append(Chain(chain.name, "".join(letters), points, atoms=chain.clone() if keep_atoms else None))
     return chains
@@ -70,10 +71,14 @@ def read_chains(file: InputFile, min_residues: int, *, keep_atoms: bool = False,
 def _trace(chain: Chain, points: Tensor) -> Any:
     built = gemmi.Chain(chain.name)
     for number, (letter, position) in enumerate(zip(chain.sequence, points.tolist(), strict=True), 1):
-        residue, atom = gemmi.Residue(), gemmi.Atom()
+        residue = gemmi.Residue()
+        atom = gemmi.Atom()
         residue.name = gemmi.expand_one_letter(letter, gemmi.ResidueKind.AA) or "UNK"
-        residue.seqid, residue.het_flag = gemmi.SeqId(number, " "), "A"
-        atom.name, atom.element, atom.pos = "CA", gemmi.Element("C"), gemmi.Position(*position)
+        residue.seqid = gemmi.SeqId(number, " ")
+        residue.het_flag = "A"
+        atom.name = "CA"
+        atom.element = gemmi.Element("C")
+        atom.pos = gemmi.Position(*position)
         residue.add_atom(atom)
         built.add_residue(residue)
     return built
@@ -82,8 +87,9 @@ def _trace(chain: Chain, points: Tensor) -> Any:
 def write_structure(path: Path, whole: Complex, actions: Sequence[Action], placed: Sequence[Tensor | None]) -> None:
     """Each chain with all the atoms that its dimer has for it, or else as a C-alpha trace."""
     model = gemmi.Model(1)
-    for at, action, side in [(actions[0][0], actions[0], 0), *((own[1], own, 1) for own in actions)]:
-        atoms, points = whole.dimers[action][side].atoms, placed[at]
+    for at, action, side in [(actions[0][0], actions[0], 0), *((docking[1], docking, 1) for docking in actions)]:
+        atoms = whole.dimers[action][side].atoms
+        points = placed[at]
         assert points is not None
         chain = _trace(whole.chains[at], points) if atoms is None else atoms.clone()
         if atoms is not None:

@@ -22,6 +22,13 @@ class Node:
     visits: int = 0
     total: float = 0.0
 
+    def most_promising(self) -> "Node":
+        """The child with the highest upper confidence bound: mean score + 2 sqrt(ln(visits here) / its visits)."""
+        log_visits = math.log(self.visits)
+        return max(
+            self.children, key=lambda child: child.total / child.visits + 2 * math.sqrt(log_visits / child.visits)
+        )
+
 
 def _moves(whole: Complex, placed: dict[int, tuple[Tensor, Tensor]]) -> list[Action]:
     moves = [(a, b) for a in placed for b in range(whole.size) if b not in placed]
@@ -31,7 +38,8 @@ def _moves(whole: Complex, placed: dict[int, tuple[Tensor, Tensor]]) -> list[Act
 def _child(whole: Complex, node: Node, action: Action) -> Node | None:
     """None if half of the new chain, or of another, would be overlapped. Each contact adds log10(1 + pairs) twice."""
     pose = node.placed[action[0]][0] @ whole.relative[action]
-    points, score = moved(pose, whole.chains[action[1]].points).float(), node.score
+    points = moved(pose, whole.chains[action[1]].points).float()
+    score = node.score
     for _, other in node.placed.values():
         distances = torch.cdist(points, other).numpy()
         if (distances < 5).sum() > min(len(points), len(other)) / 2:
@@ -47,11 +55,9 @@ def tree_search(whole: Complex, iterations: int) -> list[Action]:
     best = root = Node((), start, 0.0, _moves(whole, start))
     for _ in range(iterations):
         path = [root]
-        while not (node := path[-1]).untried and node.children:
-            log_visits = math.log(node.visits)
-            path.append(
-                max(node.children, key=lambda own: own.total / own.visits + 2 * math.sqrt(log_visits / own.visits))
-            )
+        while not path[-1].untried and path[-1].children:
+            path.append(path[-1].most_promising())
+        node = path[-1]
         child = None
         while node.untried and child is None:
             child = _child(whole, node, node.untried.pop())
@@ -59,14 +65,16 @@ def tree_search(whole: Complex, iterations: int) -> list[Action]:
             if not node.children:
                 if node is root:
                     break
-                path[-2].children = [own for own in path[-2].children if own is not node]
+                path[-2].children = [sibling for sibling in path[-2].children if sibling is not node]
             continue
         if len(child.placed) == whole.size:
             return list(child.actions)
-        node.children.append(end := child)
+        node.children.append(child)
+        end = child
         while end.untried and (further := _child(whole, end, random.choice(end.untried))):
             end = further
-        best = max(best, end, key=lambda own: (len(own.placed), own.score))
-        for own in (*path, child):
-            own.visits, own.total = own.visits + 1, own.total + end.score
+        best = max(best, end, key=lambda built: (len(built.placed), built.score))
+        for visited in (*path, child):
+            visited.visits += 1
+            visited.total += end.score
     return list(best.actions) or [(0, 1)]

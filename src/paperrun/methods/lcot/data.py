@@ -42,6 +42,7 @@ class AngleData(DataModule):
         raise NotImplementedError
 
     def load(self, stage: Stage) -> None:
+        super().load(stage)
         found, source = self.read_measures()
         digest = hashlib.sha256()
         for measure in found:

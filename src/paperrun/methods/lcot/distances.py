@@ -60,7 +60,7 @@ def _by_tiles(tile: Callable[[slice, slice], Tensor], out: Tensor, width: int, *
 
 
 def _fixed_point(embeddings: Tensor) -> Tensor:
-    """A turn as 2^32, at which 32-bit subtraction wraps by itself. The rounding is about 1e-10."""
+    """A turn as 2^32, at which 32-bit subtraction wraps by itself, twice as fast. The rounding is about 1e-10."""
     return (embeddings.double() * _TURN).round_().long().int()
 
 
@@ -69,9 +69,11 @@ def wrapped_distances(
 ) -> Tensor:
     """Grid LCOT, (K, L), not squared, between embeddings (K, grid) and (L, grid), or among the first.
 
+    It is (mean_m |first_m - second_m|^p)^(1/p), where |z| = |z - round(z)| is the shorter way round the circle.
     Accurate to single precision, and differentiable if the embeddings require a gradient.
     """
-    other, grid = first if second is None else second, first.shape[1]
+    other = first if second is None else second
+    grid = first.shape[1]
     out = first.new_empty((len(first), len(other)), dtype=dtype)
     if p != 2 or (torch.is_grad_enabled() and (first.requires_grad or other.requires_grad)):
 
@@ -107,15 +109,18 @@ def steps(measures: Measures, reference: Measures | None = None, p: float = 2) -
 
 
 def exact_distances(first: Steps, second: Steps | None = None, *, p: float = 2) -> Tensor:
-    """Exact LCOT, (K, L), not squared: the difference is constant between the merged ends of both."""
+    """Exact LCOT, (K, L), not squared: (sum_j length_j |difference_j|^p)^(1/p), with each difference wrapped.
+
+    The sum is over the pieces between the merged ends of both measures' steps, on which the difference is constant.
+    """
     other = first if second is None else second
-    n, m = first.ends.shape[1], other.ends.shape[1]
+    n = first.ends.shape[1]
+    m = other.ends.shape[1]
 
     def tile(rows: slice, columns: slice) -> Tensor:
         shape = (len(first.ends[rows]), len(other.ends[columns]), -1)
-        ends, source = torch.cat([first.ends[rows, None].expand(shape), other.ends[columns].expand(shape)], 2).sort(
-            dim=2
-        )
+        merged = torch.cat([first.ends[rows, None].expand(shape), other.ends[columns].expand(shape)], 2)
+        ends, source = merged.sort(dim=2)
         lengths = ends.diff(dim=2, prepend=ends[..., -1:] - 1)
         # How many steps of each have ended before a piece begins.
         is_first = (source < n).long()
@@ -134,6 +139,6 @@ def flat_features(embeddings: Tensor) -> Tensor:
 
 
 def chord_features(embeddings: Tensor) -> Tensor:
-    """(..., 2 grid): vectors whose Euclidean distance lies between 2/pi times LCOT and LCOT."""
+    """(cos, sin)(2 pi embedding) / (2 pi), (..., 2 grid): their distance lies between 2/pi times LCOT and LCOT."""
     angles = 2 * math.pi * embeddings
     return torch.cat([angles.cos(), angles.sin()], -1) / (2 * math.pi * math.sqrt(embeddings.shape[-1]))

@@ -19,7 +19,10 @@ def check_settings(grid: int, reference: Measures | None, p: float) -> None:
 
 
 def shifts(measures: Measures, reference: Measures | None = None, p: float = 2) -> Tensor:
-    """alpha, (K,). For the uniform reference it is the plain mean of the atoms minus 1/2; else one COT solve each."""
+    """The optimal shift alpha, (K,), which minimises the integral of |Q(u - alpha) - Q_reference(u)|^p.
+
+    For the uniform reference it is sum_i w_i x_i - 1/2. Any other takes one COT solve for each measure.
+    """
     if reference is None:
         return (measures.atoms * measures.weights).sum(1) - 0.5
     from paperrun.methods.lcot.transport import optimal_shifts
@@ -40,7 +43,7 @@ def embed(
     reference: Measures | None = None,
     p: float = 2,
 ) -> Tensor:
-    """Q_k(u - alpha_k) - Q_reference(u) at u = (m + 1/2) / grid: (K, grid), in float64.
+    """The LCOT embedding Q_k(u - alpha_k) - Q_reference(u) at u = (m + 1/2) / grid: (K, grid), in float64.
 
     The reference defaults to the uniform measure, for which Q_reference(u) = u.
     """
@@ -48,7 +51,8 @@ def embed(
     if not len(samples):
         raise ValueError("there are no measures")
     embeddings = torch.empty(len(samples), grid, dtype=torch.float64, device=samples[0].device)
-    levels, start = midpoints(grid, embeddings), _reference_quantiles(reference, grid, embeddings)
+    levels = midpoints(grid, embeddings)
+    start = _reference_quantiles(reference, grid, embeddings)
     for positions, measures in in_groups(samples, weights):
         alpha = shifts(measures, reference, p)
         for rows in torch.arange(len(measures), device=alpha.device).split(max(1, _LEVELS // grid)):
@@ -57,7 +61,7 @@ def embed(
 
 
 def invert(embeddings: Tensor, reference: Measures | None = None) -> Tensor:
-    """The reference pushed through each map: atoms (..., grid), each of mass 1 / grid."""
+    """The inverse embedding: atoms (Q_reference(u) + embedding(u)) mod 1, (..., grid), each of mass 1 / grid."""
     return on_circle(_reference_quantiles(reference, embeddings.shape[-1], embeddings) + embeddings)
 
 
@@ -71,5 +75,5 @@ def barycenter(embeddings: Tensor, weights: Tensor | None = None, reference: Mea
 
 
 def interpolate(first: Tensor, second: Tensor, fractions: Tensor, reference: Measures | None = None) -> Tensor:
-    """The atoms, (fractions, grid), along the straight line between two embeddings."""
+    """The atoms, (fractions, grid), of the inverse of (1 - s) first + s second, for embeddings (grid,)."""
     return invert(torch.lerp(first, second, fractions.to(first)[:, None]), reference)

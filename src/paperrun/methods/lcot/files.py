@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from paperrun.common.errors import InputError, first_line
+from paperrun.data.base import Stage
 from paperrun.data.sourcing.sources import Source
 from paperrun.data.tables import Column, ReadOptions, read_table
 from paperrun.methods.lcot.data import AngleData, Measure
@@ -31,7 +32,8 @@ def _refuse(table: pd.DataFrame, is_bad: Any, column: str, problem: str) -> None
 
 def _clock_hours(table: pd.DataFrame, column: str) -> np.ndarray:
     parts = table[column].str.extract(_CLOCK)
-    hours, half = parts[0].astype(float), parts[3].fillna("").str.lower()
+    hours = parts[0].astype(float)
+    half = parts[3].fillna("").str.lower()
     _refuse(table, ~(hours <= np.where(half == "", 24, 12)), column, "is not a time such as 14:30.")
     hours = hours.where(half == "", hours % 12 + 12 * (half == "pm"))
     return (hours + parts[1].astype(float) / 60 + parts[2].astype(float).fillna(0) / 3600).to_numpy()
@@ -44,6 +46,8 @@ def _optional(default: str, name: str, kind: Any, **more: Any) -> Column:
 
 class AnglesFile(AngleData):
     """A long table with one row per angle."""
+
+    path: str
 
     @checked
     def __init__(
@@ -80,8 +84,10 @@ class AnglesFile(AngleData):
         return read_table(self.path, columns, self.read)
 
     def _angles(self) -> tuple[pd.DataFrame, np.ndarray]:
-        if self.unit == "hours" and (table := self._table("label"))[self.angle].str.contains(":").any():
-            return table, _clock_hours(table, self.angle)
+        if self.unit == "hours":
+            table = self._table("label")
+            if table[self.angle].str.contains(":").any():
+                return table, _clock_hours(table, self.angle)
         table = self._table("number")
         return table, table[self.angle].to_numpy()
 
@@ -106,13 +112,14 @@ class AnglesFile(AngleData):
             shared[column] = values[first].tolist()
         rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
         described = zip(names, rows, shared[self.label], shared[self.block], strict=True)
-        return [
-            Measure(name, turns[own], weights[own], label, block) for name, own, label, block in described
-        ], self.path
+        measures = [Measure(name, turns[at], weights[at], label, block) for name, at, label, block in described]
+        return measures, self.path
 
 
 class HistogramsFile(AngleData):
     """One measure per row, with a column for each of equal bins from angle 0: a table, or a 2-D .npy array."""
+
+    path: str
 
     @checked
     def __init__(self, *, path: str, read: ReadOptions, group_column: str, label_column: str, **shared: Any) -> None:
@@ -165,7 +172,9 @@ class WindDays(AngleData):
 
     def read_measures(self) -> tuple[list[Measure], str]:
         located = self.source.locate(Path(self.path) if self.path else None)
-        day, direction, speed = "Date (MM/DD/YYYY)", "Wdir (degrees)", "Wspd (m/s)"
+        day = "Date (MM/DD/YYYY)"
+        direction = "Wdir (degrees)"
+        speed = "Wspd (m/s)"
         measures = []
         self._hours = {}
         for station, (file,) in located.files.items():
@@ -181,6 +190,6 @@ class WindDays(AngleData):
         log.info("Kept the %d days with at least %d windy hours", len(measures), _FEWEST_WINDY_HOURS)
         return measures, str(located.folder)
 
-    def load(self, stage: Any) -> None:
+    def load(self, stage: Stage) -> None:
         super().load(stage)
         self.facts.subset = self.source.describe_subset(self._hours)

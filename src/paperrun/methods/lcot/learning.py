@@ -21,12 +21,11 @@ _LINEAR_COMPONENTS = 16
 def nearest(distances: NDArray, count: int, groups: NDArray, candidates: NDArray) -> list[list[int]]:
     """For each row, its nearest `candidates` (a mask) outside its own group, closest first."""
     found = []
+    last = min(count, len(groups)) - 1
     for start in range(0, len(distances), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
         block = np.where(candidates & (groups[rows, None] != groups), distances[rows], np.inf)
-        for row, cutoff in zip(
-            block, np.partition(block, min(count, len(groups)) - 1)[:, min(count, len(groups)) - 1], strict=True
-        ):
+        for row, cutoff in zip(block, np.partition(block, last)[:, last], strict=True):
             near = np.flatnonzero((row <= cutoff) & np.isfinite(row))
             found.append(near[np.argsort(row[near], kind="stable")][:count].tolist())
     return found
@@ -41,7 +40,8 @@ def linear_predictions(features: NDArray, labels: NDArray, folds: NDArray) -> ND
     """Logistic regression on whitened principal components, each fold predicted from the others."""
     predicted = np.full(len(labels), "", dtype=object)
     for fold in np.unique(folds):
-        train, held = folds != fold, folds == fold
+        train = folds != fold
+        held = folds == fold
         size = min(_LINEAR_COMPONENTS, int(train.sum()) - 1, features.shape[1])
         if len(set(labels[train])) > 1 and np.ptp(features[train], axis=0).any():
             model = make_pipeline(PCA(size, whiten=True, random_state=0), LogisticRegression(max_iter=1000))
@@ -51,7 +51,8 @@ def linear_predictions(features: NDArray, labels: NDArray, folds: NDArray) -> ND
 
 def classical_mds(distances: NDArray) -> NDArray:
     """(K, 2). Only the two leading eigenvectors are found, where scikit-learn would decompose all K."""
-    count, squared = len(distances), np.square(distances)
+    count = len(distances)
+    squared = np.square(distances)
     if count < 4 or not squared.any():
         centering = np.eye(count) - 1 / count
         values, vectors = (part[..., -2:] for part in np.linalg.eigh(-0.5 * centering @ squared @ centering))

@@ -105,7 +105,8 @@ def in_groups(samples: Samples, weights: Samples | None = None) -> Iterator[tupl
     """(positions, their measures), grouped by size so that one huge measure does not pad all the others."""
     if weights is not None and len(weights) != len(samples):
         raise ValueError(f"there are {len(samples)} measures and {len(weights)} weight vectors")
-    samples, weights = list(samples), None if weights is None else list(weights)
+    samples = list(samples)
+    weights = None if weights is None else list(weights)
     order = sorted(range(len(samples)), key=lambda k: -samples[k].numel())
     while order:
         longest = max(samples[order[0]].numel(), 1)
@@ -121,9 +122,8 @@ def density(atoms: Tensor, weights: Tensor | None = None, *, points: int = 360, 
     """Atoms (..., n) smoothed by a von Mises kernel, at the midpoints of `points` arcs: (..., points), of mean 1."""
     gaps = midpoints(points, atoms)[:, None] - atoms[..., None, :]
     # The scaled Bessel function, as exp(500) and I0(500) both overflow in single precision.
-    kernel = torch.exp(concentration * (torch.cos(2 * math.pi * gaps) - 1)) / torch.special.i0e(
-        gaps.new_tensor(concentration)
-    )
-    return (
-        kernel.mean(-1) if weights is None else (kernel * weights[..., None, :]).sum(-1) / weights.sum(-1, keepdim=True)
-    )
+    bessel = torch.special.i0e(gaps.new_tensor(concentration))
+    kernel = torch.exp(concentration * (torch.cos(2 * math.pi * gaps) - 1)) / bessel
+    if weights is None:
+        return kernel.mean(-1)
+    return (kernel * weights[..., None, :]).sum(-1) / weights.sum(-1, keepdim=True)

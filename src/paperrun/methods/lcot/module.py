@@ -144,21 +144,26 @@ class CircularDistances(Method):
     def _cluster_of(self) -> NDArray | None:
         if self.features is None:
             return None
-        count = self.clusters or (classes if (classes := len(set(self.labels) - {""})) > 1 else _DEFAULT_CLUSTERS)
+        classes = len(set(self.labels) - {""})
+        count = self.clusters or (classes if classes > 1 else _DEFAULT_CLUSTERS)
         return learning.k_means(self.features.float().cpu().numpy(), count, self.seed)
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
-        matrix, scores = self._matrix(items), Scores(notes={"distances": "not squared", "p": self.p})
-        ours, exact = matrix[tuple(items["pairs"]["pair"].T.numpy())], items["pairs"]["cot"].numpy()
+        matrix = self._matrix(items)
+        scores = Scores(notes={"distances": "not squared", "p": self.p})
+        ours = matrix[tuple(items["pairs"]["pair"].T.numpy())]
+        exact = items["pairs"]["cot"].numpy()
         if np.ptp(ours) > 0 and np.ptp(exact) > 0:
             scores.metrics["spearman_cot"] = stats.spearmanr(ours, exact).statistic
-        if (apart := exact > _SAME).any():
+        apart = exact > _SAME
+        if apart.any():
             ratios = np.quantile(ours[apart] / exact[apart], [0, 0.5, 0.95, 1])
             scores.metrics |= {
                 f"ratio_{name}": r for name, r in zip(("min", "median", "p95", "max"), ratios, strict=True)
             }
 
-        known, folds = self.labels != "", self.data.folds
+        known = self.labels != ""
+        folds = self.data.folds
         labels = self.labels[known]
         if len(set(labels)) > 1 and len(set(folds[known])) > 1:
             votes = learning.vote(learning.nearest(matrix, self.neighbours, folds, known), self.labels)

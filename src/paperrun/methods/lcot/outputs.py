@@ -11,7 +11,6 @@ from paperrun.methods.lcot.embedding import barycenter, interpolate, invert
 from paperrun.methods.lcot.measures import Measures, density, midpoints
 from paperrun.methods.lcot.transport import geodesic
 from paperrun.runner.base import Outputs
-from paperrun.spreadsheets import write_csv
 
 # A spreadsheet has room for some 16,000 columns, but nobody reads a larger matrix there.
 _LARGEST_CSV = 2000
@@ -23,19 +22,20 @@ _FRACTIONS = torch.linspace(0, 1, 5, dtype=torch.float64)
 def write_tables(
     measures: list[Measure], distances: NDArray, clusters: NDArray | None, neighbours: int, outputs: Outputs
 ) -> None:
-    names, labels = [m.name for m in measures], np.array([m.label for m in measures])
+    names = [m.name for m in measures]
+    labels = np.array([m.label for m in measures])
     itself = np.arange(len(names))
     np.save(outputs.artifacts / "distances.npy", distances)
     if len(names) <= _LARGEST_CSV:
         rows = ([name, *(float(f"{d:.7g}") for d in row)] for name, row in zip(names, distances.tolist(), strict=True))
-        write_csv(outputs.artifacts / "distances.csv", ["distance (not squared)", *names], rows)
+        outputs.write_table("distances", ["distance (not squared)", *names], rows)
     nearest = learning.nearest(distances, neighbours, itself, itself >= 0)
     ranked = [
         (names[k], rank, names[j], float(distances[k, j]))
         for k, near in enumerate(nearest)
         for rank, j in enumerate(near, 1)
     ]
-    write_csv(outputs.artifacts / "neighbours.csv", ["group", "rank", "neighbour", "distance (not squared)"], ranked)
+    outputs.write_table("neighbours", ["group", "rank", "neighbour", "distance (not squared)"], ranked)
 
     points = learning.classical_mds(distances)
     columns = {"group": names, "label": labels.tolist(), "mds_1": points[:, 0].tolist(), "mds_2": points[:, 1].tolist()}
@@ -45,7 +45,7 @@ def write_tables(
         )
     if clusters is not None:
         columns["cluster"] = clusters.tolist()
-    write_csv(outputs.artifacts / "measures.csv", list(columns), zip(*columns.values(), strict=True))
+    outputs.write_columns("measures", columns)
     figures.save_map(points, labels, outputs.figures / "map.png")
 
 
@@ -81,7 +81,7 @@ class Decoder:
             members.setdefault(measure.label or "no label", []).append(row)
         atoms = {label: barycenter(self.embeddings[rows], reference=self.reference) for label, rows in members.items()}
         rows = ((label, angle) for label, angles in atoms.items() for angle in angles.tolist())
-        write_csv(outputs.artifacts / "barycenters.csv", ["group", "angle"], rows)
+        outputs.write_table("barycenters", ["group", "angle"], rows)
         roses = {
             label: {
                 "LCOT barycentre": self._smooth(atoms[label]),

@@ -35,7 +35,8 @@ def classes(count: int, random: np.random.Generator) -> list[Measure]:
     measures = []
     for label, centers in _CLASS_CENTERS.items():
         for number in range(count):
-            size, jittered = int(random.integers(50, 100)), random.vonmises(centers, 40)
+            size = int(random.integers(50, 100))
+            jittered = random.vonmises(centers, 40)
             if label == "skewed":
                 angles = stats.skewnorm.rvs(100, loc=jittered[0], size=size, random_state=random)
             else:

@@ -48,5 +48,6 @@ def optimal_shifts(reference: Measures, measures: Measures, p: float = 2) -> Ten
 
 def geodesic(first: Measures, second: Measures, fractions: Tensor, grid: int = 1024) -> Tensor:
     """The exact geodesic's atoms, (fractions, grid): (1 - s) Q_1(u) + s Q_2(u - alpha)."""
-    levels, s = midpoints(grid, first.atoms), fractions[:, None]
+    levels = midpoints(grid, first.atoms)
+    s = fractions[:, None]
     return on_circle((1 - s) * first.quantiles(levels) + s * second.quantiles(levels - optimal_shifts(first, second)))
