@@ -55,6 +55,9 @@ sweep:
 
 study: null
 
+data:
+  repeats: null  # identical rows of your own files: together, or independent; null is together, but asks if they are many
+
 # What each key is to the runner; docs/adding-a-method.md explains the roles.
 _roles_:
   resume: [placement, text]
@@ -66,7 +69,8 @@ _roles_:
   method.about: [description]
   # Of every datamodule. The data's fingerprint stands in for the ways of reaching it.
   data.about: [description]
-  data.source: [description]
+  data.source: [description, address, destination]
+  data.repeats: [description]
   data.read: [description]
   data.num_workers: [placement]
 

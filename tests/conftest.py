@@ -30,7 +30,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def _private_caches():
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        for name in ("PAPERRUN_CACHE", "WANDB_CACHE_DIR", "WANDB_DATA_DIR", "WANDB_CONFIG_DIR"):
+        for name in ("PAPERRUN_CACHE", "XDG_STATE_HOME", "WANDB_CACHE_DIR", "WANDB_DATA_DIR", "WANDB_CONFIG_DIR"):
             patch.setenv(name, folder)
         yield
 

@@ -16,6 +16,7 @@ client_column: client  # whose row it is; may be absent
 categorical: []  # columns of numbers that are codes
 ignore: []  # columns that are not features
 max_categories: 100
+_roles_: {categorical: [names], ignore: [names]}
 split:
   column: null
   group_column: null

@@ -1,2 +1,3 @@
 # Only the run directory, which every logger writes too.
 name: csv
+_roles_: {name: [logger]}

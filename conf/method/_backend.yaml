@@ -14,7 +14,8 @@ method:
     backoff_seconds: 1
     max_prompt_characters: null
     _roles_:
-      key_variable: [placement]
+      url: [address]
+      key_variable: [placement, variable]
       concurrency: [placement]
       timeout_seconds: [placement]
       attempts: [placement]

@@ -16,7 +16,7 @@ from paperrun.runner.records.secrets import redact
 
 _USAGE = """paperrun [-m] [KEY=VALUE ...]
        paperrun list [METHOD]
-       paperrun report DIR... [--out DIR] [--wandb]
+       paperrun report DIR... [--out DIR] [--wandb] [--pool-code]
        paperrun fetch DATA|MODEL ..."""
 
 _EXAMPLES = """examples:
@@ -55,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--allow-code", action="append", default=[], metavar="PACKAGE", help="let a stored run import from it")
     add("--out", type=Path, metavar="DIR", help="report: where to write")
     add("--wandb", action="store_true", help="report: also send it to W&B, with a dashboard")
+    add("--pool-code", action="store_true", help="report: pool runs from before and after an edit to a method")
     return parser
 
 

@@ -61,12 +61,26 @@ def overview(catalog: Catalog) -> str:
 
 
 def _value(value: Any) -> str:
-    if isinstance(value, str) and value.startswith("${"):
-        value = re.sub(r"\s+", "", value) if "\n" in value else value
-    if scaled := re.fullmatch(r"\$\{by_scale:(.*)\}", str(value)):
-        # Commas inside a list do not part the scales.
-        return " | ".join(part.strip() for part in re.split(r",(?![^[{]*[]}])", scaled[1]))
-    return value if isinstance(value, str) else json.dumps(value)
+    if not isinstance(value, str):
+        return json.dumps(value)
+    if not value.startswith("${"):
+        return value
+    # A long interpolation is folded over several lines.
+    value = re.sub(r"(?<=[,:{])\s+|\s+(?=[,}])", "", value)
+    scaled = re.fullmatch(r"\$\{by_scale:(.*)\}", value)
+    return " | ".join(_arguments(scaled[1])) if scaled else value
+
+
+def _arguments(text: str) -> list[str]:
+    """Cut at the commas that are inside no brackets."""
+    arguments, depth = [""], 0
+    for character in text:
+        depth += (character in "[{") - (character in "]}")
+        if character == "," and depth == 0:
+            arguments.append("")
+        else:
+            arguments[-1] += character
+    return arguments
 
 
 def method_page(catalog: Catalog, name: str) -> str:

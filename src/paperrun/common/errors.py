@@ -9,12 +9,21 @@ class PaperrunError(Exception):
     """A failure whose message says all there is to say."""
 
     exit_status = 1
+    # Whether resuming would only meet it again.
+    would_recur = False
+
+
+class Diverged(PaperrunError):
+    """A loss or a weight is not finite. A resumed run repeats the same steps."""
+
+    would_recur = True
 
 
 class InputError(PaperrunError, ValueError):
     """A mistake in the config or the input. The message names the cause and the fix."""
 
     exit_status = 2
+    would_recur = True
 
 
 class StorageError(PaperrunError):

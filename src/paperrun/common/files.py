@@ -54,7 +54,9 @@ def atomic_file(path: Path) -> Iterator[IO[bytes]]:
     try:
         with writing_to(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with partial.open("wb") as file:
+            # Never through a link that lies in wait under this name.
+            partial.unlink(missing_ok=True)
+            with partial.open("xb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -65,25 +67,30 @@ def atomic_file(path: Path) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def atomic_folder(path: Path) -> Iterator[Path]:
-    """A folder that takes the place of `path` once it is whole."""
+def staging_folder(path: Path) -> Iterator[Path]:
+    """An empty folder beside `path`, which is gone afterwards."""
     partial = _partial_name(path)
     try:
         with writing_to(path):
             shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir(parents=True)
             yield partial
-            if path.exists():
-                shutil.rmtree(path)
-            partial.rename(path)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
 
 
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """A folder that appears as `path`, which must not exist, once it is whole."""
+    with staging_folder(path) as partial:
+        yield partial
+        partial.rename(path)
+
+
 def remove_partials(folder: Path, name: str = "*") -> None:
     """Delete what killed writers left in `folder`. The caller must be the only writer there."""
-    for partial in folder.glob(f".{name}.*{PARTIAL_SUFFIX}"):
-        if partial.is_dir():
+    for partial in folder.glob(f".{name}.[0-9]*{PARTIAL_SUFFIX}"):
+        if partial.is_dir() and not partial.is_symlink():
             shutil.rmtree(partial)
         else:
             partial.unlink()

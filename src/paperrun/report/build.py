@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paperrun.common.errors import InputError
-from paperrun.common.files import write_json, write_text
+from paperrun.common.files import staging_folder, write_json, write_text
 from paperrun.report.findings.analysis import Report
 from paperrun.report.findings.claims import judge
 from paperrun.report.findings.runs import find_runs
@@ -12,36 +12,62 @@ from paperrun.report.rendering import markup, tables, terminal
 from paperrun.report.rendering.html import html
 from paperrun.spreadsheets import write_csv
 from paperrun.store.formats import FORMAT
+from paperrun.store.outputs import Ledger
 from paperrun.store.sweep import Manifest, is_sweep
 
 _MOST_TERMINAL_ROWS = 60
+_ALWAYS_WRITTEN = ("report.html", "report.md", "report.tex", "summary.csv")
 
 
-def read_report(paths: Sequence[Path]) -> tuple[Report, Manifest | None]:
-    """With verdicts and the manifest, if `paths` is one sweep."""
+def read_report(paths: Sequence[Path], *, pool_code: bool = False) -> tuple[Report, Manifest | None]:
+    """With verdicts and the manifest, if `paths` is one sweep. `pool_code` overlooks edits to the methods' code."""
     runs = find_runs(paths)
+    for run in runs:
+        run.overlooks_code = pool_code
     manifest = Manifest.read(paths[0]) if len(paths) == 1 and is_sweep(paths[0]) else None
     return Report(runs, judge(manifest.study, runs) if manifest and manifest.study else ()), manifest
 
 
+def _write_files(report: Report, manifest: Manifest | None, out: Path) -> list[str]:
+    """The names written, the page first. Where a user's file has one, ours is called NAME.paperrun.EXT."""
+    ledger = Ledger(out, "report")
+    # A whole report with no ledger is ours but may have been edited, so it is set aside rather than left to mislead.
+    is_earlier_report = not ledger.digests and all((out / name).is_file() for name in _ALWAYS_WRITTEN)
+    names = []
+    with staging_folder(out / "report") as staged:
+
+        def file(name: str) -> Path:
+            names.append(name if is_earlier_report or ledger.is_free(name) else name.replace(".", ".paperrun."))
+            return staged / names[-1]
+
+        write_text(file("report.html"), html(report))
+        write_text(file("report.md"), markup.markdown(report))
+        write_text(file("report.tex"), markup.latex(report))
+        write_csv(
+            file("summary.csv"), tables.SUMMARY_COLUMNS, [list(row.values()) for row in tables.summary_rows(report)]
+        )
+        if manifest and report.verdicts:
+            claim = {"format": FORMAT, "experiment": manifest.experiment, "command": manifest.command}
+            write_json(file("claim.json"), claim | {"statements": [verdict.as_row() for verdict in report.verdicts]})
+        ledger.publish(staged)
+    return names
+
+
 def build_report(
-    paths: Sequence[Path], out: Path | None = None, *, upload: bool | None = False, show_problems: bool = True
+    paths: Sequence[Path],
+    out: Path | None = None,
+    *,
+    upload: bool | None = False,
+    show_problems: bool = True,
+    pool_code: bool = False,
 ) -> Report:
     """Write and show the report. `upload=None` sends it to W&B if the sweep's jobs logged there."""
-    report, manifest = read_report(paths)
+    report, manifest = read_report(paths, pool_code=pool_code)
     if upload and manifest is None:
         raise InputError("--wandb needs exactly one sweep directory, whose runs the dashboard will show.")
     # Several directories have no place in common where a report could not overwrite another.
     out = out or (paths[0] if len(paths) == 1 else Path("outputs/report"))
-    write_text(out / "report.md", markup.markdown(report))
-    write_text(out / "report.tex", markup.latex(report))
-    write_text(out / "report.html", html(report))
-    write_csv(out / "summary.csv", tables.SUMMARY_COLUMNS, [list(row.values()) for row in tables.summary_rows(report)])
-    written = "report.md, report.tex, summary.csv"
-    if manifest and report.verdicts:
-        claim = {"format": FORMAT, "experiment": manifest.experiment, "command": manifest.command}
-        write_json(out / "claim.json", claim | {"statements": [verdict.as_row() for verdict in report.verdicts]})
-        written += ", claim.json"
+    page, *others = _write_files(report, manifest, out)
 
     shown = [
         tables.results_table(report, report.headline_metrics),
@@ -54,14 +80,15 @@ def build_report(
             is_cut = len(table.rows) > _MOST_TERMINAL_ROWS
             cut = f" (the first {_MOST_TERMINAL_ROWS} of {len(table.rows)} rows)" if is_cut else ""
             terminal.show_table(table.title + cut, table.header, table.rows[:_MOST_TERMINAL_ROWS])
-    print(f"Wrote {out / 'report.html'}, and beside it {written}")
+    print(f"Wrote {out / page}, and beside it {', '.join(others)}")
 
     if manifest and manifest.jobs:
-        logger = manifest.jobs[0].config["logger"]
+        # Whoever made the sweep does not choose where this user's report goes.
+        logger = manifest.jobs[0].config["logger"] if manifest.is_sealed else {"name": "csv"}
         if upload or (upload is None and logger["name"] == "wandb"):
             from paperrun.report.wandb import summary as wandb_summary
 
-            defaults: dict[str, object] = {"project": "paperrun", "entity": None, "group": None, "tags": []}
+            defaults: dict[str, object] = {"project": None, "entity": None, "group": None, "tags": []}
             offline = {"offline": not upload and logger.get("offline", False)}
             wandb_summary.upload(report, out, defaults | logger | offline, manifest.id)
     return report

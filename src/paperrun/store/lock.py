@@ -10,6 +10,7 @@ from pathlib import Path
 
 from paperrun.common.errors import InputError
 from paperrun.common.files import writing_to
+from paperrun.store.links import refuse_links
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ def exclusive(directory: Path) -> Iterator[None]:
     """
     if any(path.exists() and not path.is_dir() for path in (directory, *directory.parents)):
         raise InputError(f"{directory} cannot be a folder, because a file is in the way. Choose another.")
+    refuse_links(directory, [LOCK_FILE])
     with writing_to(directory):
         directory.mkdir(parents=True, exist_ok=True)
         file = (directory / LOCK_FILE).open("a")

@@ -26,7 +26,7 @@ _UNDECLARED_ROLES = {
         "method.endpoint.key_variable method.endpoint.concurrency method.endpoint.timeout_seconds "
         "method.endpoint.attempts method.endpoint.backoff_seconds"
     ),
-    "description": "method.about data.about data.source data.read",
+    "description": "method.about data.about data.source data.read data.repeats",
 }
 
 
@@ -36,8 +36,13 @@ def first_path(target: str) -> str:
 
 
 def migrated(config: Mapping[str, Any]) -> dict[str, Any]:
-    roles = {key: [role] for role, keys in _UNDECLARED_ROLES.items() for key in keys.split()}
-    return {ROLES: roles} | _with_moved_classes(config)
+    current = _with_moved_classes(config)
+    if ROLES not in current:
+        current[ROLES] = {key: [role] for role, keys in _UNDECLARED_ROLES.items() for key in keys.split()}
+    if isinstance(current.get("data"), dict):
+        # A run keeps the splits that it was made with.
+        current["data"].setdefault("repeats", "unchecked")
+    return current
 
 
 def _with_moved_classes(node: Any) -> Any:

@@ -16,9 +16,18 @@ Role = Literal[
     "placement",
     "description",
     # Read from the command line as typed. A sweep may list several names, and never cuts a text at its commas.
+    # `names` is a list in brackets.
     "text",
     "name",
+    "names",
+    # It acts on the world, so someone else's run directory cannot set it.
+    "program",
+    "address",
+    "variable",
+    "logger",
+    "destination",
 ]
+ACTING: tuple[Role, ...] = ("program", "address", "variable", "logger", "destination")
 Roles = dict[str, set[str]]
 
 

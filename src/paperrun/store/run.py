@@ -10,9 +10,13 @@ from paperrun.common.errors import InputError, first_line
 from paperrun.common.files import write_json, write_text
 from paperrun.store.formats import FORMAT, read_json
 from paperrun.store.identity import Config
+from paperrun.store.links import refuse_links
 from paperrun.store.migrations import migrated
+from paperrun.store.seal import is_sealed, seal_of
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_SEAL_COMMENT = "# seal: "
+TRACKER_FOLDERS = ("tensorboard", "wandb")
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,10 @@ class RunDirectory:
         return self.checkpoints / "best.ckpt"
 
     @property
+    def seen_rows_file(self) -> Path:
+        return self.checkpoints / "seen_rows.npy"
+
+    @property
     def figures(self) -> Path:
         return self.path / "figures"
 
@@ -59,13 +67,15 @@ class RunDirectory:
     def artifacts(self) -> Path:
         return self.path / "artifacts"
 
-    def written(self) -> list[Path]:
-        """The files and folders of a run that are present."""
-        every = (
+    def _layout(self) -> tuple[Path, ...]:
+        return (
             *(self.result_file, self.config_file, self.curves_file, self.items_file),
             *(self.checkpoints, self.figures, self.artifacts, self.log_file),
         )
-        return [path for path in every if path.exists()]
+
+    def written(self) -> list[Path]:
+        """The files and folders of a run that are present."""
+        return [path for path in self._layout() if path.exists()]
 
     def read_config(self) -> Config:
         """Plain values. `${...}` is never evaluated, because the directory may be someone else's."""
@@ -78,7 +88,18 @@ class RunDirectory:
         return migrated(config)
 
     def write_config(self, config: Config) -> None:
-        write_text(self.config_file, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+        text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
+        write_text(self.config_file, f"{text}{_SEAL_COMMENT}{seal_of(text.encode())}\n")
+
+    @property
+    def is_sealed(self) -> bool:
+        """Whether this user's paperrun wrote the config as it stands."""
+        content, _, seal = self.config_file.read_bytes().rpartition(_SEAL_COMMENT.encode())
+        return is_sealed(content, seal.decode(errors="replace").strip())
+
+    def refuse_links(self) -> None:
+        names = [path.name for path in self._layout()]
+        refuse_links(self.path, [*names, *TRACKER_FOLDERS])
 
     def read_result(self) -> dict[str, Any]:
         """The result, or {} if the run has not written one."""

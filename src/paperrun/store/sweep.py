@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, StringConstraints, ValidationError
 
 from paperrun.common.errors import InputError
-from paperrun.common.files import write_json
+from paperrun.common.files import value_digest, write_json
 from paperrun.options import Options, explain
 from paperrun.store.formats import read_json
 from paperrun.store.migrations import migrated
+from paperrun.store.seal import is_sealed, seal_of
 from paperrun.store.study import Study
 
 MANIFEST_FILE = "sweep.json"
@@ -41,17 +42,22 @@ class Manifest(Options):
     experiment: str | None = None
     study: Study | None = None
     jobs: list[PlannedJob] = Field(default_factory=list)
+    # Whether this user's paperrun wrote the file as it stands. Found on reading, and never stored.
+    is_sealed: bool = Field(default=False, exclude=True)
 
     @classmethod
     def read(cls, directory: Path) -> Self:
         path = directory / MANIFEST_FILE
+        content = read_json(path)
+        seal = str(content.pop("seal", ""))
         try:
-            return cls.model_validate(read_json(path))
+            return cls.model_validate(content | {"is_sealed": is_sealed(value_digest(content).encode(), seal)})
         except ValidationError as error:
             raise InputError(f"{path} is damaged:\n{explain(error)}") from error
 
     def write(self, directory: Path) -> None:
-        write_json(directory / MANIFEST_FILE, self.model_dump(mode="json"))
+        content = self.model_dump(mode="json")
+        write_json(directory / MANIFEST_FILE, content | {"seal": seal_of(value_digest(content).encode())})
 
 
 def is_sweep(directory: Path) -> bool:

@@ -15,6 +15,7 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
 from paperrun.data.examples.coding import Coding, Normalisation
+from paperrun.data.holdout import LEFT_OUT, TEST, Keys, Splits
 from paperrun.data.splits import SPLITS, Limits, SplitOptions, assign_splits, stratified_splits, within_limits
 from paperrun.data.tables import ReadOptions
 from paperrun.data.tables.labels import check_classes, encode, plain_names
@@ -30,7 +31,9 @@ class Examples:
     ids: list[str]
     # For `assign_splits`.
     given: NDArray[np.int8]
-    keys: NDArray[np.int64]
+    keys: Keys
+    # From `content_keys`.
+    content: Keys
     source: str
     labels: list[str] | None = None
     clients: list[str] | None = None
@@ -43,6 +46,9 @@ class ExampleData(DataModule):
     A batch has `x`, `row`, and `y` if there are labels. In `predict`, `path` holds items without labels, and `x`
     and `coding` are placeholders until `restore_fitted` brings the coding that the model was trained with.
     """
+
+    # A named set is split as it always is, so that its results compare with published ones.
+    is_named_set = True
 
     @checked
     def __init__(
@@ -88,19 +94,20 @@ class ExampleData(DataModule):
 
     def load(self, stage: Stage) -> None:
         super().load(stage)
-        found = self.read_examples(None)
-        classes: list[str] = []
+        self._load(None)
+
+    def _load(self, stored: Coding | None) -> None:
+        found = self.read_examples(stored)
+        # Rows that are not trained on need no particular classes, and get their coding from the stored model.
+        self.is_all_test = self.has_only_items or (not self.is_named_set and self.holdout.is_all_test(found.given))
+        classes, y = ([], None) if found.labels is None else encode(found.labels)
+        if y is not None and not self.is_all_test:
+            check_classes(classes, "example")
         if self.has_only_items:
-            splits, is_kept = np.full(len(found.ids), SPLITS.index("test"), np.int8), np.ones(len(found.ids), bool)
+            splits, is_kept = np.full(len(found.ids), TEST, np.int8), np.ones(len(found.ids), bool)
         else:
-            what = "groups" if self.split.group_column else "times" if self.split.time_column else "examples"
-            splits = assign_splits(found.given, found.keys, self.split, what)
-            if found.labels is not None:
-                classes, y = encode(found.labels)
-                check_classes(classes, "example")
-                if not self.split.time_column:
-                    splits = stratified_splits(found.given, found.keys, y.numpy(), self.split, what)
-            is_kept = within_limits(splits, self.limit, self.split.seed)
+            splits = self._split(found, y)
+            is_kept = within_limits(splits, self.limit, self.split.seed) & (splits != LEFT_OUT)
         self._kept = torch.from_numpy(np.flatnonzero(is_kept))
         self.splits = {name: torch.from_numpy(np.flatnonzero(splits[is_kept] == i)) for i, name in enumerate(SPLITS)}
         self.ids = [found.ids[row] for row in self._kept.tolist()]
@@ -108,8 +115,8 @@ class ExampleData(DataModule):
         self.clients: Tensor | None = None
         if found.clients is not None:
             self.client_names, self.clients = encode([found.clients[row] for row in self._kept.tolist()])
-        fitted = self._kept[self.splits["test" if self.has_only_items else "train"]]
-        self._use(found, self.fit_coding(found.inputs, fitted).model_copy(update={"classes": classes}))
+        fitted = self._kept[self.splits["test" if self.is_all_test else "train"]]
+        self._use(found, stored or self.fit_coding(found.inputs, fitted).model_copy(update={"classes": classes}))
 
         # The keys are digests of the rows as they were read, which tells items apart before they are coded.
         content = [self.x, self.y, self.clients, torch.tensor(found.keys)[self._kept], *self.splits.values()]
@@ -117,6 +124,20 @@ class ExampleData(DataModule):
         fingerprint = value_digest([digest, classes, self.ids if self.has_only_items else None])[:16]
         sizes = self.recorded_sizes({name: len(rows) for name, rows in self.splits.items()})
         self.facts = DataFacts(found.source, fingerprint, sizes, subset=found.subset)
+
+    def _split(self, found: Examples, y: Tensor | None) -> Splits:
+        def cut(keys: Keys) -> Splits:
+            what = "groups" if self.split.group_column else "times" if self.split.time_column else "examples"
+            if y is None or self.split.time_column:
+                return assign_splits(found.given, keys, self.split, what)
+            return stratified_splits(found.given, keys, y.numpy(), self.split, what)
+
+        if not self.is_named_set:
+            by_column = bool(self.split.group_column or self.split.time_column)
+            return self.holdout.split(found.given, found.keys, found.content, cut, by_column=by_column)
+        splits = cut(found.keys)
+        self.holdout.note_seen(found.content[splits < TEST])
+        return splits
 
     def _use(self, found: Examples, coding: Coding) -> None:
         self.y: Tensor | None = None
@@ -143,7 +164,11 @@ class ExampleData(DataModule):
                 raise InputError(
                     "The run in from_run was not trained on images or a table, as this data is."
                 ) from error
-            self.adopt(stored)
+            if self.holdout.seen_before and not self.is_named_set:
+                # Rows are the same as those trained on if they agree in the model's columns, whatever else they have.
+                self._load(stored)
+            else:
+                self.adopt(stored)
 
     def adopt(self, stored: Coding) -> bool:
         """Code inputs and classes as a trained model expects them. Returns whether that changes anything."""

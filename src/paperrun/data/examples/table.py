@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from paperrun.common.errors import InputError, suggest
 from paperrun.data.examples.coding import Coding, shift_and_scale
 from paperrun.data.examples.columns import feature_kinds
 from paperrun.data.examples.datamodule import ExampleData, Examples
+from paperrun.data.holdout import content_keys
 from paperrun.data.tables import Column, InputFile
 from paperrun.data.tables.columns import canonical
 from paperrun.data.tables.labels import encode, label_order, plain_names, stray_class
@@ -40,6 +41,8 @@ class Features:
 
 class FeatureTable(ExampleData):
     """Kind `table`. Every column that has no other role is a feature."""
+
+    is_named_set = False
 
     @checked
     def __init__(
@@ -114,13 +117,14 @@ class FeatureTable(ExampleData):
             [name or str(number) for number, name in enumerate(named, 1)],
             np.array(given, dtype=np.int8),
             np.concatenate(keys),
+            content_keys(_contents(features, by_name=True)),
             self.own_path,
             labels=_labels(table, roles["label"].name) if "label" in roles else None,
             clients=_clients(table, roles["client"].name) if "client" in roles else None,
         )
 
     def fit_coding(self, inputs: Features, rows: Tensor) -> Coding:
-        if self.has_only_items:
+        if self.is_all_test:
             return Coding(shape=[0], shift=[], scale=[])
         numbers = inputs.numbers[rows]
         means = numbers.nanmean(0).nan_to_num()
@@ -184,12 +188,22 @@ def _words(cells: list[str]) -> np.ndarray:
     return plain_names(["" if word in gaps else word for word in map(str.casefold, cells)])
 
 
+def _contents(features: Features, *, by_name: bool = False) -> Iterator[str]:
+    """Each row's features as one text. `by_name`, it does not depend on the order of the columns."""
+    numbers, words = features.numbers.numpy().astype(np.float32), features.words
+    if by_name:
+        # Adding zero makes -0.0 into 0.0.
+        numbers = numbers[:, np.argsort(list(map(canonical, features.numeric)), kind="stable")] + np.float32(0)
+        words = {name: words[name] for name in sorted(words, key=canonical)}
+    for row_numbers, *row_words in zip(numbers, *words.values(), strict=True):
+        yield "\t".join([row_numbers.tobytes().hex(), *row_words])
+
+
 def _identities(features: Features) -> list[str]:
-    """Rows with equal features are different records, as is common where all features are categories."""
+    """One for each row, also where features are equal. The holdout decides whether such rows stay together."""
     seen: Counter[str] = Counter()
     identities = []
-    for numbers, *words in zip(features.numbers.numpy(), *features.words.values(), strict=True):
-        content = "\t".join([numbers.astype(np.float32).tobytes().hex(), *words])
+    for content in _contents(features):
         seen[content] += 1
         identities.append(f"{content}\t{seen[content]}")
     return identities

@@ -12,6 +12,7 @@ from torch import Tensor
 from paperrun.common.errors import InputError
 from paperrun.data.examples import Coding, ExampleData, Examples
 from paperrun.data.examples.coding import shift_and_scale
+from paperrun.data.holdout import content_keys
 from paperrun.data.images.formats import with_channels
 from paperrun.data.images.reading import Images, read_images
 from paperrun.data.images.walking import stored_files
@@ -66,6 +67,7 @@ class ImageData(ExampleData):
             [name for part in parts for name in part.ids],
             np.array(given, dtype=np.int8),
             shuffle_keys((digest for part in parts for digest in part.digests), self.split.seed),
+            content_keys(digest for part in parts for digest in part.digests),
             source,
             labels,
         )

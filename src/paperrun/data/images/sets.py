@@ -78,6 +78,8 @@ class Gtsrb(NamedImages):
 
 
 class ImageFolder(ImageData):
+    is_named_set = False
+
     @checked
     def __init__(self, *, val_path: str | None, test_path: str | None, labelled: bool, **shared: Any) -> None:
         super().__init__(**shared)

@@ -40,6 +40,10 @@ def recording(pinned: Mapping[str, str]) -> Iterator[dict[str, str]]:
         _pinned.clear()
 
 
+def revisions_used() -> dict[str, str]:
+    return dict(_used)
+
+
 def revision(name: str) -> str:
     """The commit of a Hub model, or a digest of the files of a local one.
 

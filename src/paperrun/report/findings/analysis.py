@@ -7,9 +7,10 @@ from functools import cached_property
 from itertools import combinations
 
 from paperrun.report.findings.claims import Verdict
-from paperrun.report.findings.groups import FINGERPRINT, Group, group_runs, varying_keys
-from paperrun.report.findings.runs import Run
+from paperrun.report.findings.groups import Group, group_runs, varying_keys
+from paperrun.report.findings.runs import FINGERPRINT, Run
 from paperrun.report.findings.statistics import Interval, mean_interval
+from paperrun.store.inputs import clashing_model
 
 # With more groups than this on one data set, each is compared with the first only.
 _ALL_PAIRS_UP_TO = 5
@@ -40,7 +41,7 @@ class Report:
         self.groups, repeats = group_runs([run for run in runs if run.status == "finished"])
         self.left_out = [(run, run.status, run.error) for run in runs if run.status != "finished"]
         self.left_out += [(run, "repeat", "Another run has the same setting and seed.") for run in repeats]
-        self.varying = [key for key in varying_keys(self.groups) if key != FINGERPRINT]
+        self.varying = [key for key in varying_keys(self.groups) if key not in self.groups[0].runs[0].inputs]
         names = dict.fromkeys(name for group in self.groups for run in group.runs for name in run.metrics)
         self.metrics = sorted(names, key=lambda name: not name.startswith("test/"))
         self.directions = {metric: self._direction(metric) for metric in self.metrics}
@@ -70,18 +71,17 @@ class Report:
 
     @cached_property
     def differences(self) -> list[Difference]:
-        """Only between groups that read the same data and were scored on the same items."""
+        """Only between groups that read the same data and were scored on the same items, with the same models."""
         comparable: dict[str, list[Group]] = {}
         for group in self.groups:
-            items = (group.runs[0].provenance.get("evaluation") or {}).get("items")
-            comparable.setdefault(str((group.setting["data.name"], group.setting[FINGERPRINT], items)), []).append(
-                group
-            )
+            scored_on = (group.setting["data.name"], group.setting[FINGERPRINT], group.runs[0].item_counts)
+            comparable.setdefault(str(scored_on), []).append(group)
         pairs: list[tuple[Group, Group]] = []
         for groups in comparable.values():
             pairs += (
                 combinations(groups, 2) if len(groups) <= _ALL_PAIRS_UP_TO else [(groups[0], g) for g in groups[1:]]
             )
+        pairs = [pair for pair in pairs if not clashing_model(*(group.runs[0].provenance for group in pair))]
         found = (self._difference(*pair, metric) for metric in self.headline_metrics for pair in pairs)
         return [difference for difference in found if difference is not None]
 

@@ -10,10 +10,13 @@ from paperrun.common.errors import InputError
 from paperrun.report.findings.runs import Run
 from paperrun.report.findings.statistics import Interval, item_interval, mean_interval, ratio_interval
 from paperrun.store.identity import flatten
+from paperrun.store.inputs import clashing_model
 from paperrun.store.study import Statement, Study
 
 Decision = Literal["holds", "inconclusive", "contradicted", "not_run"]
 _NO_INTERVAL = Interval(None)
+# Options of data that leave what is read as it is.
+_NOT_CONTENT = ("batch_size", "eval_limit", "num_workers")
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,8 @@ def _judge(statement: Statement, study: Study, by_arm: dict[str, list[Run]]) -> 
     try:
         for arm in (statement.arm, *statement.against):
             _require_whole(arm, by_arm[arm], study)
+        for other in statement.against:
+            _require_comparable(study, by_arm[statement.arm][0], by_arm[other][0])
         intervals = [
             _interval(statement, by_arm[statement.arm], by_arm[rival] if rival else None, study.confidence)
             for rival in rivals
@@ -118,8 +123,49 @@ def _require_whole(arm: str, runs: Sequence[Run], study: Study) -> None:
     for seed in study.seeds:
         if states.get(seed) != "finished":
             raise _Undecidable(f"The run of {arm} at seed {seed} did not finish ({states.get(seed, 'missing')}).")
-    if len({run.data.get("fingerprint") for run in runs}) > 1:
-        raise _Undecidable(f"The runs of {arm} read different data.")
+    for run in runs[1:]:
+        if mismatch := _data_mismatch(runs[0], run) or _method_mismatch(runs[0], run):
+            raise _Undecidable(f"The runs of {arm} {mismatch}.")
+        if run.inputs != runs[0].inputs:
+            raise _Undecidable(f"The runs of {arm} started from runs with different data or code.")
+
+
+def _require_comparable(study: Study, first: Run, second: Run) -> None:
+    mismatch = None if _varies_data(study, first, second) else _data_mismatch(first, second)
+    if mismatch := mismatch or _method_mismatch(first, second):
+        raise _Undecidable(f"{first.arm} and {second.arm} {mismatch}.")
+
+
+def _varies_data(study: Study, first: Run, second: Run) -> bool:
+    """Whether the study itself gives the two arms different data, as an ablation of the data does."""
+    stated = {
+        word.partition("=")[0].lstrip("+") for run in (first, second) for word in study.arms[str(run.arm)].overrides
+    }
+    keys = {"data.name" if key == "data" else key for key in stated if key.partition(".")[0] == "data"}
+    ours, theirs = flatten(first.config), flatten(second.config)
+    return any(ours.get(key) != theirs.get(key) for key in keys if not key.endswith(_NOT_CONTENT))
+
+
+def _data_mismatch(first: Run, second: Run) -> str | None:
+    if first.data.get("fingerprint") != second.data.get("fingerprint"):
+        return "read different data"
+    if any(second.item_counts.get(name, counts) != counts for name, counts in first.item_counts.items()):
+        return "were scored on different items"
+    return None
+
+
+def _method_mismatch(first: Run, second: Run) -> str | None:
+    if model := clashing_model(first.provenance, second.provenance):
+        return f"used different revisions of {model}"
+    for section in ("method", "data"):
+        ours, theirs = (_targets(run, section) for run in (first, second))
+        if ours == theirs and first.code(section) != second.code(section):
+            return f"ran different versions of the {section}'s code. `paperrun report --pool-code` overlooks that"
+    return None
+
+
+def _targets(run: Run, section: str) -> list[str]:
+    return [value for key, value in flatten(run.config.get(section, {})).items() if key.endswith("_target_")]
 
 
 def _interval(statement: Statement, runs: Sequence[Run], rivals: Sequence[Run] | None, confidence: float) -> Interval:

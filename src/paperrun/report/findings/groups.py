@@ -2,14 +2,14 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from paperrun.report.findings.runs import Run
+from paperrun.report.findings.runs import CODE, FINGERPRINT, Run
 from paperrun.store.identity import flatten, is_model, stated
+from paperrun.store.inputs import clashing_model
 
-FINGERPRINT = "data.fingerprint"
 _NAMES = ("arm", "method.name", "data.name")
 _PLACEMENT = ("hardware.name", "trainer.devices", "trainer.precision", "trainer.accumulate_grad_batches")
 
@@ -19,6 +19,8 @@ class Group:
     label: str
     setting: dict[str, Any]
     runs: list[Run]
+    # Why its row must not be read against others, though their names suggest it.
+    mismatches: list[str] = field(default_factory=list)
 
     def by_seed(self, metric: str) -> dict[Any, float]:
         return {run.seed: run.metrics[metric] for run in self.runs if metric in run.metrics}
@@ -28,14 +30,16 @@ class Group:
         """What a reader must know about what is behind the numbers."""
         run = self.runs[0]
         evaluation = run.provenance.get("evaluation") or {}
-        counts = evaluation.get("items", {})
         limited = [
-            f"{n['used']:,} of {n['available']:,} {name}" for name, n in counts.items() if n["used"] < n["available"]
+            f"{n['used']:,} of {n['available']:,} {name}"
+            for name, n in run.item_counts.items()
+            if n["used"] < n["available"]
         ]
         return [
             *(["synthetic data"] if run.data.get("synthetic") else []),
             *([str(run.data["subset"])] if run.data.get("subset") else []),
             *([f"evaluated on {' and '.join(limited)}"] if limited else []),
+            *self.mismatches,
             *map(str, evaluation.get("caveats", [])),
             *(["scale=smoke, so the numbers mean nothing"] if self.setting.get("scale") == "smoke" else []),
         ]
@@ -48,7 +52,7 @@ def _setting(run: Run) -> dict[str, Any]:
     setting |= {"method.name": run.result.get("method"), "data.name": run.result.get("data")}
     for key in run.provenance.get("taken", []):
         setting[key] = "(from another arm)"
-    return setting | {"arm": run.arm, FINGERPRINT: run.data.get("fingerprint")}
+    return setting | {"arm": run.arm} | run.inputs
 
 
 def _bucket(pairs: Iterable[tuple[Run, dict[str, Any]]]) -> list[Group]:
@@ -73,7 +77,20 @@ def group_runs(runs: Sequence[Run]) -> tuple[list[Group], list[Run]]:
             part.runs = [run for run in part.runs if first[run.seed] is run]
         groups += split
     _name(groups)
+    for group in groups:
+        group.mismatches = list(dict.fromkeys(mark for other in groups for mark in _mismatches(group, other)))
     return groups, repeats
+
+
+def _mismatches(group: Group, other: Group) -> Iterator[str]:
+    ours, theirs = group.setting, other.setting
+    if ours[FINGERPRINT] != theirs[FINGERPRINT] and ours["data.name"] == theirs["data.name"]:
+        yield f"its data has the fingerprint {ours[FINGERPRINT]}, and is not compared with other data"
+    provenance = group.runs[0].provenance
+    if model := clashing_model(provenance, other.runs[0].provenance):
+        yield f"used {model} at {provenance['models'][model]}, and is not compared across its revisions"
+    if ours[CODE] != theirs[CODE] and ours | {CODE: None} == theirs | {CODE: None}:
+        yield "not pooled, as the code was changed between the runs; paperrun report --pool-code overlooks that"
 
 
 def varying_keys(groups: Sequence[Group]) -> list[str]:
@@ -94,7 +111,7 @@ def _name(groups: Sequence[Group]) -> None:
         # A scale brings a dozen options with it, and other data a new fingerprint; name the cause alone.
         for chosen in (
             [key for key in keys if key in ("scale", *_NAMES)],
-            [key for key in keys if key != FINGERPRINT],
+            [key for key in keys if key not in family[0].runs[0].inputs],
             keys,
         ):
             labels = [" ".join([name, *(_describe(key, group) for key in chosen)]) for group in family]
@@ -106,4 +123,4 @@ def _name(groups: Sequence[Group]) -> None:
 
 def _describe(key: str, group: Group) -> str:
     value = group.setting.get(key)
-    return f"{key}={str(value)[:8] if key == FINGERPRINT else value}"
+    return f"{key}={str(value)[:8] if key in group.runs[0].inputs else value}"

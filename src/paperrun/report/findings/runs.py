@@ -7,10 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
 from paperrun.store.curves import Row, read_curves
 from paperrun.store.identity import Config
+from paperrun.store.inputs import code_digests
 from paperrun.store.run import RunDirectory
 from paperrun.store.sweep import Manifest, is_sweep
+
+FINGERPRINT = "data.fingerprint"
+CODE = "code"
 
 
 @dataclass
@@ -20,6 +25,8 @@ class Run:
     config: Config = field(default_factory=dict)
     result: dict[str, Any] = field(default_factory=dict)
     error: str = ""
+    # Set where the user has asked to pool runs across edits to the code.
+    overlooks_code: bool = False
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -28,6 +35,29 @@ class Run:
     @property
     def data(self) -> dict[str, Any]:
         return self.provenance.get("data") or {}
+
+    @property
+    def item_counts(self) -> dict[str, Any]:
+        return (self.provenance.get("evaluation") or {}).get("items") or {}
+
+    @property
+    def source(self) -> dict[str, Any]:
+        """Of the run in `from_run`."""
+        return self.provenance.get("from_run") or {}
+
+    def code(self, section: str) -> list[str]:
+        return [] if self.overlooks_code else code_digests(self.provenance, section)
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        """What must be equal, besides the config, for runs to be seeds of one experiment."""
+        source_code = None if self.overlooks_code else self.source.get("code")
+        return {
+            FINGERPRINT: self.data.get("fingerprint"),
+            "from_run.fingerprint": self.source.get("fingerprint"),
+            "revisions": value_digest(self.provenance.get("models") or {}),
+            CODE: value_digest([self.code("method"), self.code("data"), source_code]),
+        }
 
     @property
     def seed(self) -> Any:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from paperrun.report.findings.analysis import Difference, Report, Summary
-from paperrun.report.findings.groups import FINGERPRINT, Group
+from paperrun.report.findings.groups import Group
+from paperrun.report.findings.runs import FINGERPRINT
 from paperrun.report.findings.statistics import Interval
 
 ARROWS = {"min": " ↓", "max": " ↑", None: ""}

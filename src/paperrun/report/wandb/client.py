@@ -10,6 +10,7 @@ from typing import Any, Literal
 from urllib.parse import urlparse
 
 from paperrun.common.errors import first_line
+from paperrun.store.links import refuse_links
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ def start_run(logger: Mapping[str, Any], directory: Path, *, run_id: str, **iden
     import wandb
 
     def start(mode: Literal["online", "offline", "disabled"]) -> Any:
-        settings = wandb.Settings(
+        ours = wandb.Settings(
             silent=True,
             console="off",
             init_timeout=_CONNECT_SECONDS,
@@ -44,21 +45,24 @@ def start_run(logger: Mapping[str, Any], directory: Path, *, run_id: str, **iden
             x_disable_stats=mode != "online",
         )
         return wandb.init(
-            project=logger["project"],
+            project=logger["project"] or settings.project or "paperrun",
             entity=logger["entity"],
             tags=logger["tags"] or None,
             dir=directory,
             id=run_id,
             resume="allow" if mode == "online" else None,
             mode=mode,
-            settings=settings,
+            settings=ours,
             **identity,
         )
 
-    asked = os.environ.get("WANDB_MODE", "online")
+    refuse_links(directory, ["wandb"])
+    # From WANDB_MODE, or what `wandb offline` and `wandb disabled` have noted.
+    settings = wandb.setup().settings
+    asked = settings.mode
     if asked == "disabled":
         return start("disabled")
-    if asked == "online" and not logger["offline"]:
+    if asked in ("online", "run", "shared") and not logger["offline"]:
         if not _is_logged_in():
             log.info("Not logged in to W&B, so logging offline.")
         else:

@@ -10,7 +10,7 @@ from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config import schema
 from paperrun.runner.config.catalog import GROUPS
 from paperrun.runner.config.compose import Composer, unknown_key, with_absolute_paths
-from paperrun.store.identity import Config, flatten, setting_digest
+from paperrun.store.identity import Config, describe_differences, differences, flatten, setting_digest
 from paperrun.store.roles import keys_with, roles_in
 from paperrun.store.run import RunDirectory
 from paperrun.store.sweep import is_sweep
@@ -90,7 +90,21 @@ def started_from(source: Config, directory: Path, overrides: Sequence[str], comp
     base = copy.deepcopy(source)
     _take(base, composer.config([], whole=False), "hardware", "trainer", "logger", "sweep")
     base.update(stage="fit", arm=None, from_run=str(directory), origin=setting_digest(source))
-    return continued(base, overrides, composer)
+    config = continued(base, overrides, composer)
+    before, after = source["data"], config["data"]
+    if before["name"] == after["name"] and before.get("path") != after.get("path"):
+        # The held-out files belong to the file that was replaced.
+        for name in ("val_path", "test_path"):
+            if after.get(name) and not grammar.only(overrides, f"data.{name}"):
+                after[name] = None
+    elif before["name"] == after["name"] and config["stage"] != "predict":
+        moved = {key: values for key, values in differences(source, config).items() if key.startswith("data.split.")}
+        if moved:
+            raise InputError(
+                f"Another split would test the stored weights on rows that they were trained on:\n"
+                f"{describe_differences(moved)}\nLeave the split as it is, or train anew without from_run."
+            )
+    return config
 
 
 def _take(config: Config, fresh: Config, *sections: str) -> None:

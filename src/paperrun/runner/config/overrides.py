@@ -3,23 +3,26 @@
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import cast
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString, ValueType
 from hydra.errors import HydraException
 
 from paperrun.common.errors import InputError, first_line
-from paperrun.store.roles import Roles, keys_with
+from paperrun.store.roles import Role, Roles, keys_with
 
 # The last word of a key can give it a role with no declaration, as in `data.test_path`.
 _ROLE_OF_ENDING = {
     "path": "name",
     "model": "name",
     "column": "name",
+    "columns": "names",
     "dir": "text",
     "template": "text",
     "prompt": "text",
 }
+_TEXT_ROLES: tuple[Role, ...] = ("names", "name", "text")
 
 
 def key_of(override: str) -> str:
@@ -62,13 +65,27 @@ def _in_sections(override: str, sections: Sequence[str]) -> bool:
 
 def literal(key: str, text: str) -> str:
     """An override that sets `key` to exactly `text`."""
-    uninterpolated = re.sub(r"(\\*)\$\{", lambda found: found[1] * 2 + r"\${", text)
-    return f"{key}={QuotedString(uninterpolated, Quote.single).with_quotes()}"
+    return f"{key}={QuotedString(_uninterpolated(text), Quote.single).with_quotes()}"
+
+
+def _uninterpolated(text: str) -> str:
+    return re.sub(r"(\\*)\$\{", lambda found: found[1] * 2 + r"\${", text)
+
+
+def _list_of_names(value: str, parsed: Override | None) -> str:
+    """`[a,price (${})]`, or a sweep over such lists. Without quotes, each name is what stands between the commas."""
+    if parsed is not None and "${" not in value:
+        return value
+    if parsed is not None and not parsed.is_sweep_override():
+        names = [str(name) for name in cast(list, parsed.value())]
+    else:
+        names = [name.strip() for name in value[1:-1].split(",")]
+    return f"[{','.join(literal('', name)[1:] for name in names)}]"
 
 
 def _text_role(key: str, roles: Roles) -> str | None:
     """Goes by the key's last word, so that a group of options such as `read` is read alike wherever it stands."""
-    declared = {known.rpartition(".")[2]: role for role in ("name", "text") for known in keys_with(roles, role)}
+    declared = {known.rpartition(".")[2]: role for role in _TEXT_ROLES for known in keys_with(roles, role)}
     endings = _ROLE_OF_ENDING | declared
     return endings.get(key.rpartition(".")[2]) or endings.get(key.rpartition("_")[2])
 
@@ -85,14 +102,17 @@ def normalize(argument: str, roles: Roles, *, sweeping: bool) -> str:
         parsed: Override | None = parse(argument)
     except InputError:
         parsed = None
-    if parsed is not None and (value == "null" or value.startswith(("'", '"'))):
-        return argument
-    if parsed is not None and key.endswith("column") and value.startswith("["):
-        return argument
+    role = None if key.startswith("hydra.") else _text_role(key, roles)
+    is_quoted = value.startswith(("'", '"'))
+    takes_list = role == "names" or key.endswith("column")
+    if takes_list and value.startswith("[") and value.endswith("]"):
+        return f"{left}={_list_of_names(value, parsed)}"
+    if parsed is not None and (value == "null" or is_quoted):
+        return f"{left}={_uninterpolated(value)}" if role else argument
     if key.startswith("hydra.") and key.endswith("dir"):
         # ${now:...} is at home in an output folder's name.
         return f"{left}={QuotedString(value, Quote.single).with_quotes()}"
-    if (role := _text_role(key, roles)) and not key.startswith("hydra."):
+    if role:
         is_list = sweeping and "," in value and role == "name" and not _exists(value)
         texts = value.split(",") if is_list else [value]
         return f"{left}=" + ",".join(literal("", text)[1:] for text in texts)

@@ -1,9 +1,10 @@
-"""The checks that need torch: constructors and hardware. Nothing is downloaded or read."""
+"""The checks that need torch: constructors and hardware. `check` downloads and reads nothing."""
 
 from lightning import LightningModule
 
 from paperrun.common.errors import InputError
-from paperrun.data.base import DataModule
+from paperrun.data.base import BatchPlan, DataModule
+from paperrun.data.holdout import Holdout
 from paperrun.runner.base import Method
 from paperrun.runner.config import schema
 from paperrun.runner.config.targets import instantiate
@@ -21,6 +22,17 @@ def construct(config: Config) -> tuple[Method, DataModule]:
         if not isinstance(made, base):
             raise InputError(f"{section}._target_ must extend {base.__module__}.{base.__name__}.")
     return method, data
+
+
+def data_fingerprint(config: Config) -> str | None:
+    data: DataModule = instantiate(config, "data")
+    data.plan = BatchPlan(seed=config["seed"])
+    data.holdout = Holdout(config["data"].get("repeats"))
+    try:
+        data.load(config["stage"])
+    except InputError:
+        return None
+    return data.facts.fingerprint
 
 
 def check(config: Config, *, here: bool = True) -> int:

@@ -7,7 +7,8 @@ from pydantic import ConfigDict, Field, ValidationError, WrapValidator
 from paperrun.common.errors import InputError
 from paperrun.options import Count, Natural, NonNegative, Options, Positive, explain, require_extra
 from paperrun.runner.config import catalog
-from paperrun.store.identity import Config
+from paperrun.runner.records.secrets import refuse_secrets
+from paperrun.store.identity import Config, flatten
 from paperrun.store.roles import without_roles
 
 
@@ -97,6 +98,7 @@ class MethodSection(Section):
 class DataSection(Section):
     kind: str
     about: AboutData
+    repeats: Literal["together", "independent", "unchecked"] | None = None
 
 
 class RunOptions(Options):
@@ -132,6 +134,7 @@ def check(config: Config, configs: catalog.Catalog) -> None:
     """Refuse wrong values, a wrong pair of method and data, and missing extras."""
     options = parse(config)
     method, data = options.method, options.data
+    refuse_secrets(flatten(config))
     if data.kind not in method.about.kinds:
         raise InputError(
             f"method={method.name} takes {' or '.join(method.about.kinds)} data, and data={data.name} is "

@@ -1,6 +1,5 @@
 """Decides what a command line asks for (a run, a sweep, a study, or more of one) and sees it through."""
 
-import re
 import secrets
 import sys
 from collections.abc import Callable, Sequence
@@ -11,22 +10,20 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from paperrun.common.errors import InputError, Interrupted
-from paperrun.runner.config import derive
+from paperrun.runner.config import derive, schema
 from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.compose import select
-from paperrun.runner.jobs import launchers, search, summary
+from paperrun.runner.jobs import grid, launchers, summary
 from paperrun.runner.jobs.job import Job, Outcome
 from paperrun.runner.jobs.planning import Planner, as_path
+from paperrun.runner.jobs.search import Search
 from paperrun.runner.jobs.sweep import Sweep
 from paperrun.runner.processes import workers
 from paperrun.runner.processes.cluster import launched_ranks
 from paperrun.runner.processes.pool import run_locally
-from paperrun.store.identity import Config, describe_differences, differences
+from paperrun.store.identity import describe_differences, differences
 from paperrun.store.run import RunDirectory
-from paperrun.store.sweep import Manifest, is_sweep
-
-# Overrides through which Hydra or a launcher would run code of the writer's choosing.
-_RUNS_CODE = re.compile(r"_target_|searchpath|callbacks|logging|setup|additional_parameters|env_set|storage|\$\{|\n")
+from paperrun.store.sweep import Manifest, PlannedJob, is_sweep
 
 
 @dataclass
@@ -51,9 +48,9 @@ class Launch:
         # Composing is a good part of a small run's time, so a plain run does it once.
         is_plain = not (self.multirun or grammar.only(self.overrides, "experiment", "from_run", "hydra/sweeper"))
         composed = self.planner.composer.hydra_config(self.overrides) if is_plain else self._composed(self.overrides)
-        preset = search.preset_overrides(composed)
+        preset = grid.preset_overrides(composed)
         wants_plugin = launchers.uses_plugin(self.overrides, {"hardware": select(composed, "hardware")})
-        if not (self.multirun or preset or wants_plugin or not search.is_grid(composed)):
+        if not (self.multirun or preset or wants_plugin or not grid.is_grid(composed)):
             if is_plain:
                 config = self.planner.checked(self.planner.composer.resolved(composed))
             else:
@@ -61,11 +58,11 @@ class Launch:
             return self._run(Job(config, self._directory(composed, config["method"]["name"], "run"), self.command))
 
         name = (grammar.value_of(self.overrides, "method") or "sweep").partition(",")[0]
-        sweep = self._new_sweep(name, adaptive=not search.is_grid(composed))
+        sweep = self._new_sweep(name, adaptive=not grid.is_grid(composed))
         if sweep.manifest.adaptive:
-            return _see_through(sweep, lambda: search.search(sweep, self.planner, composed, self.overrides))
+            return _see_through(sweep, Search(sweep, self.planner, composed, self.overrides).run)
         overrides = [*preset, *grammar.without(self.overrides, "hydra")]
-        jobs = self.planner.batch(search.grid(overrides), search.swept_keys(overrides))
+        jobs = self.planner.batch(grid.combinations(overrides), grid.swept_keys(overrides))
         return _see_through(sweep, lambda: sweep.run(jobs))
 
     def _composed(self, overrides: Sequence[str]) -> DictConfig:
@@ -78,7 +75,8 @@ class Launch:
         for kind in kinds:
             if chosen := select(composed, f"hydra.{kind}.dir"):
                 return as_path(str(chosen))
-        return as_path(f"outputs/{name}/{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
+        # The name may come from a stored run.
+        return as_path(f"outputs/{name.replace('..', '_')}/{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
 
     def _new_sweep(self, name: str, **fields: object) -> Sweep:
         directory = self._directory(self._composed(self.overrides), name, "sweep", "run")
@@ -110,7 +108,7 @@ class Launch:
 
     def _resume_run(self, directory: Path) -> int:
         stored = derive.stored_config(directory, "resume")
-        config = self.planner.resumed_config(stored, self.overrides)
+        config = self.planner.resumed_config(stored, self.overrides, is_sealed=RunDirectory(directory).is_sealed)
         if RunDirectory(directory).read_result().get("status") == "finished" and not differences(stored, config):
             if not grammar.only(self.overrides, "data"):
                 print("This run has already finished.", file=sys.stderr)
@@ -128,25 +126,26 @@ class Launch:
         replayed = [
             o for o in grammar.without(replayed, "hydra.sweep", "hydra.run") if grammar.key_of(o) not in retyped
         ]
-        if risky := [override for override in replayed if _RUNS_CODE.search(override)]:
-            raise InputError(f"The stored command has {risky[0]}, which can run code. If you trust it, type it again.")
+        if not stored.is_sealed:
+            self.planner.trust.command(replayed)
         overrides = [*replayed, *typed]
         sweep = Sweep(
             directory, stored.model_copy(update={"overrides": overrides}), self.planner.composer, resumed=True
         )
         if stored.adaptive:
-            return _see_through(sweep, lambda: search.search(sweep, self.planner, self._composed(overrides), overrides))
-        jobs = [job.model_copy(update={"config": self._resumed_job(job.config, typed)}) for job in stored.jobs]
+            return _see_through(sweep, Search(sweep, self.planner, self._composed(overrides), overrides).run)
+        jobs = [self._resumed_job(job, typed, is_sealed=stored.is_sealed) for job in stored.jobs]
         return _see_through(sweep, lambda: sweep.run(jobs))
 
-    def _resumed_job(self, stored: Config, typed: Sequence[str]) -> Config:
-        config = self.planner.resumed_config(stored, typed)
-        changed = differences(stored, config)
+    def _resumed_job(self, stored: PlannedJob, typed: Sequence[str], *, is_sealed: bool) -> PlannedJob:
+        schema.parse(stored.config)
+        config = self.planner.resumed_config(stored.config, typed, is_sealed=is_sealed)
+        changed = differences(stored.config, config)
         steps_before, steps = changed.pop("trainer.max_steps", (0, 0))
         if changed or steps < (steps_before or 0):
             changed = changed or {"trainer.max_steps": (steps_before, steps)}
             raise InputError(f"Resuming cannot change the experiment:\n{describe_differences(changed)}")
-        return config
+        return stored.model_copy(update={"config": config})
 
 
 def _see_through(sweep: Sweep, work: Callable[[], None]) -> int:

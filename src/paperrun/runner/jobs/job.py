@@ -28,3 +28,5 @@ class Outcome:
     directory: Path
     error: str | None = None
     traceback: str | None = None
+    # Whether resuming would only meet the same error.
+    would_recur: bool = False

@@ -12,8 +12,9 @@ from paperrun.options import explain
 from paperrun.runner.config import derive, schema
 from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.compose import Composer, select, unknown_key
-from paperrun.runner.config.targets import refuse_foreign_code
-from paperrun.store.identity import Config, flatten, identity, is_model, is_path, stated
+from paperrun.runner.config.trust import Trust
+from paperrun.store.identity import Config, flatten, identity, is_model, is_path, setting_digest, stated
+from paperrun.store.run import RunDirectory
 from paperrun.store.study import Study
 from paperrun.store.sweep import PlannedJob
 
@@ -29,11 +30,7 @@ def as_path(text: str) -> Path:
 class Planner:
     def __init__(self, composer: Composer, allowed_packages: Sequence[str] = ()) -> None:
         self.composer = composer
-        self.allowed_packages = allowed_packages
-
-    def trust(self, stored: Config) -> Config:
-        refuse_foreign_code(stored, self.composer.catalog, self.allowed_packages)
-        return stored
+        self.trust = Trust(composer, allowed_packages)
 
     def checked(self, config: Config) -> Config:
         schema.check(config, self.composer.catalog)
@@ -42,12 +39,17 @@ class Planner:
     def run_config(self, overrides: Sequence[str]) -> Config:
         overrides = grammar.without(overrides, "hydra")
         if source := grammar.value_of(overrides, "from_run"):
-            stored = self.trust(derive.stored_config(as_path(source), "from_run"))
-            return self.checked(derive.started_from(stored, as_path(source), overrides, self.composer))
+            directory = as_path(source)
+            stored = derive.stored_config(directory, "from_run")
+            # A new run never inherits a logger, so there is no need to say that it is not used.
+            trusted = self.trust.config(stored, [*overrides, "logger=csv"], is_sealed=RunDirectory(directory).is_sealed)
+            config = derive.started_from(trusted, directory, overrides, self.composer)
+            return self.checked(config | {"origin": setting_digest(stored)})
         return self.checked(self.composer.config(overrides))
 
-    def resumed_config(self, stored: Config, overrides: Sequence[str]) -> Config:
-        return self.checked(derive.continued(self.trust(stored), overrides, self.composer))
+    def resumed_config(self, stored: Config, overrides: Sequence[str], *, is_sealed: bool) -> Config:
+        trusted = self.trust.config(stored, overrides, is_sealed=is_sealed)
+        return self.checked(derive.continued(trusted, overrides, self.composer))
 
     def batch(self, batch: Sequence[Sequence[str]], swept: Sequence[str]) -> list[PlannedJob]:
         """One job per list of overrides, labelled by its values of the `swept` keys."""

@@ -29,7 +29,7 @@ def show_run(outcome: Outcome) -> None:
     if outcome.status != "finished":
         word = "error" if outcome.status == "failed" else outcome.status
         print(f"{outcome.traceback or ''}{word}: {outcome.error}", file=sys.stderr)
-        if outcome.exit_status != 2 and run.config_file.exists():
+        if not outcome.would_recur and run.config_file.exists():
             print(_how_to_resume(run.path), file=sys.stderr)
         return
     result = run.read_result()
@@ -64,5 +64,6 @@ def show_sweep(sweep: Sweep) -> None:
         error = (outcome.error or "").partition("\n")[0] if outcome else ""
         rows.append([job.label, outcome.status if outcome else "not started", job.name, error])
     terminal.show_table(f"Jobs in {_short(sweep.directory)}", ["job", "state", "directory", "error"], rows)
-    if any(state != "finished" for _, state, _, _ in rows):
+    outcomes = [sweep.outcomes.get(job.name) for job in sweep.manifest.jobs]
+    if any(outcome is None or not (outcome.status == "finished" or outcome.would_recur) for outcome in outcomes):
         print(_how_to_resume(sweep.directory))

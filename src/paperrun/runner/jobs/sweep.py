@@ -11,10 +11,12 @@ from paperrun.common.errors import InputError
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.derive import assign
 from paperrun.runner.jobs import launchers
+from paperrun.runner.jobs.changed_data import refuse_changed_data
 from paperrun.runner.jobs.job import Job, Outcome
 from paperrun.runner.processes import workers
 from paperrun.runner.processes.pool import run_locally, usable_cores
 from paperrun.store.identity import describe_differences, differences
+from paperrun.store.links import refuse_links
 from paperrun.store.lock import exclusive
 from paperrun.store.run import RunDirectory
 from paperrun.store.sweep import Manifest, PlannedJob, is_sweep
@@ -35,9 +37,12 @@ class Sweep(ExitStack):
         self.is_open = False
 
     def run(self, planned: Sequence[PlannedJob]) -> None:
-        for job in planned:
-            if self.resumed and self._is_finished(job):
-                self.outcomes[job.name] = Outcome("finished", 0, self.directory / job.name)
+        refuse_links(self.directory, [job.name for job in planned], deep=False)
+        refuse_links(self.directory, [".submitit"])
+        finished = [job for job in planned if job.name not in self.outcomes and self._is_finished(job)]
+        refuse_changed_data(self.directory, finished)
+        if self.resumed:
+            self.outcomes.update({job.name: Outcome("finished", 0, self.directory / job.name) for job in finished})
         pending = [job for job in planned if job.name not in self.outcomes]
         processes: dict[str, int] = {}
         if pending:
@@ -125,7 +130,7 @@ class Sweep(ExitStack):
             config["from_run"] = str(self.directory / planned.starts_from)
         for key, (name, metric) in planned.takes.items():
             value = RunDirectory(self.directory / name).read_result()["metrics"].get(metric)
-            if value is None:
+            if not isinstance(value, int | float):
                 raise InputError(f"It needs {metric} of '{labels[name]}', which has none.")
             assign(config, key, value)
         shares_machine = at_once > 1 and not self._is_remote(planned)

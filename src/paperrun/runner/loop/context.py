@@ -1,6 +1,6 @@
 """What the stages of a run share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from paperrun.data.base import DataModule
 from paperrun.runner.config.schema import RunOptions
@@ -16,7 +16,6 @@ from paperrun.store.run import RunDirectory
 class RunContext:
     options: RunOptions
     run: RunDirectory
-    data: DataModule
     hardware: Hardware
     ranks: Ranks
     stop: StopRequest
@@ -25,3 +24,5 @@ class RunContext:
     # None on ranks other than the first.
     record: RunRecord | None
     show_bar: bool
+    # Set once it is loaded.
+    data: DataModule = field(init=False)

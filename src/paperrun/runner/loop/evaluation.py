@@ -11,7 +11,7 @@ from typing import Any
 from lightning import Callback, LightningModule, Trainer
 
 from paperrun.common.errors import Interrupted
-from paperrun.common.files import atomic_folder
+from paperrun.common.files import staging_folder
 from paperrun.common.seeding import reseed
 from paperrun.data.base import Batch, Evaluation
 from paperrun.report.rendering.plots import save_run_curves
@@ -24,6 +24,7 @@ from paperrun.runner.processes.hardware import make_trainer
 from paperrun.runner.records.record import finite_or_none
 from paperrun.store.curves import read_curves
 from paperrun.store.formats import FORMAT
+from paperrun.store.outputs import Ledger
 
 log = logging.getLogger(__name__)
 
@@ -110,20 +111,25 @@ def _conclude(context: RunContext, method: Method, collector: ItemCollector, val
         run.write_item_scores(
             {f"test/{name}": [finite_or_none(float(v)) for v in values] for name, values in scores.per_item.items()}
         )
-    with atomic_folder(run.artifacts) as artifacts, atomic_folder(run.figures) as figures:
-        outputs = Outputs(artifacts, figures)
+    with staging_folder(run.path / "outputs") as staged:
+        outputs = Outputs(staged / run.artifacts.name, staged / run.figures.name)
+        outputs.artifacts.mkdir()
+        outputs.figures.mkdir()
         method.write_outputs(evaluation, items, outputs)
-        save_run_curves(read_curves(run.curves_file), figures / "curves.png")
+        save_run_curves(read_curves(run.curves_file), outputs.figures / "curves.png")
+        # Not the pictures that a user has put beside them, which are not ours to upload.
+        figures = [run.figures / figure.name for figure in sorted(outputs.figures.glob("*.png"))]
+        Ledger(run.path, "outputs").publish(staged)
 
     sets = context.data.item_sets(evaluation)
     counts = {name: {"used": items.used, "available": items.size} for name, items in sets.items()}
-    described = {"eval_limit": context.data.eval_limit, "items": counts, "caveats": scores.caveats, **scores.notes}
+    caveats = [*context.data.holdout.notes, *scores.caveats]
+    described = {"eval_limit": context.data.eval_limit, "items": counts, "caveats": caveats, **scores.notes}
     with context.stop.deferred():
         context.record.finish(metrics, described)
-        context.tracker.log_results(metrics, sorted(run.figures.glob("*.png")), outputs.tables)
-        for saved_items in run.checkpoints.glob("items-*"):
+        context.tracker.log_results(metrics, figures, outputs.tables)
+        for saved_items in run.checkpoints.glob("items-[0-9]*"):
             shutil.rmtree(saved_items, ignore_errors=True)
-        for folder in (run.checkpoints, run.figures, run.artifacts):
-            # Succeeds only where the run had nothing to put there.
-            with suppress(OSError):
-                folder.rmdir()
+        # Succeeds only if the run had nothing to put there.
+        with suppress(OSError):
+            run.checkpoints.rmdir()

@@ -6,7 +6,6 @@ from contextlib import ExitStack, suppress
 
 from paperrun.common.errors import InputError, Interrupted, PaperrunError, first_line
 from paperrun.runner.config import preflight, schema
-from paperrun.runner.config.targets import instantiate
 from paperrun.runner.jobs.job import Job, Outcome
 from paperrun.runner.loop.context import RunContext
 from paperrun.runner.loop.stages import run_stages
@@ -56,6 +55,7 @@ class _Attempt:
         run = RunDirectory(self.directory)
 
         def open_record() -> None:
+            run.refuse_links()
             held.enter_context(exclusive(run.path))
             self.record = RunRecord(job, run)
             self.tracker = make_tracker(options.logger)
@@ -66,11 +66,8 @@ class _Attempt:
             "%s on %s (%s, scale=%s, seed=%d) in %s",
             *(options.method.name, options.data.name, options.stage, options.scale, options.seed, run.path),
         )
-        data = instantiate(job.config, "data")
         show_bar = ranks.is_first and not job.prefix
-        run_stages(
-            RunContext(options, run, data, resolved, ranks, stop, self.tracker, self.record, show_bar), job.config
-        )
+        run_stages(RunContext(options, run, resolved, ranks, stop, self.tracker, self.record, show_bar), job.config)
         ranks.disconnect()
 
     def outcome_of(self, error: BaseException, stop: StopRequest) -> Outcome:
@@ -78,7 +75,9 @@ class _Attempt:
             if self.record.run.read_result()["status"] == "finished":
                 return Outcome("finished", 0, self.directory)
         if isinstance(error, PaperrunError):
-            return Outcome("failed", error.exit_status, self.directory, redact(str(error)))
+            return Outcome(
+                "failed", error.exit_status, self.directory, redact(str(error)), would_recur=error.would_recur
+            )
         if isinstance(error, Interrupted) or stop.signal_number:
             # After a signal, another error is its echo: a peer rank or a loader worker has gone.
             stopped = error if isinstance(error, Interrupted) else Interrupted(stop.signal_number)

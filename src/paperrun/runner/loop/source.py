@@ -5,9 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from paperrun.common.errors import InputError
 from paperrun.common.files import file_digest
+from paperrun.data.holdout import Keys
 from paperrun.runner.loop import checkpoints
+from paperrun.store.inputs import code_digests
 from paperrun.store.run import RunDirectory
 
 log = logging.getLogger(__name__)
@@ -20,6 +24,7 @@ class Source:
         self.provenance: dict[str, Any] = self.result.get("provenance", {})
         # {pretrained model: the revision that the weights belong to}
         self.models: dict[str, str] = self.provenance.get("models", {})
+        self.fingerprint: str | None = self.provenance.get("data", {}).get("fingerprint")
 
     def read_weights(self) -> checkpoints.Checkpoint | None:
         """Those that it was evaluated with, or None if it trained nothing."""
@@ -45,4 +50,18 @@ class Source:
     def description(self) -> dict[str, Any]:
         """For provenance."""
         path = self.run.best_checkpoint
-        return {"path": str(self.run.path), "digest": file_digest(path)[:16] if path.exists() else None}
+        return {
+            "path": str(self.run.path),
+            "digest": file_digest(path)[:16] if path.exists() else None,
+            "fingerprint": self.fingerprint,
+            "code": code_digests(self.provenance, "method"),
+        }
+
+    def seen_rows(self) -> Keys | None:
+        """The content keys of the rows that its weights were trained or chosen on, if it has a record of them."""
+        if not self.run.seen_rows_file.exists():
+            return None
+        try:
+            return np.load(self.run.seen_rows_file, allow_pickle=False)
+        except (OSError, ValueError, EOFError) as error:
+            raise InputError(f"{self.run.seen_rows_file} is damaged. Restore it from a backup.") from error

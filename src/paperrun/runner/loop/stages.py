@@ -7,15 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from paperrun.common.errors import InputError
-from paperrun.common.seeding import reseed
-from paperrun.data.base import BatchPlan
 from paperrun.data.sourcing import pretrained
 from paperrun.runner.base import Method
 from paperrun.runner.config.preflight import trains
-from paperrun.runner.config.targets import instantiate
 from paperrun.runner.loop import checkpoints
 from paperrun.runner.loop.context import RunContext
 from paperrun.runner.loop.evaluation import evaluate
+from paperrun.runner.loop.preparation import build, prepare, save_seen_rows
 from paperrun.runner.loop.source import Source
 from paperrun.runner.loop.training import Start, fit
 from paperrun.runner.records import provenance
@@ -31,10 +29,8 @@ def run_stages(context: RunContext, config: Config) -> None:
     stored = ranks.on_first(lambda: record.provenance if record else {})
 
     with pretrained.recording((source.models if source else {}) | stored.get("models", {})) as models:
-        method = _prepare(context, config, source)
+        method = prepare(context, config, source)
         steps = _budget(context) if options.stage == "fit" and trains(method) else 0
-        if source:
-            source.check_models(models)
         inputs = {
             "data": dataclasses.asdict(context.data.facts),
             "models": dict(models),
@@ -46,6 +42,8 @@ def run_stages(context: RunContext, config: Config) -> None:
             return
         start = _take_up(method, run, stored) if steps else Start()
         ranks.on_first(lambda: _begin(context, inputs, method.step))
+        if steps:
+            ranks.on_first(lambda: save_seen_rows(context, source))
         if trains(method) and options.stage != "fit" and source is None:
             log.info("No from_run was given, so the model is used as it is before any training.")
 
@@ -56,37 +54,10 @@ def run_stages(context: RunContext, config: Config) -> None:
                 fit(context, method, start)
             # A fresh, unsharded module: the same path whether or not the run was stopped in between.
             del method, start
-            method = _build(context, config)
+            method = build(context, config)
             method.total_steps = steps
             validation = _restore_best(method, run)
         evaluate(context, method, "predict" if options.stage == "predict" else "test", validation)
-
-
-def _prepare(context: RunContext, config: Config, source: Source | None) -> Method:
-    """Load the data, and build the method on it with the weights of `source`."""
-    options, data, ranks = context.options, context.data, context.ranks
-    data.plan = BatchPlan(seed=options.seed, rank=ranks.rank, world_size=ranks.size)
-    data.load(options.stage)
-    checkpoint = source.read_weights() if source else None
-    if checkpoint:
-        data.restore_fitted(checkpoint)
-    method = _build(context, config)
-    if source and checkpoint:
-        checkpoints.restore_weights(method, checkpoint, source.run.best_checkpoint)
-    if options.stage in method.needs_weights_for and not method.is_trained:
-        raise InputError(
-            f"stage={options.stage} of method={options.method.name} needs a trained model. Add from_run=DIR."
-        )
-    return method
-
-
-def _build(context: RunContext, config: Config) -> Method:
-    reseed(context.options.seed, "build")
-    method: Method = instantiate(config, "method")
-    method.seed, method.ranks = context.options.seed, context.ranks
-    method.build(context.data)
-    # Before any weights are loaded, which would otherwise be rounded to float32 on the way in.
-    return method.double() if context.hardware.precision == "64-true" else method
 
 
 def _budget(context: RunContext) -> int:

@@ -7,16 +7,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from paperrun.common.errors import PaperrunError
+from paperrun.common.errors import Diverged
 from paperrun.runner.processes.ranks import Ranks
 
 
-class Diverged(PaperrunError):
-    def __init__(self, what: str, step: int) -> None:
-        super().__init__(f"{what} not finite at step {step}. Lower the learning rate, or check the data.")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return PaperrunError, self.args
+def diverged(what: str, step: int) -> Diverged:
+    return Diverged(f"{what} not finite at step {step}. Start a new run with a lower learning rate, or check the data.")
 
 
 class StepMetrics:
@@ -45,7 +41,7 @@ class StepMetrics:
         if self._losses:
             finite = self.ranks.mean(torch.stack(self._losses).double().cpu()).isfinite().tolist()
             if not all(finite):
-                raise Diverged("The loss is", self._loss_steps[finite.index(False)])
+                raise diverged("The loss is", self._loss_steps[finite.index(False)])
         self._losses = []
         self._loss_steps = []
 

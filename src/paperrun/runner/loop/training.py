@@ -22,7 +22,7 @@ from paperrun.runner.loop import checkpoints
 from paperrun.runner.loop.context import RunContext
 from paperrun.runner.loop.items import ItemCollector, named_metrics
 from paperrun.runner.loop.progress import Progress
-from paperrun.runner.loop.step_metrics import Diverged, StepMetrics
+from paperrun.runner.loop.step_metrics import StepMetrics, diverged
 from paperrun.runner.processes.hardware import make_trainer
 from paperrun.store.curves import CurveWriter
 
@@ -159,7 +159,7 @@ class _TrainingLoop(Callback):
         if monitor not in scores:
             raise InputError(f"monitor={monitor} is not computed in validation. Choose from: {', '.join(scores)}.")
         if not math.isfinite(scores[monitor]):
-            raise Diverged(f"{monitor} is", self.method.step)
+            raise diverged(f"{monitor} is", self.method.step)
         best = self.start.best
         is_better = not best or self.options.monitor_sign * (scores[monitor] - best[monitor]) > 0
         if is_better and not trainer.sanity_checking:
@@ -197,7 +197,7 @@ class _TrainingLoop(Callback):
         for name, parameter in self.method.named_parameters():
             stored = checkpoint["state_dict"].get(name)
             if parameter.requires_grad and stored is not None and not torch.isfinite(stored.sum(dtype=torch.float64)):
-                raise Diverged(f"The weight {name} is", self.method.step)
+                raise diverged(f"The weight {name} is", self.method.step)
 
     def _save_best(self, scores: dict[str, float]) -> None:
         self.metrics.check_losses()

@@ -13,6 +13,20 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _visible_devices(gpus: Sequence[int]) -> list[str]:
+    """`gpus` count among the devices that this process was given, as torch counts them."""
+    inherited = os.environ.get("CUDA_VISIBLE_DEVICES")
+    if inherited is None:
+        return list(map(str, gpus))
+    given = [device.strip() for device in inherited.split(",") if device.strip() not in ("", "-1")]
+    if outside := [number for number in gpus if number >= len(given)]:
+        raise InputError(
+            f"sweep.gpus has {outside[0]}, but CUDA_VISIBLE_DEVICES={inherited} gives this process {len(given)} GPUs, "
+            "which sweep.gpus counts from 0."
+        )
+    return [given[number] for number in gpus]
+
+
 def run_locally(
     jobs: Sequence[tuple[Job, int]],
     on_outcome: Callable[[Job, Outcome], None],
@@ -27,8 +41,8 @@ def run_locally(
     if gpus and (widest := max(processes for _, processes in jobs)) > len(gpus):
         raise InputError(f"A job needs {widest} GPUs, and sweep.gpus lists {len(gpus)}. Lower trainer.devices.")
     waiting = list(jobs)
-    free = list(gpus or [])
-    running: dict[RunningJob, list[int]] = {}
+    free = _visible_devices(gpus or [])
+    running: dict[RunningJob, list[str]] = {}
 
     def has_room(processes: int) -> bool:
         return len(free) >= processes if gpus else len(running) < workers
@@ -40,7 +54,7 @@ def run_locally(
                 while waiting and not stop.signal_number and has_room(waiting[0][1]):
                     job, processes = waiting.pop(0)
                     taken, free[:] = free[:processes], free[processes:]
-                    environment = {"CUDA_VISIBLE_DEVICES": ",".join(map(str, taken))} if gpus else {}
+                    environment = {"CUDA_VISIBLE_DEVICES": ",".join(taken)} if gpus else {}
                     running[RunningJob(job, processes, environment)] = taken
                 if stop.signal_number and not is_stopping:
                     is_stopping = True

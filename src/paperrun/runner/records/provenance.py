@@ -17,6 +17,7 @@ _LIBRARIES = (
     *("paperrun", "torch", "lightning", "hydra-core", "numpy", "scipy", "scikit-learn", "pandas"),
     *("transformers", "peft", "datasets", "torch-geometric", "pot", "wandb"),
 )
+_NO_COMMIT = {"commit": None, "dirty": None}
 
 
 def now() -> str:
@@ -33,20 +34,23 @@ def versions() -> dict[str, str]:
     return found
 
 
-def git_state() -> dict[str, Any]:
-    """The commit of paperrun's checkout. An installed copy has none, whatever repository surrounds it."""
+def paperrun_git_state() -> dict[str, Any]:
+    """An installed copy has no commit, whatever repository surrounds it."""
     checkout = Path(__file__).resolve().parents[4]
+    return git_state(checkout) if (checkout / ".git").exists() else dict(_NO_COMMIT)
+
+
+def git_state(folder: Path) -> dict[str, Any]:
+    """Of the repository that holds `folder`."""
 
     def git(*arguments: str) -> str:
-        command = ["git", "--no-optional-locks", "-C", str(checkout), *arguments]
+        command = ["git", "--no-optional-locks", "-C", str(folder), *arguments]
         return subprocess.run(command, capture_output=True, text=True, check=True, timeout=10).stdout.strip()
 
     try:
-        if (checkout / ".git").exists():
-            return {"commit": git("rev-parse", "HEAD"), "dirty": bool(git("status", "--porcelain"))}
+        return {"commit": git("rev-parse", "HEAD"), "dirty": bool(git("status", "--porcelain"))}
     except (OSError, subprocess.SubprocessError):
-        pass
-    return {"commit": None, "dirty": None}
+        return dict(_NO_COMMIT)
 
 
 def processor_name() -> str:

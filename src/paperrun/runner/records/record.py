@@ -11,6 +11,7 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import remove_partials, writing_to
 from paperrun.runner.jobs.job import Job
 from paperrun.runner.records import provenance
+from paperrun.runner.records.code import code_facts
 from paperrun.runner.records.secrets import redact
 from paperrun.store.identity import describe_differences, differences
 from paperrun.store.lock import LOCK_FILE
@@ -84,7 +85,12 @@ class RunRecord:
         return self.result["status"] == "finished" and steps == self.provenance["steps"]
 
     def begin(self, inputs: Mapping[str, Any], machine: Mapping[str, Any], from_step: int) -> None:
-        code = {"versions": provenance.versions(), "git": provenance.git_state(), "hardware": machine}
+        code = {
+            "versions": provenance.versions(),
+            "git": provenance.paperrun_git_state(),
+            "code": code_facts(self.job.config),
+            "hardware": machine,
+        }
         if self.had_begun:
             # Before the config changes, so that no kill leaves a larger budget marked as finished.
             self.save("running")

@@ -1,0 +1,104 @@
+"""Loads a run's data, and builds its method on it with the weights of `from_run`."""
+
+import functools
+from contextlib import suppress
+
+import numpy as np
+
+from paperrun.common.errors import InputError
+from paperrun.common.files import atomic_file
+from paperrun.common.seeding import reseed
+from paperrun.data.base import BatchPlan, DataModule
+from paperrun.data.holdout import Holdout, Keys
+from paperrun.data.sourcing import pretrained
+from paperrun.runner.base import Method
+from paperrun.runner.config.targets import instantiate
+from paperrun.runner.loop import checkpoints
+from paperrun.runner.loop.context import RunContext
+from paperrun.runner.loop.source import Source
+from paperrun.store.identity import Config, flatten, is_path
+
+
+def prepare(context: RunContext, config: Config, source: Source | None) -> Method:
+    """Stored weights keep their splits on the data that they were trained on. On any other, they meet unseen rows."""
+    options, repeats = context.options, context.options.data.repeats
+    weights = source.read_weights() if source else None
+    load_and_build = functools.partial(_load_and_build, context, config, source, weights)
+    if source is None or weights is None or options.stage == "predict":
+        return load_and_build(Holdout(repeats))
+    if source.result.get("data") == options.data.name:
+        # Only its content tells a file that has moved from a new one, which may be too small to split.
+        with suppress(InputError):
+            method = load_and_build(Holdout(repeats))
+            if context.data.facts.fingerprint == source.fingerprint:
+                return method
+            del method
+    seen_before = functools.cache(lambda: _seen_by(source, config))
+    return load_and_build(Holdout(None if repeats == "unchecked" else repeats, options.stage == "test", seen_before))
+
+
+def _load_and_build(
+    context: RunContext, config: Config, source: Source | None, weights: checkpoints.Checkpoint | None, holdout: Holdout
+) -> Method:
+    options, ranks = context.options, context.ranks
+    data = context.data = instantiate(config, "data")
+    data.plan = BatchPlan(seed=options.seed, rank=ranks.rank, world_size=ranks.size)
+    data.holdout = holdout
+    data.load(options.stage)
+    if weights:
+        data.restore_fitted(weights)
+    method = build(context, config)
+    if source:
+        source.check_models(pretrained.revisions_used())
+    if source and weights:
+        checkpoints.restore_weights(method, weights, source.run.best_checkpoint)
+    if options.stage in method.needs_weights_for and not method.is_trained:
+        raise InputError(
+            f"stage={options.stage} of method={options.method.name} needs a trained model. Add from_run=DIR."
+        )
+    return method
+
+
+def build(context: RunContext, config: Config) -> Method:
+    reseed(context.options.seed, "build")
+    method: Method = instantiate(config, "method")
+    method.seed = context.options.seed
+    method.ranks = context.ranks
+    method.build(context.data)
+    # Before any weights are loaded, which would otherwise be rounded to float32 on the way in.
+    return method.double() if context.hardware.precision == "64-true" else method
+
+
+def _seen_by(source: Source, config: Config) -> Keys | None:
+    """From its record, or else from its files, if they are still as it read them."""
+    if (seen := source.seen_rows()) is not None:
+        return seen
+    stored = source.run.read_config()
+    paths = {key: value for key, value in flatten(stored["data"]).items() if is_path(key)}
+    # The stored section is instantiated, so it must name no other code or source than the one that was checked.
+    if not stored["data"].get("path") or _reach(stored) != _reach(config):
+        return None
+    data: DataModule = instantiate(stored, "data")
+    data.holdout = Holdout(stored["data"]["repeats"])
+    with suppress(InputError):
+        data.load("fit")
+        if data.facts.fingerprint == source.fingerprint:
+            return data.holdout.seen
+    if paths.items() <= flatten(config["data"]).items():
+        raise InputError(
+            f"{stored['data']['path']} has changed since {source.run.path} was trained on it, and that run has no "
+            "record of its rows. Give the unseen rows in a file of their own."
+        )
+    return None
+
+
+def _reach(config: Config) -> dict[str, object]:
+    return {key: value for key, value in flatten(config["data"]).items() if "_target_" in key or "source" in key}
+
+
+def save_seen_rows(context: RunContext, source: Source | None) -> None:
+    """Weights carry what the runs before them saw, too."""
+    records = [context.data.holdout.seen, source.seen_rows() if source else None]
+    if known := [keys for keys in records if keys is not None]:
+        with atomic_file(context.run.seen_rows_file) as file:
+            np.save(file, np.unique(np.concatenate(known)))
