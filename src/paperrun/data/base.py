@@ -64,6 +64,8 @@ class BatchPlan:
     seed: int = 0
     rank: int = 0
     world_size: int = 1
+    # The run's own, for data that a model has to generate.
+    device: torch.device = field(default_factory=lambda: torch.device("cpu"))
     steps: range = range(1)
     # A step's batch is cut into `num_parts` equal parts, of which this process loads `parts`.
     parts: range = range(1)

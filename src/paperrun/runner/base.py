@@ -73,6 +73,8 @@ class Method(LightningModule):
         self.step = 0
         self.total_steps = 0
         self.seed = 0
+        # The id of the sweep, or else of the run: those who may share a cache of a server's replies.
+        self.reply_scope = ""
         # Whether stored weights have been loaded. Set just before `on_load_checkpoint`.
         self.is_trained = False
         # With `parallel: items`, use `ranks.map` to spread a step's work over the processes.

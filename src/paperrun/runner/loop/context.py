@@ -24,5 +24,6 @@ class RunContext:
     # None on ranks other than the first.
     record: RunRecord | None
     show_bar: bool
+    reply_scope: str
     # Set once it is loaded.
     data: DataModule = field(init=False)

@@ -54,20 +54,23 @@ class _Attempt:
         self.directory = ranks.on_first(lambda: job.directory)
         run = RunDirectory(self.directory)
 
-        def open_record() -> None:
+        def open_record() -> str:
             run.refuse_links()
             held.enter_context(exclusive(run.path))
             self.record = RunRecord(job, run)
             self.tracker = make_tracker(options.logger)
+            return job.sweep or self.record.provenance.get("sweep") or self.record.provenance["run_id"]
 
-        ranks.on_first(open_record)
+        scope = ranks.on_first(open_record)
         held.enter_context(logs.to_file(run.log_file if ranks.is_first else None))
         log.info(
             "%s on %s (%s, scale=%s, seed=%d) in %s",
             *(options.method.name, options.data.name, options.stage, options.scale, options.seed, run.path),
         )
         show_bar = ranks.is_first and not job.prefix
-        run_stages(RunContext(options, run, resolved, ranks, stop, self.tracker, self.record, show_bar), job.config)
+        run_stages(
+            RunContext(options, run, resolved, ranks, stop, self.tracker, self.record, show_bar, scope), job.config
+        )
         ranks.disconnect()
 
     def outcome_of(self, error: BaseException, stop: StopRequest) -> Outcome:

@@ -4,6 +4,7 @@ import functools
 from contextlib import suppress
 
 import numpy as np
+import torch
 
 from paperrun.common.errors import InputError
 from paperrun.common.files import atomic_file
@@ -42,7 +43,8 @@ def _load_and_build(
 ) -> Method:
     options, ranks = context.options, context.ranks
     data = context.data = instantiate(config, "data")
-    data.plan = BatchPlan(seed=options.seed, rank=ranks.rank, world_size=ranks.size)
+    device = torch.device("cuda", ranks.local_rank) if context.hardware.gpu else torch.device("cpu")
+    data.plan = BatchPlan(seed=options.seed, rank=ranks.rank, world_size=ranks.size, device=device)
     data.holdout = holdout
     data.load(options.stage)
     if weights:
@@ -64,6 +66,7 @@ def build(context: RunContext, config: Config) -> Method:
     method: Method = instantiate(config, "method")
     method.seed = context.options.seed
     method.ranks = context.ranks
+    method.reply_scope = context.reply_scope
     method.build(context.data)
     # Before any weights are loaded, which would otherwise be rounded to float32 on the way in.
     return method.double() if context.hardware.precision == "64-true" else method
