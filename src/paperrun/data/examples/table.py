@@ -93,7 +93,8 @@ class FeatureTable(ExampleData):
 
     def read_examples(self, stored: Coding | None) -> Examples:
         paths = {"train": self.own_path, **({} if self.has_only_items else self.held_out)}
-        files, roles = own_files(paths, self.read, has_splits=not self.has_only_items), self._roles()
+        files = own_files(paths, self.read, has_splits=not self.has_only_items, holdout=self.holdout)
+        roles = self._roles()
         others = list({column.name: column for column in roles.values()}.values())
         if stored is None:
             numeric, categorical = self._feature_names([file for file, _ in files], others)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from paperrun.common.errors import InputError
 from paperrun.common.files import file_digest
+from paperrun.data.holdout import TRAIN, Holdout
 from paperrun.data.sourcing.sources import Source
 from paperrun.data.splits import SPLIT_NAMES, SPLITS, UNASSIGNED, SplitOptions, shuffle_keys, split_of_file
 from paperrun.data.tables import Column, InputFile, ReadOptions, Rows, find_files, stream_rows
@@ -57,8 +58,15 @@ def load_own(paths: dict[str, str | None], layout: Layout, read: ReadOptions, sp
     return Loaded(_load(files, layout, split), str(paths["train"]))
 
 
-def own_files(paths: dict[str, str | None], read: ReadOptions, *, has_splits: bool) -> list[tuple[InputFile, int]]:
+def own_files(
+    paths: dict[str, str | None], read: ReadOptions, *, has_splits: bool, holdout: Holdout | None = None
+) -> list[tuple[InputFile, int]]:
     """Each file with the split that its option or its name states."""
+    is_unchecked = holdout is not None and holdout.repeats == "unchecked"
+
+    def identity(file: InputFile) -> object:
+        return file.name if is_unchecked else (file.path.resolve(), file.name.removeprefix(str(file.path)))
+
     main = str(paths["train"])
     held_out = [
         (file, SPLITS.index(role))
@@ -67,16 +75,20 @@ def own_files(paths: dict[str, str | None], read: ReadOptions, *, has_splits: bo
         for file in find_files(path, read)
     ]
     # A held-out file may lie in the training folder, or match its glob.
-    taken = {file.name for file, _ in held_out}
-    found = [file for file in find_files(main, read) if file.name not in taken]
+    taken = {identity(file) for file, _ in held_out}
+    found = [file for file in find_files(main, read) if identity(file) not in taken]
     if not found:
         raise InputError("data.path has no files besides those of data.val_path and data.test_path.")
     base = Path(main).expanduser()
     names = [file.name.removeprefix(str(base)) if base.exists() else Path(file.name).name for file in found]
     stated = [split_of_file(name) for name in names]
-    if not has_splits or 0 not in stated or len(set(stated)) == 1:
+    if not has_splits or len(set(stated)) == 1 or (is_unchecked and TRAIN not in stated):
         stated = [UNASSIGNED] * len(found)
-    elif UNASSIGNED in stated and max(stated) > 0:
+    elif min(stated) > TRAIN:
+        if not (holdout and holdout.tests_whole):
+            raise InputError(f"{main} has only validation and test files, which are never trained on. Add others.")
+        stated = [UNASSIGNED] * len(found)
+    elif TRAIN in stated and UNASSIGNED in stated and max(stated) > TRAIN:
         raise InputError(
             f"The files in {main} are named after splits, except {found[stated.index(UNASSIGNED)].name}. "
             "Rename or move it, or give data.path, data.val_path and data.test_path apart."
