@@ -17,7 +17,10 @@ from paperrun.methods.ca2fl.delays import modelled_delays
 from paperrun.methods.ca2fl.partition import PartitionOptions, partition
 from paperrun.parts.vision.classifiers import build_classifier
 
-CONCURRENCY, BUFFER, BATCH, LR = 20, 10, 50, 0.01
+CONCURRENCY = 20
+BUFFER = 10
+BATCH = 50
+LR = 0.01
 RECIPE = LocalOptions(epochs=2, momentum=0.9, weight_decay=1e-4)
 
 
@@ -29,7 +32,9 @@ class PlainSimulator:
     """A copy of the model and a DataLoader for each job, and the mean of the whole cache at each step."""
 
     def __init__(self, network: nn.Module, x: Tensor, y: Tensor, shards: list[Tensor], batch_size: int) -> None:
-        self.network, self.schedule, self.batch_size = network, schedule(len(shards)), batch_size
+        self.network = network
+        self.schedule = schedule(len(shards))
+        self.batch_size = batch_size
         self.sets = [Subset(TensorDataset(x, y), shard.tolist()) for shard in shards]
         self.cache = [[torch.zeros_like(weight) for weight in network.parameters()] for _ in shards]
         self.sent = {job.number: copy.deepcopy(network) for job in self.schedule.in_flight}
@@ -60,11 +65,8 @@ class PlainSimulator:
 
 
 def simulator(network: nn.Module, x: Tensor, y: Tensor, shards: list[Tensor], batch_size: int, rule: str) -> Simulation:
-    # The layout that a run gives its convolutions.
-    layout = torch.channels_last if any(isinstance(layer, nn.Conv2d) for layer in network) else torch.contiguous_format
-
     def fetch(rows: Tensor) -> tuple[Tensor, Tensor]:
-        return x.index_select(0, rows).to(DEVICE).contiguous(memory_format=layout), y.index_select(0, rows).to(DEVICE)
+        return x.index_select(0, rows).to(DEVICE), y.index_select(0, rows).to(DEVICE)
 
     clients = Clients(network, shards, fetch, RECIPE, lr=LR, batch_size=batch_size)
     weights = clients.weights.clone()
@@ -85,7 +87,8 @@ def problem(model: str, rows: int, shape: tuple[int, ...]) -> tuple[nn.Module, T
 def check_that_both_compute_the_same() -> None:
     """With whole shards as batches, as the two shuffle differently."""
     network, *data = problem("mlp", 2000, (12,))
-    plain, ours = PlainSimulator(copy.deepcopy(network), *data, 2000), simulator(network, *data, 2000, "ca2fl")
+    plain = PlainSimulator(copy.deepcopy(network), *data, 2000)
+    ours = simulator(network, *data, 2000, "ca2fl")
     for _ in range(10):
         plain.round()
         ours.advance(BUFFER)
@@ -113,7 +116,8 @@ def compare_rounds(model: str, rows: int, shape: tuple[int, ...], rounds: int, r
 
 def compare_server_steps(size: int = 100_000) -> list[list[str]]:
     """The queue, the arrivals and the step, with clients that do no work."""
-    result, rivals = Trained(torch.randn(size, device=DEVICE)), {}
+    result = Trained(torch.randn(size, device=DEVICE))
+    rivals = {}
     for count in (100, 1000):
         for bits in (None, 4):
             server = CalibratedServer(torch.zeros(size, device=DEVICE), num_clients=count, buffer=BUFFER, bits=bits)

@@ -8,7 +8,12 @@ from benchmarks.measure import DEVICE, aim, median_seconds, show
 from paperrun.methods.chameleon.recipe import Recipe
 from paperrun.methods.chameleon.training import Member, Training
 
-POOL, MODELS, ENSEMBLE, BATCH, CLASSES, EPOCHS = 4000, 16, 8, 128, 10, 3
+POOL = 4000
+MODELS = 16
+ENSEMBLE = 8
+BATCH = 128
+CLASSES = 10
+EPOCHS = 3
 
 
 def compare(features: int, hidden: int) -> list[str]:

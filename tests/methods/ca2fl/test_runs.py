@@ -17,11 +17,6 @@ from tests.data.graphs.loading import load
 SMOKE = ("method=ca2fl", "scale=smoke")
 
 
-@pytest.fixture
-def no_figures(monkeypatch):
-    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
-
-
 def table_in(directory, name):
     return pd.read_csv(Path(directory) / "artifacts" / f"{name}.csv", keep_default_na=False, dtype={"item": str})
 
@@ -57,7 +52,7 @@ def test_it_learns_digits_and_its_files_agree_with_its_metrics(paperrun):
     assert network(load("digits").tensors("test")[0]).argmax(1).tolist() == predictions["predicted"].tolist()
 
 
-def test_baselines_share_the_partition_the_first_weights_and_the_schedule(paperrun, no_figures):
+def test_baselines_share_the_partition_the_first_weights_and_the_schedule(paperrun):
     states = {}
     for method in ("ca2fl", "fedbuff", "fedasync", "fedavg"):
         paperrun(f"method={method}", "scale=smoke", "trainer.max_steps=1", f"hydra.run.dir={method}")
@@ -69,8 +64,8 @@ def test_baselines_share_the_partition_the_first_weights_and_the_schedule(paperr
     assert "resume_state" not in checkpoint_of("ca2fl", "best")
 
 
-def test_an_extended_run_with_batch_norm_and_a_packed_cache_equals_a_longer_one(paperrun, no_figures):
-    options = (*SMOKE, "method.model=resnet18", "method.cache_bits=8", "method.partition.max_rows=60")
+def test_an_extended_run_with_batch_norm_and_a_packed_cache_equals_a_longer_one(paperrun):
+    options = (*SMOKE, "method.model=resnet18", "method.cache_bits=8", "method.partition.max_rows=24")
     paperrun(*options, "hydra.run.dir=whole")
     paperrun(*options, "trainer.max_steps=2", "hydra.run.dir=halves")
     paperrun("resume=halves", "trainer.max_steps=4")
@@ -80,7 +75,7 @@ def test_an_extended_run_with_batch_norm_and_a_packed_cache_equals_a_longer_one(
     assert result_of("warm")["metrics"]["test/client_updates"] == 2
 
 
-def test_a_table_with_its_own_clients_and_their_delays(paperrun, no_figures):
+def test_a_table_with_its_own_clients_and_their_delays(paperrun):
     sites = ["=north", "south", "east"]
     rows = [{"size": n, "colour": "rg"[n % 2], "client": sites[n % 3], "label": "ab"[n % 2]} for n in range(60)]
     pd.DataFrame(rows).to_csv("own.csv", index=False)
@@ -100,6 +95,19 @@ def test_a_table_with_its_own_clients_and_their_delays(paperrun, no_figures):
     assert table_in("new", "predictions")[["item", "predicted"]].to_numpy().tolist() == [["x", "b"], ["y", "a"]]
 
 
+def test_a_run_on_one_kind_of_data_is_refused_on_another(paperrun):
+    rows = [{"text": f"word {n % 4}", "size": n, "label": "ab"[n % 2]} for n in range(40)]
+    pd.DataFrame(rows).to_csv("rows.csv", index=False)
+    short = ("trainer.max_steps=1", "data.path=rows.csv")
+    text = ("data=labelled_text_file", "method.model=tiny-random-bert")
+    table = ("data=table_file", "method.model=mlp")
+    paperrun(*SMOKE, *short, *text, "hydra.run.dir=text")
+    paperrun(*SMOKE, *short, *table, "hydra.run.dir=table")
+    assert "not trained on images or a table" in paperrun("from_run=text", *table, *short, status=2).output
+    assert "this data is text" in paperrun("from_run=table", *text, *short, status=2).output
+    assert "Add from_run=DIR" in paperrun(*SMOKE, *short, *text, "stage=predict", status=2).output
+
+
 def test_grouping_texts_by_length_changes_no_logit():
     model, _ = language_models.load_classifier("tiny-random-bert", ["a", "b"])
     network = TextClassifier(model.double(), language_models.load_tokenizer("tiny-random-bert"), 32)
@@ -107,7 +115,7 @@ def test_grouping_texts_by_length_changes_no_logit():
     torch.testing.assert_close(network(texts), torch.cat([network([pair]) for pair in texts]), rtol=0, atol=1e-12)
 
 
-def test_lora_on_pairs_exchanges_only_adapters_and_new_layers_and_exports_a_working_model(paperrun, no_figures):
+def test_lora_on_pairs_exchanges_only_adapters_and_new_layers_and_exports_a_working_model(paperrun):
     encoder = language_models.load_encoder("tiny-random-bert")
     encoder.pooler = None
     # At BERT's first weights the [CLS] state hardly depends on the text, as it does after pretraining.
@@ -153,7 +161,7 @@ def test_mistakes_are_explained(paperrun, arguments, message):
     assert message in paperrun(*SMOKE, *arguments, status=2).output
 
 
-def test_real_sentences(paperrun, shared, no_figures):
+def test_real_sentences(paperrun, shared):
     paperrun(*SMOKE, "data=sst2", "method.lora.rank=0", "trainer.max_steps=1", "hydra.run.dir=run")
     assert result_of("run")["provenance"]["data"]["sizes"]["test"] == 872
     assert set(table_in("run", "predictions")["label"]) == {"negative", "positive"}

@@ -24,7 +24,6 @@ from paperrun.methods.ca2fl import (
 )
 from paperrun.methods.ca2fl.clients import Clients, LocalOptions
 from paperrun.methods.ca2fl.delays import modelled_delays, read_trace, replayed_delays
-from paperrun.methods.ca2fl.gradients import is_plain_mlp
 from paperrun.methods.ca2fl.partition import PartitionOptions, partition
 from paperrun.parts.vision.classifiers import build_classifier
 
@@ -220,7 +219,6 @@ def test_local_training_is_torchs_own_and_leaves_no_trace_on_the_next_job(model,
     options = LocalOptions(optimizer=optimizer, epochs=2, momentum=0.9, weight_decay=0.1, proximal=0.3)
     clients, twin, batches = local_training(model, options, rows=14)
     trained, again = run_job(clients, 2)
-    assert is_plain_mlp(twin) == (model == "mlp")
     assert [len(y) for _, y in batches] == [8, 6] * 4
     assert not torch.equal(batches[0][0], batches[2][0])
     assert torch.equal(trained.weights, again.weights)

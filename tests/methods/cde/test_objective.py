@@ -9,7 +9,6 @@ import torch
 from scipy import optimize, stats
 
 from paperrun.methods.cde import Learner, Settings, Stream, divergence, unseen_actions
-from paperrun.methods.cde.networks import Critic
 from paperrun.methods.cde.objective import Minibatch
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
@@ -20,10 +19,12 @@ SCALARS = {"eta_v": "eta_v", "eta_e": "eta_e", "log_entropy_coef": "log_temperat
 
 def prepared(case, **changes):
     """The learner, and its arguments with the successful rows first."""
-    given, rows = case["settings"], {name: double(own) for name, own in case["batch"].items()}
+    given, rows = case["settings"], {name: double(values) for name, values in case["batch"].items()}
     extraction = "projection" if given["extraction"] == "info_proj" else "weighted_bc"
     learner = Learner(3, 2, 4, Settings(alpha=given["alpha"], zeta=given["zeta"], extraction=extraction, **changes))
-    state = {f"{net}.{name}": double(own) for net, layers in case["weights"].items() for name, own in layers.items()}
+    state = {
+        f"{net}.{name}": double(values) for net, layers in case["weights"].items() for name, values in layers.items()
+    }
     learner.double().load_state_dict(
         state | {ours: double(given[name]) for name, ours in SCALARS.items()}, strict=False
     )
@@ -77,20 +78,22 @@ def test_a_critic_of_q_is_one_of_the_advantage_when_values_are_constant():
 def test_fitting_the_proposal_weighs_the_unseen_actions_likelihood():
     plain, arguments = prepared(REFERENCE["steps"][0])
     batch, unseen = arguments["batch"], arguments["unseen"]
-    on_unseen = [plain(**arguments | {"batch": batch._replace(actions=own)})["behaviour"] for own in unseen]
+    on_unseen = [plain(**arguments | {"batch": batch._replace(actions=actions)})["behaviour"] for actions in unseen]
     mixed = prepared(REFERENCE["steps"][0], behaviour_fits="proposal")[0](**arguments)["behaviour"]
     close(mixed, 0.9 * plain(**arguments)["behaviour"] + 0.1 * torch.stack(on_unseen).mean())
 
 
-@pytest.mark.parametrize("cap", [-10.0, 0.0, 10.0])
-def test_the_sparse_backward_pass_equals_autograd(cap):
-    torch.manual_seed(0)
-    critic, x = Critic(3, 8).double(), torch.randn(50, 3).double()
-    caps = critic(x).detach().median().expand(50) + cap
-    sparse, plain = critic.squared_excess(x, caps), (critic(x) - caps).relu().square().sum()
-    close(sparse, plain)
-    close(*(torch.autograd.grad(3 * loss, critic.parameters()) for loss in (sparse, plain)))
-    assert (sparse == 0) == (cap > 0)
+def test_unseen_actions_cost_nothing_exactly_while_their_ratio_is_below_the_cap():
+    learner, arguments = prepared(REFERENCE["steps"][0])
+    batch, unseen = arguments["batch"], arguments["unseen"]
+    pairs = torch.cat([batch.states.expand(len(unseen), -1, -1), unseen], 2)
+    settings = learner.settings
+    eta_at_cap = learner.advantage(pairs).max().item() - settings.alpha * divergence.slope(settings.epsilon)
+    losses = []
+    for above in (1.0, 1e-6, -0.01):
+        learner.eta_e.data.fill_(eta_at_cap + above)
+        losses.append(learner(**arguments)["advantage"])
+    assert losses[0] == losses[1] < losses[2]
 
 
 @pytest.mark.parametrize("action", [-1.0, 0.3, 0.95])
@@ -137,7 +140,7 @@ def test_the_value_loss_is_the_dual_of_the_regularised_flow_problem():
 
 
 def test_transitions_match_the_reference():
-    case = {name: np.array(own) for name, own in REFERENCE["transitions"].items()}
+    case = {name: np.array(values) for name, values in REFERENCE["transitions"].items()}
     rows = np.arange(60.0)[:, None]
     found = Stream(rows, rows, case["rewards"], case["terminals"] > 0, case["timeouts"] > 0).transitions()
     assert (

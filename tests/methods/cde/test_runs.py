@@ -6,12 +6,15 @@ import pandas as pd
 import pytest
 import torch
 
+from paperrun.common.errors import InputError
 from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.data.tables import ReadOptions
 from paperrun.methods.cde import files, load_policy
 from paperrun.methods.cde.mazes import Maze, reference_returns, wander
 from paperrun.methods.cde.simulators import GymSimulator, import_environments
+from paperrun.runner.config import preflight
 from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
 
 SMOKE = ("scale=smoke", "hydra.run.dir=run")
 OWN = ("data=transitions_file", "data.path=log.npz")
@@ -40,7 +43,9 @@ def test_balls_move_as_in_gymnasium(maze):
     Path(environment.tmp_xml_file_path).unlink()
     start, pending = environment.reset(seed=0)[0]["observation"], iter(actions)
     states = maze.roll_out(lambda _: next(pending)[None], start[None], len(actions))[0]
-    np.testing.assert_allclose(states[1:], [environment.step(own)[0]["observation"] for own in actions], atol=1e-6)
+    np.testing.assert_allclose(
+        states[1:], [environment.step(action)[0]["observation"] for action in actions], atol=1e-6
+    )
     mass = 4 * np.pi / 3
     np.testing.assert_allclose(states[1, 2:], (mass * start[2:] + actions[0]) / (mass + 0.01), atol=1e-7)
 
@@ -64,7 +69,7 @@ def test_batched_episodes_equal_single_ones():
 
 def test_every_named_set_has_an_environment():
     catalog = Catalog()
-    for name in {catalog.read("data", own).get("env") for own in catalog.data_of_kinds(["transitions"])} - {None}:
+    for name in {catalog.read("data", data).get("env") for data in catalog.data_of_kinds(["transitions"])} - {None}:
         assert GymSimulator(lambda name=name: import_environments().make(name), name, None).observation_size > 10
 
 
@@ -81,7 +86,11 @@ def test_the_policy_rests_in_the_warm_up_and_the_critics_after_it_if_asked(paper
         states[steps] = checkpoint_of(str(steps))["state_dict"]
 
     def changed(first, second):
-        return {name.split(".")[1] for name, own in states[first].items() if not torch.equal(own, states[second][name])}
+        return {
+            name.split(".")[1]
+            for name, weight in states[first].items()
+            if not torch.equal(weight, states[second][name])
+        }
 
     assert changed(1, 2) == {"value", "advantage", "behaviour", "eta_v", "eta_e"}
     assert changed(2, 4) == {"policy", "log_temperature"}
@@ -102,6 +111,7 @@ def bandit():
     return arrays
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "setting",
     [
@@ -122,6 +132,19 @@ def test_the_exported_policy_solves_a_bandit_without_a_simulator(paperrun, bandi
     assert pd.read_csv("new/artifacts/actions.csv")["action_0"].tolist() == pytest.approx(actions[:, 0])
 
 
+def test_predict_acts_as_the_exported_policy_on_observations_of_its_size(paperrun, bandit):
+    np.savez("log.npz", **bandit | {"actions": np.repeat(bandit["actions"], 2, 1)})
+    np.save("new.npy", [[90], [110]])
+    np.save("wide.npy", [[90, 0]])
+    trained = ("method=cde", *OWN, "data.action_range=[-4,4]", *SMOKE)
+    paperrun(*trained)
+    paperrun("from_run=run", "stage=predict", "data.path=new.npy", "hydra.run.dir=new")
+    actions = load_policy("run/artifacts/policy.safetensors").act([[90], [110]])
+    np.testing.assert_allclose(pd.read_csv("new/artifacts/actions.csv")[["action_0", "action_1"]], actions, rtol=1e-6)
+    assert "of 1 numbers" in paperrun("from_run=run", "stage=predict", "data.path=wide.npy", status=2).output
+    assert "from_run=DIR" in paperrun(*trained, "stage=predict", "hydra.run.dir=bare", status=2).output
+
+
 def test_one_stream_as_hdf5_and_as_minari(paperrun, walk, monkeypatch, tmp_path):
     import minari
     from gymnasium.spaces import Box
@@ -132,8 +155,8 @@ def test_one_stream_as_hdf5_and_as_minari(paperrun, walk, monkeypatch, tmp_path)
         EpisodeBuffer(
             observations=walk.observations[start : start + length + 1],
             **{
-                name: own[start : start + length]
-                for name, own in (
+                name: array[start : start + length]
+                for name, array in (
                     ("actions", walk.actions),
                     ("rewards", walk.rewards),
                     ("terminations", walk.terminals),
@@ -163,7 +186,9 @@ def test_minari_brings_its_environment_goal_and_references(paperrun, monkeypatch
         import_environments().make("PointMaze_UMaze-v3", max_episode_steps=5),
         np.random.default_rng(0),
     )
-    observations = {name: random.normal(size=(21, *own.shape)) for name, own in environment.observation_space.items()}
+    observations = {
+        name: random.normal(size=(21, *space.shape)) for name, space in environment.observation_space.items()
+    }
     flags = {"terminations": np.zeros(20, bool), "truncations": np.arange(20) == 19}
     episode = EpisodeBuffer(
         observations=observations, actions=random.uniform(-1, 1, (20, 2)), rewards=random.random(20), **flags
@@ -208,6 +233,22 @@ def test_sparse_rewards_in_an_environment_report_success(paperrun):
     assert result["metrics"]["test/success"] == (returns > 20).mean()
 
 
+@pytest.fixture(scope="module")
+def refusal():
+    """What is said of the file in the test's folder. One composed config serves every case."""
+    config = Composer(Catalog()).config(["method=cde", *OWN, "data.action_range=[-4,4]", "scale=smoke"])
+
+    def message():
+        method, data = preflight.construct(config)
+        data.path = "log.npz"
+        with pytest.raises(InputError) as caught:  # noqa: PT012
+            data.load("fit")
+            method.build(data)
+        return str(caught.value)
+
+    return message
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
@@ -223,9 +264,9 @@ def test_sparse_rewards_in_an_environment_report_success(paperrun):
         ({"terminals": np.zeros(2000), "timeouts": np.ones(2000)}, "needs next_observations"),
     ],
 )
-def test_bad_files_are_explained(paperrun, bandit, change, words):
-    np.savez("log.npz", **{name: own for name, own in (bandit | change).items() if own is not None})
-    assert words in paperrun("method=cde", *OWN, "data.action_range=[-4,4]", *SMOKE, status=2).output
+def test_bad_files_are_explained(refusal, bandit, change, words):
+    np.savez("log.npz", **{name: array for name, array in (bandit | change).items() if array is not None})
+    assert words in refusal()
 
 
 @pytest.mark.parametrize(
@@ -237,7 +278,8 @@ def test_unfit_environments_are_explained(paperrun, bandit, name, words):
 
 @pytest.mark.parametrize("suffix", ["npz", "hdf5"])
 @pytest.mark.parametrize("kept", [0, 3, 200])
-def test_cut_files_are_explained(paperrun, bandit, suffix, kept):
+def test_cut_files_are_explained(bandit, suffix, kept):
     save_hdf5("log.hdf5", bandit)
     Path(f"cut.{suffix}").write_bytes(Path(f"log.{suffix}").read_bytes()[:kept])
-    assert f"cut.{suffix}" in paperrun("method=bc", *OWN, f"data.path=cut.{suffix}", *SMOKE, status=2).output
+    with pytest.raises(InputError, match=f"cut.{suffix}"):
+        files.read_stream(f"cut.{suffix}", ReadOptions())

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -6,17 +7,12 @@ import pytest
 import torch
 
 from paperrun.conformance.runs import checkpoint_of, result_of
+from paperrun.methods.chameleon import white_box_distance
 from paperrun.methods.chameleon.training import Training
 from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 
 SMOKE = ("method=chameleon", "scale=smoke")
-
-
-@pytest.fixture(autouse=True)
-def _no_figures(monkeypatch):
-    monkeypatch.setattr("paperrun.methods.chameleon.figures.audit", lambda *_: None)
-    monkeypatch.setattr("paperrun.runner.loop.evaluation.save_run_curves", lambda *_: None)
 
 
 @pytest.fixture
@@ -43,6 +39,7 @@ def patients():
     return table
 
 
+@pytest.mark.slow
 def test_poison_reveals_members_that_the_gap_attack_cannot(paperrun):
     small = ("data.limit.train=600", "data.batch_size=64", "method.network.hidden=[64]", "method.points=20")
     paperrun("method=chameleon", *small, "method.candidates=32", "trainer.max_steps=4", "hydra.run.dir=run")
@@ -68,8 +65,8 @@ def test_models_get_their_half_and_all_poison_and_are_never_reused(paperrun, tra
     for group, copies in ((members[:4], 0), (members[4:8], 1), (members[8:12], 2), (members[12:], None)):
         for number, (row, label) in enumerate(zip(records["rows"], records["labels"], strict=True)):
             labels = [member.labels[member.rows == row] for member in group]
-            wrong = [int((own == (label + 1) % 10).sum()) for own in labels]
-            right = [int((own == label).sum()) for own in labels]
+            wrong = [int((given == (label + 1) % 10).sum()) for given in labels]
+            right = [int((given == label).sum()) for given in labels]
             if copies is None:
                 assert (sorted(wrong), sorted(right)) == ([0] * 6 + [3] * 6, [0] * 6 + [1] * 6)
             else:
@@ -106,7 +103,9 @@ def test_rounds_end_early_and_a_stored_run_goes_on(paperrun, trained):
         "method.privacy.epsilon=8 method.attack=boundary trainer.precision=64-true",
     ],
 )
-def test_other_recipes_and_attacks(paperrun, options):
+def test_other_recipes_and_attacks(paperrun, options, monkeypatch):
+    # How close the search comes is tested on a plane.
+    monkeypatch.setattr("paperrun.methods.chameleon.module.white_box_distance", partial(white_box_distance, steps=15))
     paperrun("method=gap", "scale=smoke", "method.epochs=1", *options.split(), "hydra.run.dir=run")
     assert None not in result_of("run")["metrics"].values()
     assert pd.read_csv("run/artifacts/records.csv").mean_in_score.max() > 0

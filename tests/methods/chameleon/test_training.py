@@ -20,7 +20,11 @@ MEMBERS = [Member(torch.arange(37) + 9 * n, Y[torch.arange(37) + 9 * n], n) for 
 
 def training(batch_size=8, epsilon=None, **changes):
     network = {"hidden": [7], "width": 4, "norm": "batch", "stem": "small"}
-    options = {"model": "mlp", "network": {key: changes.pop(key, own) for key, own in network.items()}, "epochs": 3}
+    options = {
+        "model": "mlp",
+        "network": {key: changes.pop(key, default) for key, default in network.items()},
+        "epochs": 3,
+    }
     options |= {"optimizer": "sgd", "lr": 0.1, "momentum": 0.9, "weight_decay": 0.01, "schedule": "cosine"}
     options |= {"augment": {}, "privacy": {"epsilon": epsilon, "delta": 1e-5, "clip": 0.5}}
     return Training(Recipe(**options | changes), X, 3, batch_size)

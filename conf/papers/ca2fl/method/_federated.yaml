@@ -20,7 +20,11 @@ method:
       time_to_target: min
       updates_to_target: min
     unsupported: {fsdp: each client trains the whole model. Use hardware=ddp to spread the clients.}
-  model: ${pick:${data.kind},{labelled_text:${by_scale:tiny-random-bert,distilbert/distilbert-base-uncased,google-bert/bert-base-uncased},images:${by_scale:mlp,mlp,resnet18}},mlp}  # mlp, cnn, resnet18, resnet34, resnet50 or vgg16; for text, a Hub name or a folder
+  model: >-  # mlp, cnn, resnet18, resnet34, resnet50 or vgg16; for text, a Hub name or a folder
+    ${pick:${data.kind},
+    {labelled_text:${by_scale:tiny-random-bert,distilbert/distilbert-base-uncased,google-bert/bert-base-uncased},
+    images:${by_scale:mlp,mlp,resnet18}},
+    mlp}
   network:
     hidden: [64]  # the MLP's layers
     width: ${by_scale:4,64,64}  # the others' channels; 64 is their published size
@@ -41,14 +45,14 @@ method:
     proximal: 0.0  # the pull towards the weights received
   partition:
     kind: auto  # dirichlet, iid or column; auto is column where the data names its clients, else dirichlet
-    clients: ${by_scale:8,${pick:${data.kind},{labelled_text:10},100},${pick:${data.kind},{labelled_text:10},100}}  # those left without a row are dropped
+    clients: ${pick:${data.kind},{labelled_text:${by_scale:8,10,10}},${by_scale:8,100,100}}  # those left without a row are dropped
     alpha: ${pick:${data.kind},{labelled_text:0.6},0.1}  # the smaller, the fewer classes a client has
     max_rows: ${pick:${data.kind},{labelled_text:${by_scale:48,2000,null}},null}  # share out only this many training rows
   delay:
     kind: ${by_scale:tiers,tiers,paper}  # tiers, large, paper, half_normal, constant or trace
     trace_path: null  # a table of client and duration
-  concurrency: ${by_scale:4,${pick:${data.kind},{labelled_text:5},20},${pick:${data.kind},{labelled_text:5},20}}  # clients that train at once
-  buffer: ${by_scale:2,${pick:${data.kind},{labelled_text:3},10},${pick:${data.kind},{labelled_text:3},10}}  # client updates in a training step
+  concurrency: ${pick:${data.kind},{labelled_text:${by_scale:4,5,5}},${by_scale:4,20,20}}  # clients that train at once
+  buffer: ${pick:${data.kind},{labelled_text:${by_scale:2,3,3}},${by_scale:2,10,10}}  # client updates in a training step
   last_rounds: ${pick:${data.kind},{labelled_text:${by_scale:2,2,5}},5}  # test/accuracy is the mean over this many
   target_accuracy: null  # report the time and updates until validation reaches it
 

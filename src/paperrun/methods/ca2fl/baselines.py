@@ -8,7 +8,7 @@ from paperrun.methods.ca2fl.server import Server, Update
 
 
 class FedBuffServer(Server):
-    """x += lr mean((1 + staleness)^-staleness_exponent delta), over the buffer."""
+    """FedBuff: x += lr mean((1 + staleness)^-staleness_exponent delta), over the buffer."""
 
     def __init__(self, weights: Tensor, *, staleness_exponent: float = 0.0, **shared: Any) -> None:
         super().__init__(weights, **shared)
@@ -19,7 +19,7 @@ class FedBuffServer(Server):
 
 
 class FedAvgServer(Server):
-    """x += lr mean(delta), uniform or by the clients' sizes. The schedule is what makes it synchronous."""
+    """FedAvg: x += lr mean(delta), uniform or by the clients' sizes. The schedule is what makes it synchronous."""
 
     def __init__(self, weights: Tensor, *, by_size: bool = False, **shared: Any) -> None:
         super().__init__(weights, **shared)
@@ -30,7 +30,7 @@ class FedAvgServer(Server):
 
 
 class FedAsyncServer(Server):
-    """On every arrival, x = (1 - w) x + w x_client, with w = mixing (1 + staleness)^-staleness_exponent."""
+    """FedAsync: on every arrival x = (1 - w) x + w x_client, with w = mixing (1 + staleness)^-staleness_exponent."""
 
     def __init__(
         self, weights: Tensor, *, mixing: float = 0.6, staleness_exponent: float = 0.0, statistics: Tensor | None = None

@@ -42,8 +42,11 @@ class FullCache(Cache):
 
 
 class QuantisedCache(Cache):
-    """Unbiased rounding within each tensor's range: code = floor((v - low) / step + U(0, 1)), where
-    step = (high - low) / (2^bits - 1). `sizes` has the lengths of the tensors that make up an update.
+    """MF-CA2FL's cache, by unbiased stochastic rounding within each tensor's range:
+
+        code = floor((v - low) / step + U(0, 1)),  step = (high - low) / (2^bits - 1),  Q(v) = low + step code
+
+    `sizes` has the lengths of the tensors that make up an update.
     """
 
     def __init__(
@@ -67,10 +70,13 @@ class QuantisedCache(Cache):
         return self._decoded(codes, self.tensors["grids"][client])
 
     def write(self, client: int, update: Tensor, number: int) -> Tensor:
-        grids, row = self.tensors["grids"][client], self.tensors["codes"][client]
-        update, top = update.to(grids), 2**self.bits - 1
+        grids = self.tensors["grids"][client]
+        row = self.tensors["codes"][client]
+        update = update.to(grids)
+        top = 2**self.bits - 1
         lows, highs = (torch.stack(ends) for ends in zip(*map(torch.aminmax, update.split(self.sizes)), strict=True))
-        grids[:, 0], grids[:, 1] = lows, (highs - lows) / top
+        grids[:, 0] = lows
+        grids[:, 1] = (highs - lows) / top
         # A constant tensor has a step of zero, and every code decodes to its value.
         steps = grids[:, 1].clamp(min=torch.finfo(grids.dtype).tiny)
         self._generator.manual_seed(derive_seed(self.seed, "quantise", number))

@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from torch.nn.modules.batchnorm import _BatchNorm
 
 from paperrun.common.seeding import reseed
-from paperrun.methods.ca2fl import gradients
 from paperrun.methods.ca2fl.schedule import Job
 from paperrun.methods.ca2fl.simulation import Trained
 from paperrun.options import Count, NonNegative, Options
@@ -80,14 +79,13 @@ class Clients:
         self.lr = lr
         self.batch_size = batch_size
         self.seed = seed
-        parameters, statistics = exchanged(network)
+        self.network = network
+        self._parameters, statistics = exchanged(network)
         self._batch_norms = _batch_norms(network)
-        self.sizes = [parameter.numel() for parameter in parameters]
-        self.weights = _as_views(parameters, parameters[0].detach())
+        self.sizes = [parameter.numel() for parameter in self._parameters]
+        self.weights = _as_views(self._parameters, self._parameters[0].detach())
         self.statistics = _as_views(statistics, self.weights)
         self._gradient = torch.zeros_like(self.weights)
-        self._by_autograd = gradients.by_autograd(network, parameters, self._gradient)
-        self._by_hand = gradients.of_plain_mlp(parameters, self._gradient) if gradients.is_plain_mlp(network) else None
 
     def load(self, weights: Tensor, statistics: Tensor) -> None:
         self.weights.copy_(weights)
@@ -97,16 +95,21 @@ class Clients:
             layer.num_batches_tracked.zero_()
 
     def train(self, job: Job, weights: Tensor, statistics: Tensor) -> Trained:
-        """A pure function of its arguments and the seed, wherever and whenever it runs."""
+        """The client's update: K steps of a fresh optimiser on its shard, from the `weights` (P,) that it received.
+
+        A step follows the gradient of the cross-entropy plus proximal / 2 |x - received|^2. The result is a pure
+        function of the arguments and the seed, wherever and whenever the job runs.
+        """
         reseed(self.seed, "job", job.number, device=self.weights.device)
         self.load(weights, statistics)
-        shard, losses = self.shards[job.client], []
-        differentiate, step = self._differentiator(), self._fresh_optimizer()
+        shard = self.shards[job.client]
+        losses = []
+        step = self._fresh_optimizer()
         for rows in islice(self._batches(shard), self.options.num_steps(len(shard), self.batch_size)):
             for layer in self._batch_norms:
                 # One row has no batch statistics, so it is normalised by the running ones.
                 layer.training = len(rows) > 1
-            losses.append(differentiate(*self.fetch(rows)))
+            losses.append(self._differentiate(*self.fetch(rows)))
             if self.options.proximal:
                 self._gradient.add_(self.weights - weights, alpha=self.options.proximal)
             step()
@@ -116,12 +119,19 @@ class Clients:
         while True:
             yield from shard.index_select(0, torch.randperm(len(shard), device="cpu")).split(self.batch_size)
 
-    def _differentiator(self) -> gradients.Differentiate:
-        is_mixed = torch.is_autocast_enabled(self.weights.device.type)
-        return self._by_hand if self._by_hand and not is_mixed else self._by_autograd
+    def _differentiate(self, inputs: Any, labels: Tensor) -> Tensor:
+        """The cross-entropy. Its gradient is left in the flat vector that the optimiser reads."""
+        # Autocast would go on using its copies of the weights as they were before the last step.
+        torch.clear_autocast_cache()
+        loss = nn.functional.cross_entropy(self.network(inputs), labels)
+        parts = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+        torch.cat([part.reshape(-1) for part in parts], out=self._gradient)
+        return loss.detach()
 
     def _fresh_optimizer(self) -> Callable[[], object]:
-        options, weights, gradient = self.options, self.weights, self._gradient
+        options = self.options
+        weights = self.weights
+        gradient = self._gradient
         if options.optimizer == "adamw":
             weights.grad = gradient
             return torch.optim.AdamW([weights], self.lr, weight_decay=options.weight_decay, fused=True).step

@@ -37,7 +37,8 @@ def modelled_delays(kind: str, local_steps: Sequence[int], seed: int) -> Duratio
     if kind == "half_normal":
         # Scaled to a mean of 1.
         return lambda client, turn, random: abs(random.gauss(0, math.sqrt(math.pi / 2)))
-    rng, count = np.random.default_rng(derive_seed(seed, "delays")), len(local_steps)
+    rng = np.random.default_rng(derive_seed(seed, "delays"))
+    count = len(local_steps)
     if kind == "paper":
         delayed = round(_PAPER_DELAYED_SHARE * count)
         groups = rng.permutation(np.repeat([0, 1, 2], [count - 2 * delayed, delayed, delayed]))

@@ -34,7 +34,8 @@ def staleness(path: Path, counts: Mapping[int, int]) -> None:
 def partition(path: Path, class_counts: Sequence[Sequence[int]], classes: Sequence[str]) -> None:
     counts = np.array(class_counts)
     counts = counts[np.argsort(-counts.sum(1), kind="stable")]
-    tops, edges = counts.cumsum(1), np.arange(len(counts) + 1) + 0.5
+    tops = counts.cumsum(1)
+    edges = np.arange(len(counts) + 1) + 0.5
     colors = matplotlib.colormaps["tab10" if len(classes) <= 10 else "tab20"]
     with panels(path, 1, size=(7.5, 3.2)) as (axis,):
         layers = [

@@ -97,6 +97,8 @@ class FederatedLearning(Method):
     def build(self, data: ExampleData | LabelledTextData) -> None:
         self.data = data
         self.task = self._task(data)
+        if data.has_only_items:
+            self.needs_weights_for = ("predict",)
         if data.stage == "fit":
             self._enrol_clients()
         self.network = self.task.make_network() if self.task.classes else nn.Module()
@@ -135,12 +137,12 @@ class FederatedLearning(Method):
         return {name for name, weight in self.named_parameters(remove_duplicate=False) if not weight.requires_grad}
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint.update(coding=self.task.coding(), history=vars(self.history), recent=list(self.recent))
+        checkpoint.update(self.task.fitted_state(), history=vars(self.history), recent=list(self.recent))
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         if "recent" not in checkpoint:
             raise InputError(f"The run in from_run is not a federated one, so method={self.rule} cannot take it up.")
-        if self.task.adopt(checkpoint["coding"]):
+        if self.task.restore_fitted(checkpoint):
             self.network = self.task.make_network().to(self.dtype)
         self.history = History(**checkpoint["history"])
         self.recent = deque(checkpoint["recent"], self.recent.maxlen)
@@ -164,8 +166,9 @@ class FederatedLearning(Method):
             self.network, shards, self._fetch, self.local, lr=self.lr, batch_size=self.data.batch_size, seed=self.seed
         )
         server = self._server(self.clients.weights.clone(), self.clients.statistics.clone())
-        refill_every = self.concurrency if self.rule == "fedavg" else self.buffer if self.refill == "step" else 1
-        schedule = Schedule(len(shards), self.concurrency, self.duration, refill_every=refill_every, seed=self.seed)
+        schedule = Schedule(
+            len(shards), self.concurrency, self.duration, refill_every=self._refill_every(), seed=self.seed
+        )
         self.simulation = Simulation(schedule, server, self.clients.train, self._spread)
         if self.step == 0:
             # Also after `from_run`, which lends its weights and not its past.
@@ -177,6 +180,12 @@ class FederatedLearning(Method):
             "%d clients have data, %d to %d rows each and %d in all; %d train at once, on %d weights",
             *(len(sizes), min(sizes), max(sizes), sum(sizes), self.concurrency, len(server.weights)),
         )
+
+    def _refill_every(self) -> int:
+        """The number of arrivals after which idle clients are dispatched."""
+        if self.rule == "fedavg":
+            return self.concurrency
+        return self.buffer if self.refill == "step" else 1
 
     def _server(self, weights: Tensor, statistics: Tensor) -> Server:
         exponent = self.staleness_exponent
@@ -217,7 +226,8 @@ class FederatedLearning(Method):
     def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         """The schedule decides whose rows are read, so `batch` is not used."""
         server = self.simulation.server
-        version, arrivals = server.version, self.simulation.advance(self.buffer)
+        version = server.version
+        arrivals = self.simulation.advance(self.buffer)
         self.history.add(arrivals)
         self.clients.load(server.weights, server.statistics)
         if server.version > version:
@@ -246,8 +256,6 @@ class FederatedLearning(Method):
         return self._classified(batch, self.recent) | {"item": self.task.item_names(batch)}
 
     def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        if not self.task.classes:
-            raise InputError("Items without labels need a trained model. Add from_run=DIR.")
         return self._classified(batch, []) | {"item": self.task.item_names(batch)}
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:

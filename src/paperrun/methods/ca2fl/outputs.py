@@ -6,7 +6,6 @@ from typing import Any
 from paperrun.methods.ca2fl import figures
 from paperrun.methods.ca2fl.history import History
 from paperrun.runner.base import Outputs
-from paperrun.spreadsheets import write_csv
 
 
 def write_predictions(items: dict[str, Any], classes: Sequence[str], outputs: Outputs) -> None:
@@ -18,7 +17,7 @@ def write_predictions(items: dict[str, Any], classes: Sequence[str], outputs: Ou
     }
     if "label" in items:
         columns["label"] = [classes[label] for label in items["label"].tolist()]
-    write_csv(outputs.artifacts / "predictions.csv", list(columns), zip(*columns.values(), strict=True))
+    outputs.write_columns("predictions", columns)
 
 
 def write_history(history: History, classes: Sequence[str], title: str, outputs: Outputs) -> None:
@@ -29,11 +28,9 @@ def write_history(history: History, classes: Sequence[str], title: str, outputs:
         )
     ]
     header = ["client", "rows", "updates", "mean_duration", *(f"rows of {name}" for name in classes)]
-    write_csv(outputs.artifacts / "clients.csv", header, clients)
+    outputs.write_table("clients", header, clients)
     figures.partition(outputs.figures / "partition.png", history.class_counts, classes)
     figures.staleness(outputs.figures / "staleness.png", history.staleness)
     if history.curve:
-        rows = [list(row.values()) for row in history.curve]
-        write_csv(outputs.artifacts / "progress.csv", list(history.curve[0]), rows)
-        outputs.tables["progress"] = history.curve
+        outputs.write_records("progress", history.curve, tracked=len(history.curve))
         figures.accuracy_against_time(outputs.figures / "accuracy_against_time.png", {title: history.curve})

@@ -94,10 +94,13 @@ class Server:
 
 
 class CalibratedServer(Server):
-    """CA2FL: x += lr (mean(h) + mean over the buffer of (delta_i - h_i)), where h_i is client i's previous update
-    and mean(h), over all clients, is as it stood before the buffer began.
+    """CA2FL's cached update calibration, with M = `buffer`, N = `num_clients` and vectors (P,):
 
-    With `bits` (MF-CA2FL), h_i is stored quantised, with a range for each of the tensors whose lengths are `sizes`.
+        on the arrival of delta from client i:  D += delta - h_i, and then h_i = delta
+        after M arrivals:                       x += lr (hbar + D / M), and then hbar = sum_i h_i / N and D = 0
+
+    So a step uses hbar as it stood before the buffer began. With `bits` (MF-CA2FL), h_i is stored quantised, with a
+    range for each of the tensors whose lengths are `sizes`.
     """
 
     def __init__(
@@ -130,6 +133,7 @@ class CalibratedServer(Server):
         return self.cache.num_bytes
 
     def _accumulate(self, update: Update) -> None:
+        """D += delta - h_i, and h_i = delta."""
         old = self.cache.read(update.client).to(self.weights)
         # The mean follows the entries as they will be read back, or the correction would stop cancelling.
         new = self.cache.write(update.client, update.delta, self.arrivals).to(self.weights)
@@ -137,14 +141,18 @@ class CalibratedServer(Server):
         self._cache_change += new - old
 
     def _direction(self) -> Tensor:
+        """hbar + D / M, (P,). Only then is hbar brought up to date."""
         direction = self.cache_mean + self._sum / self.buffer
         self.cache_mean.add_(self._cache_change, alpha=1 / self.num_clients)
         self._cache_change.zero_()
         return direction
 
     def state_dict(self) -> dict[str, Any]:
-        own = {"cache": self.cache.tensors, "cache_mean": self.cache_mean, "cache_change": self._cache_change}
-        return super().state_dict() | own
+        return super().state_dict() | {
+            "cache": self.cache.tensors,
+            "cache_mean": self.cache_mean,
+            "cache_change": self._cache_change,
+        }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)

@@ -45,16 +45,22 @@ class Simulation:
         self._models = {server.version: (server.weights, server.statistics)}
 
     def advance(self, count: int) -> list[Arrival]:
-        """Let the next `count` updates arrive."""
-        server, jobs = self.server, [self.schedule.next_arrival() for _ in range(count)]
+        """Let the next `count` updates arrive.
+
+        Each is delta = final - received, and its staleness is the number of server steps since its dispatch.
+        """
+        server = self.server
+        jobs = [self.schedule.next_arrival() for _ in range(count)]
         trained: dict[Job, Trained] = {}
         arrivals = []
         for place, job in enumerate(jobs):
             if job not in trained:
                 # All whose weights exist by now. Only a server that steps within `jobs` leaves some for later.
-                ready = [j for j in jobs[place:] if j not in trained and self._version(j) <= server.version]
+                waiting = [other for other in jobs[place:] if other not in trained]
+                ready = [other for other in waiting if self._version(other) <= server.version]
                 trained.update(zip(ready, self.spread(self._run, ready), strict=True))
-            result, received = trained.pop(job), self._models[self._version(job)][0]
+            result = trained.pop(job)
+            received = self._models[self._version(job)][0]
             staleness = server.version - self._version(job)
             statistics = None if result.statistics is None else result.statistics.to(received)
             delta = result.weights.to(received) - received

@@ -9,14 +9,14 @@ from torch import Tensor, nn
 from paperrun.common.errors import InputError, suggest
 from paperrun.common.files import write_json
 from paperrun.data.base import Batch
-from paperrun.data.examples import Coding, ExampleData
+from paperrun.data.examples import ExampleData
 from paperrun.parts.vision.classifiers import Architecture, NetworkOptions, build_classifier
 
 
 class Task(Protocol):
     @property
     def classes(self) -> list[str]:
-        """Empty for items without labels, until `adopt`."""
+        """Empty for items without labels, until a trained model brings its own."""
 
     def make_network(self) -> nn.Module:
         """From inputs to logits. Only its trainable weights are exchanged."""
@@ -34,11 +34,11 @@ class Task(Protocol):
 
     def item_names(self, batch: Batch) -> list[str]: ...
 
-    def coding(self) -> dict[str, Any]:
-        """How inputs and classes become numbers, to be stored with the weights."""
+    def fitted_state(self) -> dict[str, Any]:
+        """What a checkpoint must hold besides the datamodule's own `fitted_state`."""
 
-    def adopt(self, coding: dict[str, Any]) -> bool:
-        """Take up a trained model's coding. Returns whether the network must be made again."""
+    def restore_fitted(self, checkpoint: dict[str, Any]) -> bool:
+        """Returns whether the network must be made again."""
 
     def export(self, network: nn.Module, folder: Path) -> None: ...
 
@@ -80,22 +80,19 @@ class ExampleTask:
         return {"x": self.data.x.index_select(0, rows), "y": self.data.require_labels().index_select(0, rows)}
 
     def inputs_and_labels(self, batch: Batch, like: Tensor) -> tuple[Tensor, Tensor | None]:
-        x = batch["x"].to(like)
-        if self.model != "mlp":
-            x = x.contiguous(memory_format=torch.channels_last)
-        return x, batch["y"].to(like.device) if "y" in batch else None
+        labels = batch["y"].to(like.device) if "y" in batch else None
+        return batch["x"].to(like), labels
 
     def item_names(self, batch: Batch) -> list[str]:
         return [self.data.ids[row] for row in batch["row"].tolist()]
 
-    def coding(self) -> dict[str, Any]:
-        return self.data.coding.model_dump()
+    def fitted_state(self) -> dict[str, Any]:
+        return {}
 
-    def adopt(self, coding: dict[str, Any]) -> bool:
-        if "shape" not in coding:
-            raise InputError("The run in from_run was trained on text, and this data is not text.")
-        return self.data.adopt(Coding(**coding))
+    def restore_fitted(self, checkpoint: dict[str, Any]) -> bool:
+        return False
 
     def export(self, network: nn.Module, folder: Path) -> None:
         torch.save(network.state_dict(), folder / "model.pt")
-        write_json(folder / "model.json", {"build_classifier": self._arguments(), "coding": self.coding()})
+        described = {"build_classifier": self._arguments(), "coding": self.data.coding.model_dump()}
+        write_json(folder / "model.json", described)

@@ -29,9 +29,11 @@ class TextClassifier(nn.Module):
 
     def forward(self, texts: Texts) -> Tensor:
         """Logits, (len(texts), classes)."""
-        encoded, device = self.tokenizer(texts, truncation=True, max_length=self.max_tokens), self.model.device
+        encoded = self.tokenizer(texts, truncation=True, max_length=self.max_tokens)
+        device = self.model.device
         order = sorted(range(len(texts)), key=lambda row: len(encoded["input_ids"][row]))
-        size, logits = _CPU_GROUP if device.type == "cpu" else len(texts), []
+        size = _CPU_GROUP if device.type == "cpu" else len(texts)
+        logits = []
         for start in range(0, len(texts), size):
             group = {name: [rows[row] for row in order[start : start + size]] for name, rows in encoded.items()}
             # The padding is masked, so its token does not matter.
@@ -82,15 +84,17 @@ class TextTask:
 
     def inputs_and_labels(self, batch: Batch, like: Tensor) -> tuple[Texts, Tensor | None]:
         texts = list(zip(batch["first"], batch["second"], strict=True)) if "first" in batch else list(batch["text"])
-        return texts, self._numbers(batch["label"], like.device) if "label" in batch else None
+        labels = self._numbers(batch["label"], like.device) if "label" in batch else None
+        return texts, labels
 
     def item_names(self, batch: Batch) -> list[str]:
         return list(batch["text"])
 
-    def coding(self) -> dict[str, Any]:
-        return {"classes": self.classes}
+    def fitted_state(self) -> dict[str, Any]:
+        return {"coding": {"classes": self.classes}}
 
-    def adopt(self, coding: dict[str, Any]) -> bool:
+    def restore_fitted(self, checkpoint: dict[str, Any]) -> bool:
+        coding = checkpoint["coding"]
         if "shape" in coding:
             raise InputError("The run in from_run was trained on images or a table, and this data is text.")
         if unknown := [name for name in self.classes if name not in coding["classes"]]:

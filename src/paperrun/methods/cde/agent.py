@@ -9,7 +9,6 @@ import torch
 from safetensors.torch import save_file
 from torch import Tensor
 
-from paperrun.common.errors import InputError
 from paperrun.common.precision import full_precision
 from paperrun.data.base import Batch, Evaluation
 from paperrun.methods.cde import figures
@@ -18,7 +17,6 @@ from paperrun.methods.cde.mazes import Maze
 from paperrun.methods.cde.networks import Policy
 from paperrun.options import Count, Positive, checked
 from paperrun.runner.base import Items, Method, Outputs, Scores
-from paperrun.spreadsheets import write_csv
 
 log = logging.getLogger(__name__)
 
@@ -26,12 +24,13 @@ _RECENT_EVALUATIONS = 5
 
 
 class Agent(Method):
+    needs_weights_for = ("predict",)
+
     @checked
     def __init__(self, *, width: Count, lr: Positive) -> None:
         super().__init__()
         self.width = width
         self.lr = lr
-        self.is_trained = False
         self.recent_returns: list[float] = []
 
     def make_networks(self, states: int, actions: int) -> None:
@@ -46,9 +45,9 @@ class Agent(Method):
 
     def build(self, data: Experience) -> None:
         self.data = data
+        self.make_networks(data.observations.shape[1], data.action_size)
         if data.has_only_items:
             return
-        self.make_networks(data.observations.shape[1], data.actions.shape[1])
         deviation, mean = torch.std_mean(data.observations.double(), 0, correction=0)
         # What never varies in the data is only shifted, or the least change in it would swamp the policy.
         self.actor.shift = mean.float()
@@ -58,17 +57,10 @@ class Agent(Method):
         self.prepare_training(data)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["sizes"] = [len(self.actor.shift), len(self.actor.low)]
         checkpoint["recent_returns"] = self.recent_returns
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        states, actions = checkpoint["sizes"]
-        if states != (given := self.data.observations.shape[1]):
-            raise InputError(f"The policy takes observations of {states} numbers, and these have {given}.")
-        if self.data.has_only_items:
-            self.make_networks(states, actions)
         self.recent_returns = checkpoint["recent_returns"]
-        self.is_trained = True
 
     def adam(self, parameters: Any) -> torch.optim.Adam:
         return torch.optim.Adam(parameters, self.lr, fused=self.may_fuse)
@@ -91,10 +83,6 @@ class Agent(Method):
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         return self.validation_step(batch, batch_idx)
-
-    def on_predict_start(self) -> None:
-        if not self.is_trained:
-            raise InputError("stage=predict needs a trained policy. Add from_run=DIR.")
 
     def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         return self.validation_step(batch, batch_idx)
@@ -120,18 +108,17 @@ class Agent(Method):
         return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
-        weights = {name: own.cpu().contiguous() for name, own in self.actor.state_dict().items()}
+        weights = {name: weight.cpu().contiguous() for name, weight in self.actor.state_dict().items()}
         save_file(weights, outputs.artifacts / "policy.safetensors")
         if evaluation == "predict":
             actions = items["rows"]["action"]
             rows = ([row, *action] for row, action in zip(items["rows"]["index"], actions.tolist(), strict=True))
-            write_csv(
-                outputs.artifacts / "actions.csv", ["row", *(f"action_{n}" for n in range(actions.shape[1]))], rows
-            )
+            outputs.write_table("actions", ["row", *(f"action_{n}" for n in range(actions.shape[1]))], rows)
         elif episodes := items.get("episodes"):
-            write_csv(outputs.artifacts / "episodes.csv", ["episode", "return"], enumerate(episodes["return"]))
-            if isinstance(maze := self.data.simulator, Maze):
+            outputs.write_table("episodes", ["episode", "return"], enumerate(episodes["return"]))
+            maze = self.data.simulator
+            if isinstance(maze, Maze):
                 shown = (self.data.observations, self.data.columns["is_success"], episodes["path"])
-                figures.trajectories(outputs.figures / "trajectories.png", maze, *(own.numpy() for own in shown))
+                figures.trajectories(outputs.figures / "trajectories.png", maze, *(tensor.numpy() for tensor in shown))
             else:
                 figures.returns(outputs.figures / "returns.png", np.array(episodes["return"]))

@@ -16,6 +16,8 @@ from paperrun.options import NonNegative, Positive, Share, checked
 
 
 class Cloning(Agent):
+    """Behaviour cloning: the loss is -mean ln pi(a | s)."""
+
     @checked
     def __init__(self, *, squash: bool, only_successful: bool = False, **shared: Any) -> None:
         super().__init__(**shared)
@@ -43,7 +45,12 @@ class Cloning(Agent):
 
 
 class Iql(Cloning):
-    """V is an expectile of the lesser target Q, Q regresses on r + discount V(s'), and cloning is weighted by Q - V."""
+    """Implicit Q-learning. With A = the lesser of two target Q(s, a), less V(s):
+
+    value  = mean |expectile - [A < 0]| A^2
+    critic = mean (Q(s, a) - r - discount (1 - terminal) V(s'))^2
+    policy = -mean min(exp(beta A), max_weight) ln pi(a | s)
+    """
 
     @checked
     def __init__(

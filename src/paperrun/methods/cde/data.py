@@ -27,7 +27,8 @@ from paperrun.options import Count, Natural, Options, Share, checked
 log = logging.getLogger(__name__)
 
 Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
-_EPISODES_AT_ONCE, _ROWS_AT_ONCE = 50, 8192
+_EPISODES_AT_ONCE = 50
+_ROWS_AT_ONCE = 8192
 
 
 class Sparse(Options):
@@ -44,6 +45,8 @@ class Experience(DataModule):
     # The returns that score 0 and 100, and whose they are.
     references: tuple[float, float, str] | None = None
     is_synthetic = False
+    # Observations to act on do not say, so for them this is a placeholder until `restore_fitted`.
+    action_size = 1
 
     @checked
     def __init__(
@@ -83,7 +86,7 @@ class Experience(DataModule):
         raise NotImplementedError
 
     def load(self, stage: Stage) -> None:
-        self.has_only_items = stage == "predict" and bool(self.path)
+        super().load(stage)
         if self.has_only_items:
             self.observations = torch.from_numpy(files.read_observations(str(self.path), self.read))
             sizes = {"observations": len(self.observations)}
@@ -95,16 +98,29 @@ class Experience(DataModule):
             self.threshold = float(np.quantile(stream.returns(), self.sparse.quantile))
         if self.threshold is not None:
             stream = stream.sparse(self.threshold)
-        if (rows := min(int(self.share * len(stream.rewards)), self.max_rows or np.inf)) < len(stream.rewards):
+        rows = min(int(self.share * len(stream.rewards)), self.max_rows or np.inf)
+        if rows < len(stream.rewards):
             stream = stream.subset(int(rows), self.subset_seed)
         self._take(stream, source)
+
+    def fitted_state(self) -> dict[str, Any]:
+        return {"sizes": [self.observations.shape[1], self.action_size]}
+
+    def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
+        observation_size, action_size = checkpoint["sizes"]
+        given = self.observations.shape[1]
+        if observation_size != given:
+            raise InputError(f"The policy takes observations of {observation_size} numbers, and these have {given}.")
+        if self.has_only_items:
+            self.action_size = action_size
 
     def _action_box(self, stream: Stream, source: str) -> tuple[NDArray, NDArray]:
         sizes = stream.observations.shape[1], stream.actions.shape[1]
         if self.simulator is not None:
-            if sizes != (own := (self.simulator.observation_size, len(self.simulator.low))):
+            simulated = (self.simulator.observation_size, len(self.simulator.low))
+            if sizes != simulated:
                 raise InputError(
-                    f"{source} has observations and actions of the sizes {sizes}, and its simulator {own}."
+                    f"{source} has observations and actions of the sizes {sizes}, and its simulator {simulated}."
                 )
             return self.simulator.low, self.simulator.high
         low, high = self.action_range or (-1, 1)
@@ -117,13 +133,14 @@ class Experience(DataModule):
 
     def _take(self, stream: Stream, source: str) -> None:
         self.low, self.high = (torch.tensor(corner).float() for corner in self._action_box(stream, source))
-        columns = {name: torch.from_numpy(own) for name, own in stream.transitions()._asdict().items()}
+        columns = {name: torch.from_numpy(array) for name, array in stream.transitions()._asdict().items()}
         if len(columns["rewards"]) < 2:
             raise InputError(
                 f"{source} has fewer than two transitions. A row before a timeout needs next_observations."
             )
         self.observations = columns["observations"]
         self.actions = columns["actions"]
+        self.action_size = self.actions.shape[1]
         self.initial_observations = self.observations[columns.pop("is_initial")]
         unit_actions = (2 * (self.actions - self.low) / (self.high - self.low) - 1).clamp(-1, 1)
         self.columns = columns | {"actions": unit_actions, "terminals": columns["terminals"].float()}
@@ -148,7 +165,7 @@ class Experience(DataModule):
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
         if evaluation == "predict" or self.simulator is None:
-            rows = ItemSet(len(self.observations), _ROWS_AT_ONCE, lambda own: {}, self.eval_limit)
+            rows = ItemSet(len(self.observations), _ROWS_AT_ONCE, lambda _: {}, self.eval_limit)
             return {} if evaluation == "val" else {"rows": rows}
 
         def seeds(numbers: list[int]) -> Batch:
@@ -206,7 +223,8 @@ class ExperienceFile(Experience):
         if self.env:
             make = partial(import_environments().make, self.env, max_episode_steps=self.episode_steps)
             self.simulator = GymSimulator(make, self.env, self.episode_steps)
-        return files.read_stream(path := self.stream_path(), self.read), str(path)
+        path = self.stream_path()
+        return files.read_stream(path, self.read), str(path)
 
 
 class D4rl(ExperienceFile):

@@ -12,11 +12,12 @@ _LOWEST = -50.0
 
 
 def ratio(x: Tensor) -> Tensor:
-    """e^x below 0, and 1 + x above."""
+    """w = e^x below 0, and 1 + x above."""
     return x.clamp(_LOWEST, 0).exp() + x.relu()
 
 
 def log_ratio(x: Tensor) -> Tensor:
+    """ln w = x below 0, and ln(1 + x) above."""
     positive = x.relu()
     return x - positive + positive.log1p()
 

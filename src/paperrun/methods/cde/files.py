@@ -37,19 +37,24 @@ def _checked(where: str, name: str, array: NDArray) -> NDArray:
     with np.errstate(over="ignore"):
         rows = array.reshape(len(array), -1).astype(np.float32)
     is_flag = name in ("terminals", "timeouts")
-    if not (is_good := (np.isin(rows, (0, 1)) if is_flag else np.isfinite(rows)).all(1)).all():
+    is_good = (np.isin(rows, (0, 1)) if is_flag else np.isfinite(rows)).all(1)
+    if not is_good.all():
         raise InputError(f"{where}: {name}[{is_good.argmin()}] is not {'0 or 1' if is_flag else 'finite'}.")
-    return rows[:, 0] > 0 if is_flag else rows[:, 0] if is_column else rows
+    if is_flag:
+        return rows[:, 0] > 0
+    return rows[:, 0] if is_column else rows
 
 
 def _arrays(file: InputFile, required: tuple[str, ...], known: tuple[str, ...]) -> dict[str, NDArray]:
-    found = {_standard(name): own for name, own in read_arrays(file, lambda name: _standard(name) in known).items()}
+    found = {_standard(name): array for name, array in read_arrays(file, lambda name: _standard(name) in known).items()}
     if missing := [name for name in required if name not in found]:
-        flags = (
-            " A single array of dones will not do: terminals end the return, and timeouts only its record. "
-            "If one of them never happens, save zeros for it."
-        )
-        raise InputError(f"{file.name} has no {' or '.join(missing)}.{flags * (missing[-1] in _REQUIRED[3:])}")
+        message = f"{file.name} has no {' or '.join(missing)}."
+        if missing[-1] in ("terminals", "timeouts"):
+            message += (
+                " A single array of dones will not do: terminals end the return, and timeouts only its record. "
+                "If one of them never happens, save zeros for it."
+            )
+        raise InputError(message)
     return {name: _checked(file.name, name, array) for name, array in found.items()}
 
 
@@ -92,8 +97,11 @@ def open_minari(dataset_id: str) -> Any:
 def minari_stream(dataset: Any) -> Stream:
     streams = []
     for episode in dataset.iterate_episodes():
-        where, observations = f"{dataset.id}, episode {episode.id}", flat_observation(episode.observations)
+        where = f"{dataset.id}, episode {episode.id}"
+        observations = flat_observation(episode.observations)
         arrays = {"observations": observations[:-1], "next_observations": observations[1:], "actions": episode.actions}
         arrays |= {"rewards": episode.rewards, "terminals": episode.terminations, "timeouts": episode.truncations}
-        streams.append(_stream(where, {name: _checked(where, name, np.asarray(own)) for name, own in arrays.items()}))
+        streams.append(
+            _stream(where, {name: _checked(where, name, np.asarray(array)) for name, array in arrays.items()})
+        )
     return joined(streams)

@@ -60,15 +60,19 @@ class Maze:
         """The states, (N, steps + 1, 4)."""
         import mujoco
 
-        balls, states = [mujoco.MjData(self.model) for _ in starts], np.repeat(starts[:, None], steps + 1, 1)
+        balls = [mujoco.MjData(self.model) for _ in starts]
+        states = np.repeat(starts[:, None], steps + 1, 1)
         for ball, start in zip(balls, starts, strict=True):
             ball.qpos[:] = start[:2]
         for step in range(steps):
-            actions, velocities = act(states[:, step]), states[:, step, 2:].clip(-_TOP_SPEED, _TOP_SPEED)
+            actions = act(states[:, step])
+            velocities = states[:, step, 2:].clip(-_TOP_SPEED, _TOP_SPEED)
             for ball, action, velocity, after in zip(balls, actions, velocities, states[:, step + 1], strict=True):
-                ball.ctrl[:], ball.qvel[:] = action, velocity
+                ball.ctrl[:] = action
+                ball.qvel[:] = velocity
                 mujoco.mj_step(self.model, ball)
-                after[:2], after[2:] = ball.qpos, ball.qvel
+                after[:2] = ball.qpos
+                after[2:] = ball.qvel
         return states
 
     def play(self, act: Actor, seeds: list[int]) -> Episodes:
@@ -102,14 +106,18 @@ class Route:
 
 def wander(maze: Maze, steps: int, seed: int) -> Stream:
     """D4RL's recipe: one unbroken walk between random cells with noisy actions. An arrival is a timeout."""
-    random, actions, timeouts = np.random.default_rng(seed), list[NDArray](), list[bool]()
-    route, began = None, 0
+    random = np.random.default_rng(seed)
+    actions = list[NDArray]()
+    timeouts = list[bool]()
+    route = None
+    began = 0
 
     def act(states: NDArray) -> NDArray:
         nonlocal route, began
         if route is None or timeouts[-1]:
             others = [cell for cell in maze.free if cell != maze.cell_of(states[0])]
-            route, began = Route(maze, states[0], others[random.integers(len(others))], random), len(actions)
+            route = Route(maze, states[0], others[random.integers(len(others))], random)
+            began = len(actions)
         actions.append((route.push(states[0]) + random.normal(0, 0.5, 2)).clip(-1, 1))
         timeouts.append(route.has_arrived or len(actions) - began >= maze.episode_steps)
         return actions[-1][None]
@@ -122,10 +130,12 @@ def wander(maze: Maze, steps: int, seed: int) -> Stream:
 
 def reference_returns(maze: Maze, episodes: int) -> tuple[float, float]:
     """The mean returns of uniform actions and of the controller without noise: the scores 0 and 100."""
-    random, routes = np.random.default_rng(0), list[Route]()
+    random = np.random.default_rng(0)
+    routes = list[Route]()
 
     def follow(states: NDArray) -> NDArray:
-        routes[:] = routes or [Route(maze, state, maze.goal_cell, random) for state in states]
+        if not routes:
+            routes.extend(Route(maze, state, maze.goal_cell, random) for state in states)
         return np.array([route.push(state) for route, state in zip(routes, states, strict=True)])
 
     totals = np.zeros(2)

@@ -2,11 +2,10 @@
 
 import math
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from numpy.typing import ArrayLike, NDArray
 from safetensors.torch import load_file
 from torch import Tensor, nn
@@ -55,7 +54,7 @@ class GaussianMixture(NamedTuple):
     def fixed(self, rows: int) -> "GaussianMixture":
         """The first `rows`, without gradients."""
         return GaussianMixture(
-            self.log_weights[:rows].detach(), Gaussian(*(p[:rows].detach() for p in self.components))
+            self.log_weights[:rows].detach(), Gaussian(*(part[:rows].detach() for part in self.components))
         )
 
 
@@ -74,30 +73,9 @@ def _head(layer: nn.Linear, features: Tensor) -> Tensor:
     return layer(features).to(layer.weight.dtype)
 
 
-class _SquaredExcess(torch.autograd.Function):
-    """The backward pass takes only the rows above the cap. The others, which are most of a step's rows, add zero."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, cap: Tensor, *weights: Tensor) -> Tensor:
-        first, first_bias, second, second_bias, last, last_bias = weights
-        hidden1 = F.linear(x, first, first_bias).relu_()
-        hidden2 = F.linear(hidden1, second, second_bias).relu_()
-        excess = (hidden2 @ last[0] + last_bias - cap).relu_()
-        rows = excess.nonzero()[:, 0]
-        ctx.save_for_backward(*(own.index_select(0, rows) for own in (x, hidden1, hidden2, excess)), second, last)
-        return excess.square().sum()
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        x, hidden1, hidden2, excess, second, last = ctx.saved_tensors
-        at_output = 2 * gradient * excess[:, None]
-        at_second = (at_output * last).mul_(hidden2.sign())
-        at_first = (at_second @ second).mul_(hidden1.sign())
-        layers = ((at_first, x), (at_second, hidden1), (at_output, hidden2))
-        return None, None, *(own for outer, inner in layers for own in (outer.T @ inner, outer.sum(0)))
-
-
 class Critic(_Trunk):
+    """V(s) or E(s, a): from (..., inputs) to (...)."""
+
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__(inputs, width)
         self.out = _small(nn.Linear(width, 1), 3e-3)
@@ -105,20 +83,14 @@ class Critic(_Trunk):
     def forward(self, x: Tensor) -> Tensor:
         return _head(self.out, self.features(x))[..., 0]
 
-    def squared_excess(self, x: Tensor, cap: Tensor) -> Tensor:
-        """sum relu(critic(x) - cap)^2, for x (N, inputs) and cap (N,)."""
-        if x.is_cpu and not torch.is_autocast_enabled("cpu"):
-            return _SquaredExcess.apply(x, cap, *self.parameters())
-        # Picking out rows would make the host wait for the device.
-        return (self(x) - cap).relu().square().sum()
-
     def frozen(self, x: Tensor) -> Tensor:
         """The same values, with a gradient for `x` alone."""
-        return torch.func.functional_call(self, {name: own.detach() for name, own in self.named_parameters()}, x)
+        weights = {name: weight.detach() for name, weight in self.named_parameters()}
+        return torch.func.functional_call(self, weights, x)
 
 
 class Behaviour(_Trunk):
-    """The density of the data's actions, before the tanh."""
+    """beta(u | s): the density of the data's actions before the tanh, as a mixture of Gaussians."""
 
     def __init__(self, states: int, actions: int, width: int, components: int) -> None:
         super().__init__(states, width)
@@ -147,9 +119,11 @@ class Policy(_Trunk):
         self.mean = nn.Linear(width, actions)
         self.log_std = _small(nn.Linear(width, actions), 1e-3)
         self.squash = squash
-        units = {"shift": torch.zeros(states), "scale": torch.ones(states), "is_squashed": torch.tensor(squash)}
-        for name, value in (units | {"low": -torch.ones(actions), "high": torch.ones(actions)}).items():
-            self.register_buffer(name, value)
+        self.register_buffer("shift", torch.zeros(states))
+        self.register_buffer("scale", torch.ones(states))
+        self.register_buffer("is_squashed", torch.tensor(squash))
+        self.register_buffer("low", -torch.ones(actions))
+        self.register_buffer("high", torch.ones(actions))
 
     def standardised(self, observations: Tensor) -> Tensor:
         return (observations - self.shift) / self.scale
@@ -160,6 +134,7 @@ class Policy(_Trunk):
         return Gaussian(mean.clamp(-_LARGEST_MEAN, _LARGEST_MEAN), log_std.clamp(-5, 2))
 
     def log_likelihood(self, gaussian: Gaussian, actions: Tensor) -> Tensor:
+        """ln pi(a | s), (B,), for actions (B, k). With a = tanh u, it is ln N(u) - ln |da / du|."""
         if self.squash:
             return gaussian.log_density(unsquashed(actions)) - log_squash(actions)
         return gaussian.log_density(actions)

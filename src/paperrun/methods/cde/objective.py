@@ -62,7 +62,9 @@ class Learner(nn.Module):
         is_projection = settings.extraction == "projection"
         self.behaviour = Behaviour(states, actions, width, settings.components) if is_projection else None
         # The multipliers of E w = 1 for the two ratios, and of the policy's entropy.
-        self.eta_v, self.eta_e, self.log_temperature = (nn.Parameter(torch.zeros(())) for _ in range(3))
+        self.eta_v = nn.Parameter(torch.zeros(()))
+        self.eta_e = nn.Parameter(torch.zeros(()))
+        self.log_temperature = nn.Parameter(torch.zeros(()))
 
     def extraction_parameters(self) -> list[nn.Parameter]:
         return [*self.policy.parameters(), self.log_temperature]
@@ -70,8 +72,19 @@ class Learner(nn.Module):
     def forward(
         self, batch: Minibatch, *, extracts: bool = True, unseen: Tensor | None = None, noise: Tensor | None = None
     ) -> dict[str, Tensor]:
-        """The losses by name. `unseen` (n, B, k) and `noise` (B, k) replace the random draws."""
-        alpha, discount, zeta, size = self.settings.alpha, self.settings.discount, self.settings.zeta, len(batch.states)
+        """The losses of conservative density estimation, by name. sg stops the gradient.
+
+            A             = r + discount (1 - terminal) V(s') - V(s)
+            value         = (1 - discount) mean V(s_0) + dual(A, eta_v)
+            advantage     = zeta mean (E(s, a) - sg A)^2 + (1 - zeta) mean relu(E(s, a_unseen) - cap)^2
+            cap           = sg eta_e + alpha f'(epsilon)
+            normalisation = dual(sg E(s, a), eta_e)
+            behaviour     = -mean ln beta(a | s)
+
+        `unseen` (n, B, k) and `noise` (B, k) replace the random draws.
+        """
+        alpha, discount, zeta = self.settings.alpha, self.settings.discount, self.settings.zeta
+        size = len(batch.states)
         values = self.value(torch.cat([batch.states, batch.next_states, batch.initial_states]))
         now, later, initial = values[:size], values[size : 2 * size], values[2 * size :]
         advantages = batch.rewards + discount * (1 - batch.terminals) * later - now
@@ -97,35 +110,45 @@ class Learner(nn.Module):
         return losses
 
     def _dual(self, advantages: Tensor, eta: Tensor) -> Tensor:
-        """mean[w (A - eta) - alpha f(w)] + eta, whose gradient for eta is 1 - mean w."""
+        """mean[w (A - eta) - alpha f(w)] + eta, for A (B,). Its gradient for eta is 1 - mean w."""
         return self.settings.alpha * divergence.conjugate((advantages - eta) / self.settings.alpha).mean() + eta
 
     def _draw_unseen(self, batch: Minibatch, behaviour: GaussianMixture | None) -> Tensor:
+        """Out-of-distribution actions (n, B, k), at least min(unseen_distance, beta's mean deviation) from the data."""
         if behaviour is None:
             return unseen_actions(batch.actions, 0.0, self.settings.unseen_actions)
         distance = behaviour.components.log_std.detach().exp().mean(1).clamp(max=self.settings.unseen_distance)
         return unseen_actions(batch.actions, distance, self.settings.unseen_actions)
 
     def _excess(self, states: Tensor, unseen: Tensor, cap: Tensor) -> Tensor:
-        """mean relu(E(s, a) - cap)^2 over the unseen actions."""
-        pairs = torch.cat([states.expand(len(unseen), -1, -1), unseen], 2).flatten(0, 1)
-        return self.advantage.squared_excess(pairs, cap.repeat(len(unseen))) / len(pairs)
+        """The conservative term, mean relu(E(s, a) - cap)^2, for states (B, d), actions (n, B, k) and cap (B,)."""
+        pairs = torch.cat([states.expand(len(unseen), -1, -1), unseen], 2)
+        return (self.advantage(pairs) - cap).relu().square().mean()
 
     def _extraction(
         self, batch: Minibatch, behaviour: GaussianMixture | None, estimates: Tensor, baseline: Tensor, noise: Tensor
     ) -> dict[str, Tensor]:
-        settings, eta, gaussian = self.settings, self.eta_e.detach(), self.policy(batch.states)
-        u, log_policy = gaussian.mean + gaussian.log_std.exp() * noise, gaussian.log_density_of_noise(noise)
+        """Policy extraction: policy = -gain - sg(temperature) H, with u ~ pi(s), a = tanh u and H = -mean ln pi(a | s).
+
+        By information projection, gain = mean m [ln w(s, a) - ln pi(u | s) + zeta ln beta(u | s)].
+        By weighted cloning, gain = mean sg w(s, a_data) ln pi(a_data | s).
+        """
+        settings = self.settings
+        eta = self.eta_e.detach()
+        gaussian = self.policy(batch.states)
+        u = gaussian.mean + gaussian.log_std.exp() * noise
+        log_policy = gaussian.log_density_of_noise(noise)
         actions = u.tanh()
         entropy = (log_squash(actions) - log_policy if settings.squash else -log_policy).mean()
         if behaviour is None:
             weights = divergence.ratio((estimates - eta) / settings.alpha)
             gain = (weights * self.policy.log_likelihood(gaussian, batch.actions)).mean()
         else:
-            # mean m [ln w - ln pi + zeta ln beta], of which only the successful rows need computing.
-            rows, share = batch.successes, settings.zeta if settings.behaviour_fits == "data" else 1.0
-            own = self.advantage.frozen(torch.cat([batch.states[:rows], actions[:rows]], 1)) - baseline[:rows]
-            terms = divergence.log_ratio((own - eta) / settings.alpha) - log_policy[:rows]
+            # The success mask m is zero in the other rows.
+            rows = batch.successes
+            share = settings.zeta if settings.behaviour_fits == "data" else 1.0
+            advantages = self.advantage.frozen(torch.cat([batch.states[:rows], actions[:rows]], 1)) - baseline[:rows]
+            terms = divergence.log_ratio((advantages - eta) / settings.alpha) - log_policy[:rows]
             terms = terms + share * behaviour.fixed(rows).log_density(u[:rows])
             gain = (batch.success[:rows] * terms).sum() / len(u)
         return {
@@ -136,4 +159,5 @@ class Learner(nn.Module):
 
 
 def _negative_likelihood(behaviour: GaussianMixture, actions: Tensor) -> Tensor:
+    """-mean ln beta(a | s), for actions (..., B, k)."""
     return (log_squash(actions) - behaviour.log_density(unsquashed(actions))).mean()

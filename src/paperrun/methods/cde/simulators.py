@@ -70,8 +70,9 @@ class GymSimulator:
 
     def play(self, act: Actor, seeds: list[int]) -> Episodes:
         self.environments += [self.make() for _ in range(len(seeds) - len(self.environments))]
-        starts = (own.reset(seed=seed)[0] for own, seed in zip(self.environments, seeds, strict=False))
-        running, returns = dict(enumerate(map(flat_observation, starts))), np.zeros(len(seeds))
+        starts = (environment.reset(seed=seed)[0] for environment, seed in zip(self.environments, seeds, strict=False))
+        running = dict(enumerate(map(flat_observation, starts)))
+        returns = np.zeros(len(seeds))
         for _ in range(self.episode_steps):
             for number, action in zip(list(running), act(np.stack(list(running.values()))), strict=True):
                 observation, reward, terminated, truncated, _ = self.environments[number].step(action)

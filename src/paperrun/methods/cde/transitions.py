@@ -1,6 +1,6 @@
 """Logged experience, and the transitions in it."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +33,7 @@ class Stream:
     next_observations: NDArray | None = None
 
     def arrays(self) -> dict[str, NDArray]:
-        return {own.name: array for own in fields(self) if (array := getattr(self, own.name)) is not None}
+        return {name: array for name, array in vars(self).items() if array is not None}
 
     def episodes(self) -> tuple[NDArray, NDArray]:
         """Each episode's first row and its length."""
@@ -56,7 +56,9 @@ class Stream:
     def sparse(self, threshold: float) -> "Stream":
         """A reward of 1 wherever the episode's return so far is above `threshold`, and else 0."""
         episodes = np.split(self.rewards.astype(float), self.episodes()[0][1:])
-        return replace(self, rewards=np.concatenate([own.cumsum() > threshold for own in episodes]).astype(np.float32))
+        return replace(
+            self, rewards=np.concatenate([rewards.cumsum() > threshold for rewards in episodes]).astype(np.float32)
+        )
 
     def transitions(self) -> Transitions:
         starts, lengths = self.episodes()
@@ -77,9 +79,10 @@ class Stream:
 
 def joined(streams: list[Stream]) -> Stream:
     """The end of each stream is a timeout, unless it is a terminal."""
-    if len({(own.observations.shape[1], own.actions.shape[1], own.next_observations is None) for own in streams}) > 1:
+    forms = {(part.observations.shape[1], part.actions.shape[1], part.next_observations is None) for part in streams}
+    if len(forms) > 1:
         raise InputError("The files differ in their observations' or actions' size, or in having next_observations.")
-    whole = Stream(**{name: np.concatenate([own.arrays()[name] for own in streams]) for name in streams[0].arrays()})
-    ends = np.cumsum([len(own.rewards) for own in streams]) - 1
+    whole = Stream(**{name: np.concatenate([part.arrays()[name] for part in streams]) for name in streams[0].arrays()})
+    ends = np.cumsum([len(part.rewards) for part in streams]) - 1
     whole.timeouts[ends] |= ~whole.terminals[ends]
     return whole

@@ -33,9 +33,10 @@ def out_mean(values: Tensor, member: Tensor) -> Tensor:
 
 
 def next_counts(counts: Tensor, finished: Tensor, out_confidence: Tensor, threshold: float) -> tuple[Tensor, Tensor]:
-    """One round: a point whose OUT models believe its label at most `threshold` is finished for good.
+    """One round of adaptive poisoning. All are (points,), and it returns the new (counts, finished).
 
-    Every other gets one more copy. Returns (counts, finished).
+    A point is finished for good once mu_i <= t_p, where mu_i is its OUT models' mean confidence in its label and t_p
+    the `threshold`. Every other point gets k_i += 1.
     """
     finished = finished | (out_confidence <= threshold)
     return counts + ~finished, finished
@@ -61,5 +62,8 @@ def share_correct(answers: Tensor, owners: Tensor, labels: Tensor) -> Tensor:
 
 
 def membership_scores(predict: Predict, queries: Tensor, owners: Tensor, labels: Tensor) -> Tensor:
-    """One minus the paper's misclassification score, so that higher means member."""
+    """The distinguishing test, (points,): the share of a point's `queries` (Q, ...) that are given its label.
+
+    That is one minus the paper's misclassification score, so that higher means member.
+    """
     return share_correct(ask(predict, queries), owners, labels)

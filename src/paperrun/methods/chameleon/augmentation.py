@@ -53,7 +53,8 @@ class Columns:
         numbers = x[:, : len(coding.numeric)]
         low, high = numbers.amin(0), numbers.amax(0)
         is_binary = ((numbers == low) | (numbers == high)).all(0)
-        start, one_hot = len(coding.numeric) + len(coding.with_gaps), []
+        start = len(coding.numeric) + len(coding.with_gaps)
+        one_hot = []
         for values in coding.categories.values():
             one_hot.append(slice(start, start + len(values)))
             start += len(values)
@@ -141,7 +142,8 @@ def _changed_rows(x: Tensor, options: Augmentation, draws: _Draws, columns: Colu
     bits = x[:, columns.binary]
     x[:, columns.binary] = torch.where(draws.share(bits.shape[1]) < options.bit_flips, columns.sums.to(x) - bits, bits)
     for block in columns.one_hot:
-        if (size := block.stop - block.start) > 1:
+        size = block.stop - block.start
+        if size > 1:
             turns = (1 + draws.below(size - 1, 1)) * (draws.share(1) < options.bit_flips)
             x[:, block] = x[:, block].gather(1, (torch.arange(size, device=x.device) + turns) % size)
     return x

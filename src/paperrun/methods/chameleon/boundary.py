@@ -31,7 +31,10 @@ def _bisect(is_wrong: _IsWrong, x: Tensor, labels: Tensor, wrong: Tensor, steps:
 
 
 def _normals(is_wrong: _IsWrong, at: Tensor, labels: Tensor, radius: Tensor, directions: Tensor) -> Tensor:
-    """The mean of `directions` (P, D), signed by the label there. All points share them, which makes it one product."""
+    """HopSkipJump's estimate of the boundary's normal at `at` (points, D), as unit vectors (points, D).
+
+    It is the mean of `directions` (P, D), each signed by the label there. All points share them.
+    """
     signs = []
     for some in torch.arange(len(at), device=at.device).split(max(1, _VALUES_AT_ONCE // directions.numel())):
         probes = torch.addcmul(at[some, None], radius[some, None, None], directions)
@@ -44,7 +47,8 @@ def _normals(is_wrong: _IsWrong, at: Tensor, labels: Tensor, radius: Tensor, dir
 
 def _step(is_wrong: _IsWrong, at: Tensor, labels: Tensor, stride: Tensor) -> Tensor:
     """at + stride, halved until it is still misclassified."""
-    reached, pending = at.clone(), torch.arange(len(at), device=at.device)
+    reached = at.clone()
+    pending = torch.arange(len(at), device=at.device)
     for halvings in range(_HALVINGS):
         tried = at[pending] + stride[pending] / 2**halvings
         is_done = is_wrong(tried, labels[pending])
@@ -62,14 +66,16 @@ def label_only_distance(
 
     No point costs more than `budget` queries, counting those of all `starts`.
     """
-    shape, size = x.shape[1:], x[0].numel()
+    shape = x.shape[1:]
+    size = x[0].numel()
 
     def is_wrong(flat: Tensor, truth: Tensor) -> Tensor:
         return ask(predict, flat.view(-1, *shape)) != truth
 
     # The probes reach size^-1.5 of the distance across the boundary, so it must be found more closely than that.
     bisections = max(12, math.ceil(1.5 * math.log2(size)) + 2)
-    x, starts = x.flatten(1), starts.flatten(1)[: budget // 4]
+    x = x.flatten(1)
+    starts = starts.flatten(1)[: budget // 4]
     bisections = min(bisections, budget // 2)
     apart = torch.cdist(x, starts).masked_fill(ask(predict, starts.view(-1, *shape)) == labels[:, None], torch.inf)
     distances, nearest = apart.min(1)
@@ -79,7 +85,8 @@ def label_only_distance(
         return distances
     x, labels = x[searched], labels[searched]
     at = _bisect(is_wrong, x, labels, starts[nearest[searched]], bisections)
-    best, left = (at - x).norm(dim=1), budget - 1 - len(starts) - bisections
+    best = (at - x).norm(dim=1)
+    left = budget - 1 - len(starts) - bisections
     for iteration in count(1):
         left -= _HALVINGS + bisections
         probes = min(round(_FIRST_PROBES * math.sqrt(iteration)), left)
@@ -103,24 +110,30 @@ def white_box_distance(
 
     Adam minimises |d|^2 + c max(the label's logit - the best other logit, 0) at x + d, with `searches` values of c.
     """
-    shape, x = x.shape[1:], x.flatten(1)
+    shape = x.shape[1:]
+    x = x.flatten(1)
 
     def margin(flat: Tensor, truth: Tensor) -> Tensor:
         logits = network(flat.view(-1, *shape))
         return logits.gather(1, truth[:, None])[:, 0] - logits.scatter(1, truth[:, None], -torch.inf).amax(1)
 
-    best, distances = x.clone(), x.new_full((len(x),), torch.inf)
-    c, low, high = torch.ones_like(distances), torch.zeros_like(distances), distances.clone()
+    best = x.clone()
+    distances = x.new_full((len(x),), torch.inf)
+    c = torch.ones_like(distances)
+    low = torch.zeros_like(distances)
+    high = distances.clone()
     for _ in range(searches):
         d = torch.zeros_like(x, requires_grad=True)
-        optimizer, succeeded = torch.optim.Adam([d], lr, fused=True), torch.zeros_like(labels, dtype=torch.bool)
+        optimizer = torch.optim.Adam([d], lr, fused=True)
+        succeeded = torch.zeros_like(labels, dtype=torch.bool)
         for step in range(steps):
             with torch.enable_grad():
                 margins = margin(x + d, labels)
                 (d.grad,) = torch.autograd.grad(d.square().sum() + (c * margins.relu()).sum(), d)
             lengths = torch.where(margins < 0, d.detach().norm(dim=1), torch.inf)
             best = torch.where((lengths < distances)[:, None], x + d.detach(), best)
-            distances, succeeded = distances.minimum(lengths), succeeded | (margins < 0)
+            distances = distances.minimum(lengths)
+            succeeded = succeeded | (margins < 0)
             optimizer.param_groups[0]["lr"] = lr * (1 - step / steps)
             optimizer.step()
         low, high = torch.where(succeeded, low, c), torch.where(succeeded, c, high)

@@ -12,7 +12,7 @@ from paperrun.methods.chameleon.roc import Roc
 def audit(path: Path, curves: dict[str, Roc], counts: Tensor) -> None:
     negatives = next(iter(curves.values())).negatives
     least = 1 / negatives
-    with panels(path, 1 + bool(counts.any()), size=(4.6, 3.9)) as (roc_axis, *others):
+    with panels(path, 2 if counts.any() else 1, size=(4.6, 3.9)) as (roc_axis, *others):
         for name, roc in curves.items():
             # In steps, since nothing lies between two thresholds. Zero is drawn just outside the axes.
             fpr, tpr = roc.fpr.clip(least / 2), roc.tpr.clip(least / 2)

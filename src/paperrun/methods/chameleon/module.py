@@ -90,15 +90,18 @@ class MembershipAudit(Method):
     def build(self, data: ExampleData) -> None:
         self.data = data
         self.coding = data.coding
-        self.chosen = None if data.has_only_items else choose_records(data, self.points, self.points_path, self.seed)
+        self.chosen: Records | None = None
+        if data.has_only_items:
+            self.needs_weights_for = ("predict",)
+        else:
+            self.chosen = choose_records(data, self.points, self.points_path, self.seed)
         self.stored: Records | None = None
         data.own_items = self._item_sets
 
     @property
     def records(self) -> Records:
         records = self.stored or self.chosen
-        if records is None:
-            raise InputError("stage=predict needs a finished audit. Add from_run=DIR.")
+        assert records is not None
         return records
 
     @cached_property
@@ -129,6 +132,7 @@ class MembershipAudit(Method):
             raise InputError("from_run is not a membership audit. An audit trains its own models, so leave it out.")
         audit = checkpoint["audit"]
         self.stored = Records(**audit["records"])
+        # The coding of the records, which the data's is not where `data.path` holds other items.
         self.coding = Coding(**audit["coding"])
         changed = [f"method.{name}" for name, value in self._settings().items() if audit["settings"][name] != value]
         if self.poison == "adaptive" and not audit["is_adapted"]:
@@ -149,9 +153,11 @@ class MembershipAudit(Method):
         if self.step == 0:
             # Rounds start from nothing, also with from_run.
             self.stored = None
-        records, is_adaptive = self.records, self.poison == "adaptive"
+        records = self.records
+        is_adaptive = self.poison == "adaptive"
         finds_neighbours = self.step == 0 and (is_adaptive or self.attack in ("neighbourhood", "candidates"))
-        if not finds_neighbours and not (is_adaptive and not records.finished.all()):
+        adds_poison = is_adaptive and not records.finished.all()
+        if not (finds_neighbours or adds_poison):
             return {"poison_rows": int(self._counts().sum())}
         inputs = records.x[:, None]
         if finds_neighbours:
@@ -181,7 +187,8 @@ class MembershipAudit(Method):
         }
 
     def _new_candidates(self) -> Tensor:
-        draws, columns = generator(self.seed, "candidates"), self.pool.columns
+        draws = generator(self.seed, "candidates")
+        columns = self.pool.columns
         copies = (x.expand(self.candidates, *x.shape) for x in self.records.x)
         return torch.stack([augmented(same, self.candidate_augment, draws, columns) for same in copies])
 
@@ -219,10 +226,13 @@ class MembershipAudit(Method):
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
         """A clean target has the rows and the first weights of the poisoned one with its number."""
-        records, is_attacked = self.records, batch["set"] == "targets"
+        records = self.records
+        is_attacked = batch["set"] == "targets"
         x, y = self.data.tensors("test")
         used = ItemSet(len(x), len(x), lambda _: {}, self.data.eval_limit).indices(0)
-        targets, rows = self.pool.train("targets", batch["index"], records, self._counts() * is_attacked), []
+        copies = self._counts() if is_attacked else torch.zeros_like(records.rows)
+        targets = self.pool.train("targets", batch["index"], records, copies)
+        rows = []
         for number, target in zip(batch["index"], targets, strict=True):
             row = {
                 "accuracy": (self.pool.logits(target, x[used]).argmax(1) == y[used]).double().mean(),
@@ -245,7 +255,8 @@ class MembershipAudit(Method):
             if self.attack == "white_box":
                 return {"score": white_box_distance(target, x, labels).double()}
             if self.attack == "boundary":
-                draws, pool = generator(self.seed, "boundary", number), self.pool.x
+                draws = generator(self.seed, "boundary", number)
+                pool = self.pool.x
                 starts = pool[torch.randperm(len(pool), generator=draws, device=draws.device)[:_BOUNDARY_STARTS]]
                 score = label_only_distance(predict, x, labels, starts, self.query_budget, draws)
             else:
@@ -253,7 +264,8 @@ class MembershipAudit(Method):
         return {"score": score.double(), "queries": score.new_tensor(asked / len(x), dtype=torch.float64)}
 
     def _findings(self, items: Items) -> Findings:
-        targets, counts = items["targets"], self._counts()
+        targets = items["targets"]
+        counts = self._counts()
         member = self.pool.membership("targets", self.records)
         return Findings(
             self.attack,

@@ -35,9 +35,12 @@ def neighbours(
     direction: Direction = "point_first",
     limit: int | None = None,
 ) -> Tensor:
-    """(points, candidates): True for the first `limit` whose KL is at most `threshold` on the IN and the OUT side.
+    """The membership neighbourhood, (points, candidates): True for the first `limit` candidates that pass
 
-    `point_phi` and `member` are (points, models), and `candidate_phi` is (points, candidates, models).
+        KL(point_IN || candidate_IN) <= t_nb  and  KL(point_OUT || candidate_OUT) <= t_nb,
+
+    for Gaussians fitted to phi over the point's IN and OUT models, and t_nb the `threshold`. `candidate_first` turns
+    the KL round. `point_phi` and `member` are (points, models), and `candidate_phi` is (points, candidates, models).
     """
     is_kept = torch.ones_like(candidate_phi[..., 0], dtype=torch.bool)
     for side in (member[:, None], ~member[:, None]):

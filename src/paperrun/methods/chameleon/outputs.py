@@ -13,7 +13,6 @@ from paperrun.methods.chameleon.baselines import lira_scores
 from paperrun.methods.chameleon.records import Records
 from paperrun.methods.chameleon.roc import RATES, Roc
 from paperrun.runner.base import Outputs, Scores
-from paperrun.spreadsheets import write_csv
 
 log = logging.getLogger(__name__)
 
@@ -52,13 +51,15 @@ class Findings:
         state = "poisoned" if self.counts.any() else "no poison"
         curves = {f"{_ATTACK_NAMES[self.attack]}, {state}": self.roc}
         curves[f"LiRA, {state}"] = Roc(lira_scores(self.targets["phi"].T, self.member), self.member)
-        if (clean := self.clean_targets) is not None:
+        clean = self.clean_targets
+        if clean is not None:
             curves["LiRA, no poison"] = Roc(lira_scores(clean["phi"].T, self.member), self.member)
             curves["gap, no poison"] = Roc(clean["is_correct"].T, self.member)
         return curves
 
     def scores(self, rows_per_model: int, generator: torch.Generator) -> Scores:
-        roc, accuracy = self.roc, self.targets["accuracy"].mean()
+        roc = self.roc
+        accuracy = self.targets["accuracy"].mean()
         # The control: each record's memberships, dealt to the targets afresh.
         shuffled = self.member.gather(1, torch.rand(self.member.shape, generator=generator).argsort(1))
         metrics = {name: roc.at(rate).tpr for name, rate in RATES.items()} | {
@@ -98,14 +99,14 @@ def write_findings(findings: Findings, outputs: Outputs) -> None:
         for rate in RATES.values()
     ]
     for name, rows in {"tpr": points, "records": _record_rows(findings)}.items():
-        write_csv(outputs.artifacts / f"{name}.csv", list(rows[0]), (list(row.values()) for row in rows))
+        outputs.write_records(name, rows)
         # A threshold that flags nothing is infinite, which is not JSON.
         outputs.tables[name] = [
             {key: None if value == torch.inf else value for key, value in row.items()}
             for row in rows[:_MOST_ROWS_UPLOADED]
         ]
-    write_csv(
-        outputs.artifacts / "roc.csv",
+    outputs.write_table(
+        "roc",
         ["attack", "threshold", "fpr", "tpr"],
         ((name, *row) for name, roc in curves.items() for row in zip(roc.thresholds, roc.fpr, roc.tpr, strict=True)),
     )
@@ -114,7 +115,8 @@ def write_findings(findings: Findings, outputs: Outputs) -> None:
 
 def _record_rows(findings: Findings) -> list[dict[str, Any]]:
     """From the most exposed down. Every record is IN for half of the targets."""
-    records, member = findings.records, findings.member
+    records = findings.records
+    member = findings.member
     inside, outside = (findings.score[side].view(len(member), -1) for side in (member, ~member))
     threshold = findings.roc.at(RATES["tpr_at_1pct_fpr"]).threshold
     # The chance that an IN model scores the record above an OUT model, with ties counting half.

@@ -1,6 +1,5 @@
 """The audit of a model that is trained elsewhere: poison and queries go out as files, and its labels come back."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from paperrun.data.tables.labels import plain_names
 from paperrun.methods.chameleon.attack import poison_rows
 from paperrun.methods.chameleon.records import Records
 from paperrun.runner.base import Outputs
-from paperrun.spreadsheets import write_csv
 
 
 def write_poison_and_queries(
@@ -23,18 +21,19 @@ def write_poison_and_queries(
 ) -> None:
     copied, wrong = poison_rows(counts, records.labels, len(coding.classes))
     poison = {"id": [records.ids[i] for i in copied.tolist()], "label": [coding.classes[i] for i in wrong.tolist()]}
-    _write(outputs.artifacts / "poison", poison, records.x[copied], coding)
+    _write("poison", poison, records.x[copied], coding, outputs)
     asked = {"query": list(range(len(owners))), "id": [records.ids[i] for i in owners.tolist()]}
-    _write(outputs.artifacts / "queries", asked, queries, coding)
+    _write("queries", asked, queries, coding, outputs)
 
 
-def _write(stem: Path, about: dict[str, list[Any]], x: Tensor, coding: Coding) -> None:
+def _write(stem: str, about: dict[str, list[Any]], x: Tensor, coding: Coding, outputs: Outputs) -> None:
     if len(coding.shape) > 1:
         arrays: dict[str, Any] = {name: np.array(values) for name, values in about.items()}
-        np.savez(stem.with_suffix(".npz"), x=coding.denormalised(x).numpy(), **arrays)
+        np.savez(outputs.artifacts / f"{stem}.npz", x=coding.denormalised(x).numpy(), **arrays)
     else:
-        columns = [*about.items(), *_table_columns(x, coding).items()]
-        write_csv(stem.with_suffix(".csv"), [name for name, _ in columns], zip(*(c for _, c in columns), strict=True))
+        # Not merged into one dict, as a feature may be called `id` or `label` too.
+        features = _table_columns(x, coding)
+        outputs.write_table(stem, [*about, *features], zip(*about.values(), *features.values(), strict=True))
 
 
 def _table_columns(x: Tensor, coding: Coding) -> dict[str, list[Any]]:
@@ -54,7 +53,8 @@ def _table_columns(x: Tensor, coding: Coding) -> dict[str, list[Any]]:
 def read_answers(path: str, count: int, classes: list[str]) -> Tensor:
     """(count,) class indices, from a table of `query` and `label` in any order."""
     table = read_table(path, [Column("query", "integer"), Column("label", "label")])
-    queries, answers = table["query"].to_numpy(int), pd.Index(classes).get_indexer(plain_names(table["label"]))
+    queries = table["query"].to_numpy(int)
+    answers = pd.Index(classes).get_indexer(plain_names(table["label"]))
     for column, is_bad, problem in (
         ("query", (queries < 0) | (queries >= count), f"is not among the queries 0 to {count - 1}"),
         ("query", table["query"].duplicated().to_numpy(), "is answered twice"),
@@ -72,4 +72,4 @@ def read_answers(path: str, count: int, classes: list[str]) -> Tensor:
 def write_scores(records: Records, coding: Coding, columns: dict[str, Tensor], outputs: Outputs) -> None:
     labels = [coding.classes[label] for label in records.labels.tolist()]
     rows = zip(records.ids, labels, columns["queries"].tolist(), columns["score"].tolist(), strict=True)
-    write_csv(outputs.artifacts / "scores.csv", ["id", "label", "queries", "score"], sorted(rows, key=lambda r: -r[3]))
+    outputs.write_table("scores", ["id", "label", "queries", "score"], sorted(rows, key=lambda row: -row[3]))

@@ -41,7 +41,8 @@ class Pool:
 
     def train(self, role: Role, numbers: list[int], records: Records, copies: Tensor, *key: int) -> list[nn.Module]:
         """Models `numbers` of `role`, with so many mislabelled `copies` of each record."""
-        kind, classes = self.x.device.type, self.data.num_classes
+        kind = self.x.device.type
+        classes = self.data.num_classes
         is_mixed = torch.is_autocast_enabled(kind)
         if is_mixed and torch.get_autocast_dtype(kind) != torch.bfloat16:
             raise InputError("The audit's models train without loss scaling. Use trainer.precision=bf16-mixed.")
@@ -54,7 +55,7 @@ class Pool:
             )
             for number, rows in zip(numbers, self.subsets(role, records)[numbers], strict=True)
         ]
-        with torch.autocast(kind, enabled=False):
+        with full_precision(self.x):
             return Training(self.recipe, self.x, classes, self.data.batch_size, self.columns, is_mixed).train(members)
 
     def logits(self, network: nn.Module, x: Tensor) -> Tensor:

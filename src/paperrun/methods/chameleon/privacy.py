@@ -2,21 +2,22 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING
 
 import torch
 from opacus import GradSampleModule
 from opacus.accountants.utils import get_noise_multiplier
 from opacus.optimizers import DPOptimizer
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional
 
 from paperrun.common.errors import InputError
 from paperrun.common.seeding import derive_seed, generator
+from paperrun.methods.chameleon.recipe import Recipe
 
-if TYPE_CHECKING:
-    from paperrun.methods.chameleon.training import Member, Training
+# (positions among the model's rows, the generator for their augmentation) -> inputs and labels, on the device
+Fetch = Callable[[Tensor, torch.Generator], tuple[Tensor, Tensor]]
 
 # Each row has a gradient of its own, so a batch is worked through in pieces of at most this many numbers.
 _GRADIENT_VALUES_AT_ONCE = 2**28
@@ -37,11 +38,17 @@ def noise_multiplier(epsilon: float, delta: float, sample_rate: float, steps: in
         ) from error
 
 
-def train_privately(training: "Training", network: nn.Module, member: "Member") -> None:
-    recipe, privacy, device = training.recipe, training.recipe.privacy, training.x.device
-    size, draws = len(member.rows), generator(member.seed, "batches")
-    batch_size = min(training.batch_size, size)
-    steps_per_epoch, sample_rate = math.ceil(size / batch_size), batch_size / size
+def train_privately(network: nn.Module, recipe: Recipe, fetch: Fetch, size: int, batch_size: int, seed: int) -> None:
+    """DP-SGD on `size` rows. With g_i the gradient of row i, and C the clip, a step follows
+
+    (sum_i g_i min(1, C / |g_i|) + N(0, sigma^2 C^2 I)) / batch_size.
+    """
+    privacy = recipe.privacy
+    device = next(network.parameters()).device
+    draws = generator(seed, "batches")
+    batch_size = min(batch_size, size)
+    steps_per_epoch = math.ceil(size / batch_size)
+    sample_rate = batch_size / size
     rows_at_once = max(1, _GRADIENT_VALUES_AT_ONCE // sum(weight.numel() for weight in network.parameters()))
     by_row = GradSampleModule(network, loss_reduction="sum")
     optimizer = DPOptimizer(
@@ -49,7 +56,7 @@ def train_privately(training: "Training", network: nn.Module, member: "Member") 
         noise_multiplier=noise_multiplier(privacy.epsilon, privacy.delta, sample_rate, recipe.epochs * steps_per_epoch),
         max_grad_norm=privacy.clip,
         expected_batch_size=batch_size,
-        generator=torch.Generator(device).manual_seed(derive_seed(member.seed, "noise")),
+        generator=torch.Generator(device).manual_seed(derive_seed(seed, "noise")),
     )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Full backward hook is firing")
@@ -57,9 +64,10 @@ def train_privately(training: "Training", network: nn.Module, member: "Member") 
             optimizer.param_groups[0]["lr"] = recipe.rate(step // steps_per_epoch)
             is_drawn = torch.rand(size, generator=draws, device=draws.device) < sample_rate
             # An empty batch still takes its step of noise: one row stands in, and counts for nothing.
-            weight, chosen = (1, is_drawn.nonzero()[:, 0]) if is_drawn.any() else (0, member.rows.new_zeros(1))
-            x = training.inputs(member.rows[chosen].to(device)[None], [draws])[0]
-            pieces = list(zip(x.split(rows_at_once), member.labels[chosen].to(device).split(rows_at_once), strict=True))
+            weight = int(is_drawn.any())
+            chosen = is_drawn.nonzero()[:, 0] if weight else is_drawn.new_zeros(1, dtype=torch.long)
+            x, y = fetch(chosen, draws)
+            pieces = list(zip(x.split(rows_at_once), y.split(rows_at_once), strict=True))
             for number, (inputs, labels) in enumerate(pieces, 1):
                 (weight * functional.cross_entropy(by_row(inputs), labels, reduction="sum")).backward()
                 optimizer.signal_skip_step(number < len(pieces))

@@ -38,21 +38,24 @@ class Records:
 
 def choose_records(data: ExampleData, count: int, path: str | None, seed: int) -> Records:
     """The training rows whose ids `path` lists, or else `count` at random."""
-    pool, y = data.splits["train"], data.require_labels()
+    pool = data.splits["train"]
+    y = data.require_labels()
     if path is None:
         rows = torch.randperm(len(pool), generator=generator(seed, "records"))[:count].sort().values
     else:
         rows = _listed_rows(data, path)
-    if (count if path is None else len(rows)) > len(pool) - len(pool) % 2 or len(pool) < 4:
+        count = len(rows)
+    if count > len(pool) - len(pool) % 2 or len(pool) < 4:
         raise InputError(
-            f"The training split has {len(pool):,} rows, too few to audit {count if path is None else len(rows):,}. "
+            f"The training split has {len(pool):,} rows, too few to audit {count:,}. "
             "Lower method.points: a few in a hundred keep the poison from becoming label noise."
         )
     x, labels = data.x.numpy(), y.tolist()
     contents = [(hashlib.blake2b(x[row].tobytes()).digest(), labels[row]) for row in pool.tolist()]
     copies = Counter(contents)
     twins = torch.tensor([copies[contents[row]] - 1 for row in rows.tolist()])
-    ids, chosen = [data.ids[row] for row in pool[rows].tolist()], pool[rows]
+    ids = [data.ids[row] for row in pool[rows].tolist()]
+    chosen = pool[rows]
     return Records(ids, rows, data.x[chosen], y[chosen], twins, torch.zeros_like(rows), torch.zeros_like(rows).bool())
 
 

@@ -47,7 +47,7 @@ class Training:
         if self.recipe.augment.changes_nothing:
             return x
         pairs = zip(x, generators, strict=True)
-        return torch.stack([augmented(batch, self.recipe.augment, own, self.columns) for batch, own in pairs])
+        return torch.stack([augmented(batch, self.recipe.augment, draws, self.columns) for batch, draws in pairs])
 
     def batches(self, members: Sequence[Member]) -> Iterator[tuple[float, Tensor, Tensor]]:
         """(learning rate, x (members, B, ...), y (members, B)) for each step. Members have equally many rows."""
@@ -56,9 +56,9 @@ class Training:
         labels = torch.stack([member.labels for member in members]).to(self.x.device)
         size = rows.shape[1]
         # Batch normalisation cannot take a last batch of one row.
-        used = size - (size % self.batch_size == 1 and size > 1)
+        used = size - 1 if size % self.batch_size == 1 and size > 1 else size
         for epoch in range(self.recipe.epochs):
-            orders = torch.stack([torch.randperm(size, generator=own, device=own.device) for own in generators])
+            orders = torch.stack([torch.randperm(size, generator=draws, device=draws.device) for draws in generators])
             shuffled = (column.gather(1, orders[:, :used].to(column.device)) for column in (rows, labels))
             for chosen, y in zip(*(column.split(self.batch_size, 1) for column in shuffled), strict=True):
                 yield self.recipe.rate(epoch), self.inputs(chosen, generators), y
@@ -79,22 +79,33 @@ class Training:
         # Autocast's cache would keep serving the weights of the first step.
         return torch.autocast(self.x.device.type, torch.bfloat16, enabled=self.bfloat16, cache_enabled=False)
 
+    @torch.enable_grad()
     def _train_together(self, networks: list[nn.Module], members: Sequence[Member]) -> None:
         stack = StackedMlps(networks)
         optimizer = self.recipe.optimizer_of([*stack.weights, *stack.biases])
         for rate, x, y in self.batches(members):
             optimizer.param_groups[0]["lr"] = rate
             with self._precision():
-                stack.set_gradients(x, y)
+                loss = stack.loss(x, y)
+            optimizer.zero_grad()
+            loss.backward()
             optimizer.step()
         stack.copy_back()
+
+    def _train_privately(self, network: nn.Module, member: Member) -> None:
+        # Imported here, as opacus is an extra.
+        from paperrun.methods.chameleon.privacy import train_privately
+
+        def fetch(chosen: Tensor, draws: torch.Generator) -> tuple[Tensor, Tensor]:
+            x = self.inputs(member.rows[chosen].to(self.x.device)[None], [draws])[0]
+            return x, member.labels[chosen].to(self.x.device)
+
+        train_privately(network, self.recipe, fetch, len(member.rows), self.batch_size, member.seed)
 
     @torch.enable_grad()
     def train_alone(self, network: nn.Module, member: Member) -> None:
         if self.recipe.privacy.epsilon is not None:
-            from paperrun.methods.chameleon.privacy import train_privately
-
-            train_privately(self, network, member)
+            self._train_privately(network, member)
             return
         optimizer = self.recipe.optimizer_of(network.parameters())
         for rate, x, y in self.batches([member]):
