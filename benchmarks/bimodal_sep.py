@@ -10,7 +10,8 @@ from benchmarks.measure import DEVICE, aim, median_seconds, show
 from paperrun.methods.bimodal_sep import ConditionalUNet, Text
 from paperrun.methods.bimodal_sep.bss import bss_eval
 
-PAIRS, QUERIES = 4, 6
+PAIRS = 4
+QUERIES = 6
 
 
 def evaluation(samples):
@@ -23,27 +24,25 @@ def evaluation(samples):
         )
 
     np.testing.assert_allclose(torch.stack(list(bss_eval(sources, estimates).values()), 1), peer(), atol=0.01)
-    seconds = median_seconds({"peer": peer, "own": lambda: bss_eval(sources, estimates)}, 3)
-    aim("BSS-Eval, against mir_eval", seconds["peer"] / seconds["own"], 3)
+    seconds = median_seconds({"peer": peer, "paperrun": lambda: bss_eval(sources, estimates)}, 3)
+    aim("BSS-Eval, against mir_eval", seconds["peer"] / seconds["paperrun"], 3)
     return f"BSS-Eval, {PAIRS} pairs of {samples:,} samples", seconds
 
 
 def queries(name, widths, side):
-    network, magnitudes = (
-        ConditionalUNet(widths, 3, 8, 768, 512).to(DEVICE).eval(),
-        torch.rand(1, side, side, device=DEVICE),
-    )
+    network = ConditionalUNet(widths, 3, 8, 768, 512).to(DEVICE).eval()
+    magnitudes = torch.rand(1, side, side, device=DEVICE)
     text = Text(
         *(
-            own.to(DEVICE)
-            for own in (torch.randn(QUERIES, 8, 768), torch.ones(QUERIES, 8) > 0, torch.randn(QUERIES, 512))
+            part.to(DEVICE)
+            for part in (torch.randn(QUERIES, 8, 768), torch.ones(QUERIES, 8) > 0, torch.randn(QUERIES, 512))
         )
     )
     rivals = {
-        "peer": lambda: [network(magnitudes, Text(*(own[at, None] for own in text))) for at in range(QUERIES)],
-        "own": lambda: network(magnitudes, text),
+        "peer": lambda: [network(magnitudes, Text(*(part[at, None] for part in text))) for at in range(QUERIES)],
+        "paperrun": lambda: network(magnitudes, text),
     }
-    rivals["own"]()
+    rivals["paperrun"]()
     return f"{QUERIES} queries, {name} network, {side} x {side}", median_seconds(rivals, 3)
 
 
@@ -56,7 +55,12 @@ if __name__ == "__main__":
             queries("paper", [64, 128, 256, 512, 512, 512, 512], 128),
         ]
     rows = [
-        [name, f"{1000 * own['peer']:.0f}", f"{1000 * own['own']:.0f}", f"{own['peer'] / own['own']:.2f}x"]
-        for name, own in measured
+        [
+            name,
+            f"{1000 * seconds['peer']:.0f}",
+            f"{1000 * seconds['paperrun']:.0f}",
+            f"{seconds['peer'] / seconds['paperrun']:.2f}x",
+        ]
+        for name, seconds in measured
     ]
     show("Separation", ["", "peer, ms", "paperrun, ms", "speed"], rows)

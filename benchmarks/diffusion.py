@@ -20,7 +20,8 @@ def mixture():
 
 
 def rate_study(target):
-    rows, began = [], clock()
+    rows = []
+    began = clock()
     for name in (*SAMPLERS, "path bound"):
         start = clock()
         measure, sampler = (total_variation, name) if name in SAMPLERS else (path_bound, "ddpm")
@@ -39,7 +40,9 @@ def histogram_estimate(drawn, target, level, bins):
 
 
 def against_histograms(target):
-    levels, rows, counts = schedule(COMPARED_AT), [], (2001, 20_000, 200_000)
+    levels = schedule(COMPARED_AT)
+    rows = []
+    counts = (2001, 20_000, 200_000)
     for sampler in SAMPLERS:
         truth = total_variation(sampler, target, levels, target, refine=4)
         errors = [abs(total_variation(sampler, target, levels, target) / truth - 1)]

@@ -8,7 +8,9 @@ from sklearn.cluster import KMeans
 from benchmarks.measure import DEVICE, aim, median_seconds, show
 from paperrun.methods.zip import fragments_of, instances_of, k_means
 
-GRID, CLUSTERS, CHANNELS = (128, 171), 20, 512
+GRID = (128, 171)
+CLUSTERS = 20
+CHANNELS = 512
 
 
 def smooth_noise(count, width, seed):
@@ -24,23 +26,25 @@ def fragment_by_fragment(clusters, clues):
             fragment = pieces == number
             rows, columns = fragment.nonzero()
             if (np.ptp(rows) + 1) * (np.ptp(columns) + 1) / len(rows) < 3:
-                for own, clue in zip(kept, clues, strict=True):
+                for cells, clue in zip(kept, clues, strict=True):
                     if (fragment & clue).sum() / len(rows) > 0.3:
-                        own |= fragment
-    return [ndimage.label(own)[0] for own in kept]
+                        cells |= fragment
+    return [ndimage.label(cells)[0] for cells in kept]
 
 
 def selection(clusters, classes):
     clues = smooth_noise(classes, 12, 1) > 0.5
 
-    def own():
+    def at_once():
         fragments = fragments_of(clusters)
         return [instances_of(fragments.kept(clue, 0.3, 3)) for clue in clues]
 
-    np.testing.assert_array_equal(own(), fragment_by_fragment(clusters, clues))
-    name = f"selection: {len(fragments_of(clusters).areas):,} fragments, {classes} class{'es' * (classes > 1)}"
-    seconds = median_seconds({"peer": lambda: fragment_by_fragment(clusters, clues), "own": own}, 9)
-    aim("selection, against a loop over fragments", seconds["peer"] / seconds["own"], 20)
+    np.testing.assert_array_equal(at_once(), fragment_by_fragment(clusters, clues))
+    name = (
+        f"selection: {len(fragments_of(clusters).areas):,} fragments, {classes} {'classes' if classes > 1 else 'class'}"
+    )
+    seconds = median_seconds({"peer": lambda: fragment_by_fragment(clusters, clues), "paperrun": at_once}, 9)
+    aim("selection, against a loop over fragments", seconds["peer"] / seconds["paperrun"], 20)
     return name, seconds
 
 
@@ -53,7 +57,7 @@ def clustering(features):
         tol=0,
         max_iter=100,
     )
-    rivals = {"peer": lambda: peer.fit(points), "own": lambda: k_means(features, CLUSTERS, 100)}
+    rivals = {"peer": lambda: peer.fit(points), "paperrun": lambda: k_means(features, CLUSTERS, 100)}
     return f"k-means: {CHANNELS} channels", median_seconds(rivals, 3)
 
 
@@ -63,7 +67,12 @@ if __name__ == "__main__":
     fine = smooth_noise(CLUSTERS, 2, 2).argmax(0)
     cases = [selection(found, 1), selection(fine, 1), selection(fine, 5), clustering(features)]
     rows = [
-        [name, f"{1e3 * own['peer']:.1f}", f"{1e3 * own['own']:.1f}", f"{own['peer'] / own['own']:.1f}x"]
-        for name, own in cases
+        [
+            name,
+            f"{1e3 * seconds['peer']:.1f}",
+            f"{1e3 * seconds['paperrun']:.1f}",
+            f"{seconds['peer'] / seconds['paperrun']:.1f}x",
+        ]
+        for name, seconds in cases
     ]
     show("Zip on a grid of 128 x 171", ["", "peer, ms", "paperrun, ms", "speed"], rows)

@@ -29,7 +29,7 @@ def _seeded():
 
 
 def test_a_training_step_gives_the_reference_losses():
-    case = {name: torch.tensor(own) for name, own in REFERENCE["losses"].items()}
+    case = {name: torch.tensor(values) for name, values in REFERENCE["losses"].items()}
     settings = ["method=bimodal_sep", "method.stft={size:14,hop:4}", "method.losses.merge_duplicates=false"]
     method, method.data = preflight.construct(Composer(Catalog()).config(settings))
     method.masks = lambda *_: torch.cat([case["mixture_logits"], case["source_logits"].flatten(1, 2)], 1).sigmoid()
@@ -59,7 +59,7 @@ def test_equal_prompts_put_a_floor_under_the_contrastive_loss_unless_merged():
 
 
 def test_bss_eval_matches_mir_eval_ignores_gain_and_does_not_permute():
-    case = {name: torch.tensor(own).double() for name, own in REFERENCE["bss"].items()}
+    case = {name: torch.tensor(values).double() for name, values in REFERENCE["bss"].items()}
     estimates = torch.stack(
         [case["estimates"], 0.01 * case["estimates"], case["estimates"].flip(0), 0 * case["estimates"]]
     )
@@ -74,7 +74,10 @@ def test_the_papers_network_has_the_authors_weights_but_for_their_unused_norms()
     with torch.device("meta"):
         network = ConditionalUNet([64, 128, 256, 512, 512, 512, 512], 3, 8, 768, 512)
     head = (*network.gate.parameters(), network.gain, network.offset)
-    assert sum(own.numel() for own in network.parameters()) - sum(own.numel() for own in head) == 87_681_250 - 3072
+    assert (
+        sum(weight.numel() for weight in network.parameters()) - sum(weight.numel() for weight in head)
+        == 87_681_250 - 3072
+    )
 
 
 def test_shared_passes_equal_one_pass_for_each_query_at_any_size_and_padding():
@@ -86,8 +89,16 @@ def test_shared_passes_equal_one_pass_for_each_query_at_any_size_and_padding():
         alone = Text(text.states[at, None, :3], text.mask[at, None, :3], text.vectors[at, None])
         torch.testing.assert_close(network(magnitudes[at // 3, None], alone)[0, 0], together[at // 3, at % 3])
     assert (together[:, 0] - together[:, 1]).abs().max() > 0.01
-    maps, gates = torch.randn(6, 8, 5, 7), network.gain * network.gate(text.vectors).sigmoid()
-    torch.testing.assert_close(network._head(maps, text.vectors), (gates[..., None, None] * network.exit(maps)).sum(1))
+
+
+def test_the_head_equals_one_convolution_with_the_querys_mix_of_kernels():
+    network, maps, vector = ConditionalUNet([4, 8], 1, 2, 6, 5), torch.randn(1, 8, 5, 7), torch.randn(1, 5)
+    for weight in (network.gate.weight, network.gain, network.offset):
+        torch.nn.init.normal_(weight)
+    gates = network.gain * network.gate(vector).sigmoid()
+    kernel = torch.einsum("qm,mcij->qcij", gates, network.exit.weight)
+    expected = F.conv2d(maps, kernel, gates @ network.exit.bias + network.offset, padding=1)[:, 0]
+    torch.testing.assert_close(network._head(maps, vector), expected)
 
 
 @pytest.mark.parametrize("length", [5, 1000, 8128])
@@ -112,7 +123,7 @@ def test_streaming_gives_every_sample_once_and_holds_one_window(frames):
         Path("out.wav"),
         8000,
         800,
-        lambda own: sizes.append(len(own)) or 2 * own,
+        lambda window: sizes.append(len(window)) or 2 * window,
     )
     np.testing.assert_allclose(soundfile.read("out.wav")[0], 2 * soxr.resample(sound, 22050, 8000), atol=1e-5)
     assert max(sizes) <= 800
@@ -126,6 +137,6 @@ def test_captions_split_at_connectives_and_repeated_phrases_share_a_weight():
     )
     chosen, weights = exactly(["a", "b"], 5)
     assert [
-        sum(weight for own, weight in zip(chosen, weights, strict=True) if own == name) for name in "ab"
+        sum(weight for phrase, weight in zip(chosen, weights, strict=True) if phrase == name) for name in "ab"
     ] == pytest.approx([1, 1])
     assert exactly(["a", "b", "c"], 2)[1] == [1, 1]

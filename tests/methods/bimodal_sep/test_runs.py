@@ -75,7 +75,7 @@ def test_the_contrastive_loss_alone_trains_through_clap_which_is_not_stored(pape
     Path("own/list.csv").write_text(
         "path,caption\n" + "".join(f"audio/{name},a {name} tone and a hum\n" for name in clips)
     )
-    own = (
+    options = (
         "data=captions_file",
         "data.path=own/list.csv",
         "data.sources=2",
@@ -86,17 +86,17 @@ def test_the_contrastive_loss_alone_trains_through_clap_which_is_not_stored(pape
     for steps in (1, 2):
         paperrun(
             *SMOKE,
-            *own,
+            *options,
             "method.losses.reconstruction=0",
             "method.losses.consistency=0",
             f"trainer.max_steps={steps}",
             f"hydra.run.dir={steps}",
         )
-    before, after = (checkpoint_of(own)["state_dict"] for own in "12")
+    before, after = (checkpoint_of(run)["state_dict"] for run in "12")
     assert all(name.startswith("network.") for name in after)
     assert not torch.equal(before["network.exit.weight"], after["network.exit.weight"])
     assert "CLAP" in json.dumps(result_of("2")["provenance"])
-    assert "embedding=clap" in paperrun(*SMOKE, *own[:2], status=2).output
+    assert "embedding=clap" in paperrun(*SMOKE, *options[:2], status=2).output
 
 
 def test_weak_batches_hold_only_mixtures_and_the_pools_of_semi_are_apart(clips):
@@ -104,9 +104,9 @@ def test_weak_batches_hold_only_mixtures_and_the_pools_of_semi_are_apart(clips):
     data.load("fit")
     data.prepare("weak", 1.0)
     (batch,) = data.train_batch(0, 0, 1).values()
-    assert [name for name, own in batch.items() if torch.is_tensor(own)] == ["mixtures", "weights"]
+    assert [name for name, column in batch.items() if torch.is_tensor(column)] == ["mixtures", "weights"]
     for wave, phrases in zip(
-        batch["mixtures"].flatten(0, 1), [own for pair in batch["phrases"] for own in pair], strict=True
+        batch["mixtures"].flatten(0, 1), [some for pair in batch["phrases"] for some in pair], strict=True
     ):
         spectrum = torch.fft.rfft(wave * torch.hann_window(240)).abs()
         heard = {
@@ -115,10 +115,11 @@ def test_weak_batches_hold_only_mixtures_and_the_pools_of_semi_are_apart(clips):
         assert heard == set(phrases)
         assert len(heard) == 2
     data.prepare("semi", 0.3)
-    singles, mixed = ({clip for own in pool.kinds.values() for clip in own} for pool in data.pools.values())
+    singles, mixed = ({clip for kind in pool.kinds.values() for clip in kind} for pool in data.pools.values())
     assert (len(singles), singles & mixed, singles | mixed) == (8, set(), set(data.clips["train"]))
 
 
+@pytest.mark.slow
 def test_it_learns_from_mixtures_and_takes_a_tone_out_of_a_stereo_recording(paperrun, clips):
     budget = (
         "trainer.max_steps=300",
@@ -160,13 +161,24 @@ def test_it_learns_from_mixtures_and_takes_a_tone_out_of_a_stereo_recording(pape
     )
 
 
+def test_a_recording_comes_back_whole_at_the_separators_rate_and_needs_one(paperrun):
+    soundfile.write("take.flac", np.stack([tone(320, 0.5, 44100)] * 2, 1), 44100)
+    recording = ("stage=predict", "data=recording", "data.path=take.flac", "data.query=a hum")
+    assert "Add from_run=DIR" in paperrun(*SMOKE[:2], *recording, status=2).output
+    paperrun(*SMOKE, "trainer.max_steps=1")
+    paperrun("from_run=run", *recording, "hydra.run.dir=new")
+    taken, rate = soundfile.read("new/artifacts/take.wav")
+    assert (taken.shape, rate) == ((4000, 2), 8000)
+    assert 0 < taken.std() < tone(320).std()
+
+
 def test_the_authors_layouts_bring_their_test_pairs(paperrun, clips):
-    train, test = [own for own in clips if "/0" not in own], [own for own in clips if "/0" in own]
+    train, test = [name for name in clips if "/0" not in name], [name for name in clips if "/0" in name]
     described = {
-        own: {"file_id": own[:-4], "caption": f"a {own} and a hum", "sources": [own, "a hum"]} for own in clips
+        name: {"file_id": name[:-4], "caption": f"a {name} and a hum", "sources": [name, "a hum"]} for name in clips
     }
     files = {
-        "train.csv": [f"/{own},frames,1" for own in train], "test.csv": [f"/{own},frames,1" for own in test],
+        "train.csv": [f"/{name},frames,1" for name in train], "test.csv": [f"/{name},frames,1" for name in test],
         "test_sep_2.csv": [f"/{test[0]},/{test[1]}"], "train_ids.csv": train,
         "test_sep2_ids.csv": [",".join(test[:2]), ",".join(test[2:])], "parsed_all_caps.json": [json.dumps(described)],
     }  # fmt: skip
@@ -174,13 +186,13 @@ def test_the_authors_layouts_bring_their_test_pairs(paperrun, clips):
     for name, lines in files.items():
         Path("own/annotations", name).write_text("\n".join(lines))
     for data, pairs in (("music", 1), ("vggsound", 1), ("audiocaps", 2)):
-        own = (
+        options = (
             "method.mode=semi",
             "data.singles_path=own/audio",
             "method.losses.phrases_on=own",
             f"hydra.run.dir={data}",
         )
-        paperrun(*SMOKE, f"data={data}", "data.path=own", *own)
+        paperrun(*SMOKE, f"data={data}", "data.path=own", *options)
         assert f'"available": {pairs}}}' in json.dumps(result_of(data)["provenance"])
     Path("own/audio/low/3.wav").unlink()
     assert "low/3.wav" in paperrun(*SMOKE, "data=vggsound", "data.path=own", status=2).output
@@ -189,7 +201,7 @@ def test_the_authors_layouts_bring_their_test_pairs(paperrun, clips):
 def test_esc10_is_split_by_fold_and_the_yardsticks_are_far_apart(paperrun, shared):
     for name in ("mixture", "ideal_mask"):
         paperrun(f"method=bimodal_sep_{name}", "data=esc10", "data.test_pairs=6", f"hydra.run.dir={name}")
-    untouched, ideal = (result_of(own) for own in ("mixture", "ideal_mask"))
+    untouched, ideal = (result_of(run) for run in ("mixture", "ideal_mask"))
     assert abs(untouched["metrics"]["test/sdr"]) < 2 < 8 < ideal["metrics"]["test/sdr"]
     assert ideal["provenance"]["data"]["sizes"]["test"] == 80
 

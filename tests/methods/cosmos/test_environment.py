@@ -43,16 +43,16 @@ def test_a_pair_moves_together_or_not_at_all(start, outsider, end):
 
 @pytest.mark.parametrize("objects", [3, 4, 5])
 def test_entity_splits_are_disjoint_and_hold_every_object_equally_often(objects):
-    sets = [{frozenset(own) for own in compounds("entity", objects, split)} for split in SPLITS]
+    sets = [{frozenset(compound) for compound in compounds("entity", objects, split)} for split in SPLITS]
     assert len(set.union(*sets)) == sum(map(len, sets))
-    for own in sets:
-        counts = Counter(atom for compound in own for atom in compound)
+    for held in sets:
+        counts = Counter(atom for compound in held for atom in compound)
         assert (len(counts), len(set(counts.values()))) == (25, 1)
 
 
 @pytest.mark.parametrize("objects", [2, 3, 5])
 def test_linked_pairs_are_disjoint_and_made_of_the_same_objects(objects):
-    pairs = [{frozenset(own[:2]) for own in compounds("team", objects, split)} for split in SPLITS]
+    pairs = [{frozenset(compound[:2]) for compound in compounds("team", objects, split)} for split in SPLITS]
     assert len(set.union(*pairs)) == sum(map(len, pairs)) == 50
     assert frozenset.union(*pairs[0]) == frozenset.union(*pairs[2])
 
@@ -65,10 +65,9 @@ def test_episodes_keep_the_rules_and_can_be_read_back_from_their_frames(composit
     offsets = boards.positions[:, :, 0] - boards.positions[:, :, 1]
     assert (offsets == offsets[:, :1]).all() == (composition != "entity")
     assert (offsets.abs().sum(2) == 1).all() == (composition == "sticky")
+    last, kinds = boards.positions[:8, -1], boards.shapes[:8]
     for size in (40, 224):
-        frames, masks = sprites.draw(
-            last := boards.positions[:8, -1], kinds := boards.shapes[:8], boards.colours[:8], 5, size
-        )
+        frames, masks = sprites.draw(last, kinds, boards.colours[:8], 5, size)
         assert torch.equal(sprites.cells_of(frames, kinds, boards.colours[:8], 5), last)
         assert (colour_regions(frames, 5)[:, None] == masks[:, :, None]).flatten(3).all(3).any(2).all()
     assert (sprites.cells_of(0 * frames, kinds, boards.colours[:8], 5) == -1).all()

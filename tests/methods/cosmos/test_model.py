@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 import torch
 
@@ -10,13 +12,15 @@ from paperrun.runner.config.compose import Composer
 FORMS = ["method.transition.form=sequential", "method.transition.form=parallel"]
 
 
+@cache
+def composed(*overrides):
+    return Composer(Catalog()).config(["method=cosmos", "data.train_episodes=20", "data.candidates=10", *overrides])
+
+
 def built(*overrides, batch_size=16):
     reseed(0)
-    method, data = preflight.construct(
-        Composer(Catalog()).config(
-            ["method=cosmos", f"data.batch_size={batch_size}", "data.train_episodes=20", *overrides]
-        )
-    )
+    method, data = preflight.construct(composed(*overrides))
+    data.batch_size = batch_size
     data.load("fit")
     method.build(data)
     return method.world.eval(), data.train_batch(0, 0, 1)
@@ -28,7 +32,7 @@ def test_slots_have_no_order(setting):
     world, batch = built(setting)
     world, order = world.double(), [2, 0, 1]
     slots = torch.randn(16, 3, 32, dtype=torch.float64)
-    first, second = (world.predict(own, batch["actions"]).slots for own in (slots, slots[:, order]))
+    first, second = (world.predict(given, batch["actions"]).slots for given in (slots, slots[:, order]))
     torch.testing.assert_close(first[:, order], second)
     torch.testing.assert_close(world.decoder(first).frames, world.decoder(second).frames)
     assert (world.decoder(first).masks.sum(1) - 1).abs().max() < 1e-9
@@ -47,7 +51,7 @@ def test_a_round_changes_one_slot_which_only_symbols_choose(method):
     world, batch = built(f"method={method}", FORMS[0], "method.transition.rounds=1")
     slots, labels = 5 * torch.randn(2, 16, 3, 32), torch.randn(16, 3, 12)
     first, second = (
-        world.transition(own, batch["actions"], labels if method == "cosmos" else None, None) for own in slots
+        world.transition(given, batch["actions"], labels if method == "cosmos" else None, None) for given in slots
     )
     assert ((first.slots != slots[0]).any(2).sum(1) == 1).all()
     assert torch.equal(first.rules, second.rules) == (method == "cosmos")
@@ -58,8 +62,8 @@ def test_gradients_reach_every_weight_and_none_of_clips(form):
     world, batch = built(form, "labeller=clip", "method.labeller.model=tiny-random-clip")
     slots = world.train().encode(batch["frames"], None)
     (world.decoder(world.predict(slots, batch["actions"]).slots).frames - batch["after"]).square().sum().backward()
-    assert [name for name, own in world.named_parameters() if own.grad is None or not own.grad.any()] == []
-    assert all(own.grad is None for own in world.labeller.clip.model.parameters())
+    assert [name for name, weight in world.named_parameters() if weight.grad is None or not weight.grad.any()] == []
+    assert all(weight.grad is None for weight in world.labeller.clip.model.parameters())
     assert not any("clip" in key for key in world.state_dict())
 
 
@@ -82,7 +86,7 @@ def test_prototypes_name_and_place_drawn_objects(size):
 
 @pytest.mark.slow
 def test_real_sam_finds_each_object():
-    world, batch = built("masks=sam", "data.size=224", batch_size=2)
+    world, batch = built("masks=sam", "data.size=224", batch_size=1)
     masks, true = world.masks(batch["frames"], None)[:, None], batch["masks"][:, :, None]
     # A ring may come with its hole.
     assert ((masks & true).sum((3, 4)) / (masks | true).sum((3, 4))).amax(2).min() > 0.6

@@ -2,9 +2,13 @@ import numpy as np
 import pytest
 import torch
 
+from paperrun.common.errors import InputError
 from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.methods.cosmos import sprites
 from paperrun.methods.cosmos.compositions import simulate
+from paperrun.runner.config import preflight
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
 
 OWN = ("method=cosmos", "scale=smoke", "data=episodes_file", "data.path=own.npz")
 
@@ -12,7 +16,7 @@ OWN = ("method=cosmos", "scale=smoke", "data=episodes_file", "data.path=own.npz"
 @pytest.fixture
 def arrays():
     boards = simulate("entity", 3, "train", 8, 3, 5, 0)
-    kinds = (own.repeat_interleave(4, 0) for own in (boards.shapes, boards.colours))
+    kinds = (kind.repeat_interleave(4, 0) for kind in (boards.shapes, boards.colours))
     frames, masks = sprites.draw(boards.positions.flatten(0, 1), *kinds, 5, 60)
     frames = (255 * frames).byte().movedim(1, 3).reshape(8, 4, 60, 60, 3)
     return {"frames": frames.numpy(), "actions": boards.actions.numpy(), "masks": masks.view(8, 4, 3, 60, 60).numpy()}
@@ -23,7 +27,7 @@ def test_it_beats_copying_on_new_sets_of_objects(paperrun):
     small = ("data.plans=5", "data.candidates=200", "trainer.val_check_interval=500")
     paperrun("method=cosmos_copy", *small, "trainer.max_steps=400", "hydra.run.dir=copy")
     paperrun("from_run=copy", "method=cosmos", "trainer.max_steps=500", "hydra.run.dir=cosmos")
-    copy, cosmos = (result_of(own)["metrics"] for own in ("copy", "cosmos"))
+    copy, cosmos = (result_of(run)["metrics"] for run in ("copy", "cosmos"))
     assert copy["test/reconstruction_mse"] < 0.1 * copy["test/blank_mse"]
     assert cosmos["test/mse"] < 0.8 * copy["test/mse"]
     assert cosmos["test/label_accuracy"] > 0.9
@@ -31,7 +35,7 @@ def test_it_beats_copying_on_new_sets_of_objects(paperrun):
 
 def test_other_models_take_the_copys_autoencoder_with_its_options(paperrun):
     paperrun("method=cosmos_copy", "scale=smoke", "method.transition.width=4", "hydra.run.dir=copy")
-    assert "trained world model" in paperrun("from_run=copy", "method=cosmos", "stage=test", status=2).output
+    assert "needs a trained model" in paperrun("from_run=copy", "method=cosmos", "stage=test", status=2).output
     parts = ("labeller=clip", "masks=sam", "method.masks.points_per_side=2", "data.candidates=4", "data.plans=1")
     paperrun("from_run=copy", "method=cosmos", *parts, "method.lr=1e-9", "hydra.run.dir=run")
     before, after = checkpoint_of("copy", "best")["state_dict"], checkpoint_of("run")["state_dict"]
@@ -58,28 +62,44 @@ def test_own_episodes_train_and_roll_out_from_a_first_frame(paperrun, arrays):
     assert np.load("new/artifacts/rollouts.npz")["frames"].shape == (2, 13, 30, 30, 3)
 
 
+@pytest.fixture(scope="module")
+def refusal():
+    """What is said of the file in the test's folder. One composed config serves every case."""
+    config = Composer(Catalog()).config([*OWN])
+
+    def message():
+        method, data = preflight.construct(config)
+        data.path = "own.npz"
+        with pytest.raises(InputError) as caught:  # noqa: PT012
+            data.load("fit")
+            method.build(data)
+        return str(caught.value)
+
+    return message
+
+
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("frames", lambda own: own[..., 0], "height, width, 3"),
-        ("frames", lambda own: own * np.nan, "whole numbers"),
-        ("frames", lambda own: own.astype(str), "whole numbers"),
-        ("frames", lambda own: own[:, :3], "between each two frames"),
-        ("actions", lambda own: own + 20, "data.ids"),
-        ("actions", lambda own: own + 0.5, "whole numbers"),
-        ("masks", lambda own: own[..., 1:], "`masks` must be"),
-        ("masks", lambda own: 9 * own[:, :, 0], "data.objects"),
+        ("frames", lambda array: array[..., 0], "height, width, 3"),
+        ("frames", lambda array: array * np.nan, "whole numbers"),
+        ("frames", lambda array: array.astype(str), "whole numbers"),
+        ("frames", lambda array: array[:, :3], "between each two frames"),
+        ("actions", lambda array: array + 20, "data.ids"),
+        ("actions", lambda array: array + 0.5, "whole numbers"),
+        ("masks", lambda array: array[..., 1:], "`masks` must be"),
+        ("masks", lambda array: 9 * array[:, :, 0], "data.objects"),
     ],
 )
-def test_bad_arrays_are_refused(paperrun, arrays, name, change, message):
+def test_bad_arrays_are_refused(refusal, arrays, name, change, message):
     np.savez("own.npz", **arrays | {name: change(arrays[name])})
-    assert message in paperrun(*OWN, status=2).output
+    assert message in refusal()
 
 
-def test_other_mistakes_are_named(paperrun, arrays):
+def test_other_mistakes_are_named(paperrun, refusal, arrays):
     np.savez("own.npz", frames=arrays["frames"])
-    assert "no array `actions`" in paperrun(*OWN, status=2).output
-    np.savez("own.npz", **{name: own[:2] for name, own in arrays.items()})
-    assert "too few episodes" in paperrun(*OWN, status=2).output
+    assert "no array `actions`" in refusal()
+    np.savez("own.npz", **{name: array[:2] for name, array in arrays.items()})
+    assert "too few episodes" in refusal()
     np.savez("own.npz", **arrays)
     assert "labeller=clip" in paperrun(*OWN, "data.vocabulary.shape=[car]", status=2).output

@@ -88,13 +88,13 @@ def test_closed_forms_equal_autograd_of_torchs_mixture():
             return torch.func.grad(lambda points: law.log_prob(points).sum())(x)
 
     close(mixture.log_density(x, level), law.log_prob(x))
-    for own in (mixture, Perturbed(mixture, 0.2, 3.0)):
+    for closed in (mixture, Perturbed(mixture, 0.2, 3.0)):
         other = Automatic()
-        if own is not mixture:
+        if closed is not mixture:
             other.score = lambda x, level: Automatic().score(x, level) + 0.2 * torch.sin(3 * x)
-        close(own.score(x, level), other.score(x, level))
-        close(own.along(x, level, z), other.along(x, level, z))
-        close(own.trace_gradient(x, level), other.trace_gradient(x, level))
+        close(closed.score(x, level), other.score(x, level))
+        close(closed.along(x, level, z), other.along(x, level, z))
+        close(closed.trace_gradient(x, level), other.trace_gradient(x, level))
 
 
 @pytest.mark.parametrize("dimensions", [1, 2])

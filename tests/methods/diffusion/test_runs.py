@@ -12,7 +12,14 @@ SHORT = ("method.steps=60", "method.rate_steps=[]", "method.samples=200", "hydra
 
 
 def test_the_rate_study_reaches_the_result_and_the_table(paperrun):
-    paperrun("method=diffusion_exact", *SHORT, "method.steps=100", "method.rate_steps=[200]", "method.fit_from=100")
+    paperrun(
+        "method=diffusion_exact",
+        *SHORT,
+        "method.steps=100",
+        "method.rate_steps=[200]",
+        "method.fit_from=100",
+        "method.samples=16",
+    )
     metrics, table = result_of("run")["metrics"], pd.read_csv("run/artifacts/rates.csv", index_col=[0, 1])
     assert metrics["test/tv_ode"] == pytest.approx(0.7173, rel=1e-3)
     assert metrics["test/slope_ddpm"] == pytest.approx(np.log2(0.03212 / 0.05588), rel=1e-3)
@@ -20,6 +27,7 @@ def test_the_rate_study_reaches_the_result_and_the_table(paperrun):
     assert metrics["test/score_error"] == metrics["test/jacobian_error"] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("derivatives", ["autodiff", "regressed"])
 def test_a_learned_score_finds_the_mixture_and_acceleration_helps(paperrun, derivatives):
     small = ("method.width=24", "method.depth=2", "method.lr=0.01", "trainer.max_steps=1200", "method.c1=4")
@@ -31,12 +39,13 @@ def test_a_learned_score_finds_the_mixture_and_acceleration_helps(paperrun, deri
 
 
 def test_in_two_dimensions_only_the_ode_samplers_get_a_total_variation(paperrun):
-    paperrun("method=diffusion_exact", "data=random_mixture", *SHORT)
+    paperrun("method=diffusion_exact", "data=random_mixture", *SHORT, "method.samples=16")
     measured = {name: value for name, value in result_of("run")["metrics"].items() if "/tv_" in name}
     assert measured.keys() == {"test/tv_ode", "test/tv_ode_accelerated"}
     assert 0 < measured["test/tv_ode_accelerated"] < measured["test/tv_ode"] < 1
 
 
+@pytest.mark.slow
 def test_digits_beat_a_fitted_gaussian(paperrun):
     paperrun("method=diffusion", "data=digits", *SHORT, "method.steps=300", "trainer.max_steps=4000")
     metrics = result_of("run")["metrics"]
@@ -73,8 +82,8 @@ def test_a_folder_of_odd_sized_colour_images_gives_such_images(paperrun):
     Path("pictures").mkdir()
     for number, pixels in enumerate(np.random.default_rng(0).integers(0, 256, (30, 5, 7, 3), dtype=np.uint8)):
         Image.fromarray(pixels).save(f"pictures/{number}.png")
-    own = ("data=image_folder", "data.path=pictures", "data.labelled=false", "data.batch_size=8")
-    paperrun("method=diffusion", "scale=smoke", *own, ALL, "method.derivatives=regressed", "hydra.run.dir=run")
+    pictures = ("data=image_folder", "data.path=pictures", "data.labelled=false", "data.batch_size=8")
+    paperrun("method=diffusion", "scale=smoke", *pictures, ALL, "method.derivatives=regressed", "hydra.run.dir=run")
     paperrun("from_run=run", "stage=predict", "hydra.run.dir=new")
     assert [np.array(Image.open(path)).shape for path in Path("new/artifacts/ode").iterdir()] == [(5, 7, 3)] * 16
 

@@ -27,7 +27,7 @@ def text_model():
 def stored(text_model):
     """OpenCLIP's names, with the text tower's weights from transformers."""
     tower = text_model.text_model
-    state = {f"visual.{key}": own for key, own in Trunk(4, [1, 2, 3, 1], 10, 8).state_dict().items()}
+    state = {f"visual.{key}": weight for key, weight in Trunk(4, [1, 2, 3, 1], 10, 8).state_dict().items()}
     state |= {
         "token_embedding.weight": tower.embeddings.token_embedding.weight,
         "positional_embedding": tower.embeddings.position_embedding.weight,
@@ -39,18 +39,18 @@ def stored(text_model):
         for at, layer in enumerate(tower.encoder.layers):
             attention, block = layer.self_attn, f"transformer.resblocks.{at}"
             state[f"{block}.attn.in_proj_{kind}"] = torch.cat(
-                [getattr(own, kind) for own in (attention.q_proj, attention.k_proj, attention.v_proj)]
+                [getattr(part, kind) for part in (attention.q_proj, attention.k_proj, attention.v_proj)]
             )
             parts = {"attn.out_proj": attention.out_proj, "ln_1": layer.layer_norm1, "ln_2": layer.layer_norm2}
             parts |= {"mlp.c_fc": layer.mlp.fc1, "mlp.c_proj": layer.mlp.fc2}
-            state |= {f"{block}.{name}.{kind}": getattr(own, kind) for name, own in parts.items()}
-    return {key: own.detach().contiguous() for key, own in state.items()}
+            state |= {f"{block}.{name}.{kind}": getattr(part, kind) for name, part in parts.items()}
+    return {key: weight.detach().contiguous() for key, weight in state.items()}
 
 
 def test_the_trunk_has_the_published_size_of_rn50():
     with torch.device("meta"):
         trunk = Trunk(64, [3, 4, 6, 3], 50, 1024)
-        assert sum(own.numel() for own in trunk.parameters()) == 38_316_896
+        assert sum(weight.numel() for weight in trunk.parameters()) == 38_316_896
         assert trunk(torch.empty(1, 3, 224, 320), 3).shape == (1, 1024, 14, 20)
     assert "layer2.0.downsample.0.weight" in trunk.state_dict()
 
@@ -64,8 +64,8 @@ def test_sizes_come_from_the_file_and_the_text_tower_is_transformers(stored, tex
     clip = ClipResNet(str(tmp_path))
     assert [len(clip.model.visual.get_submodule(f"layer{at}")) for at in (1, 2, 3, 4)] == [1, 2, 3, 1]
     prompts = ["a cat<|endoftext|>", "one small cat<|endoftext|>"]
-    each = [F.normalize(text_model(torch.tensor([clip.tokenizer.encode(own)])).text_embeds) for own in prompts]
-    found = clip.name_vectors(["cat"], [own.replace("cat", "{}") for own in prompts])
+    each = [F.normalize(text_model(torch.tensor([clip.tokenizer.encode(prompt)])).text_embeds) for prompt in prompts]
+    found = clip.name_vectors(["cat"], [prompt.replace("cat", "{}") for prompt in prompts])
     torch.testing.assert_close(found, F.normalize(sum(each)), atol=1e-5, rtol=0)
 
 

@@ -51,7 +51,7 @@ def test_the_boundary_test_cuts_touching_squares_apart():
 
 def test_neighbours_and_the_least_area():
     cells = np.array([[1, 0, 0, 0], [0, 1, 1, 0]], bool)
-    assert [instances_of(cells, own).max() for own in (4, 8)] == [2, 1]
+    assert [instances_of(cells, neighbours).max() for neighbours in (4, 8)] == [2, 1]
     assert instances_of(cells, 4, 0.25).tolist() == [[0, 0, 0, 0], [0, 1, 1, 0]]
 
 
@@ -66,7 +66,7 @@ def test_k_means_matches_the_reference_and_scikit_learn():
 
 
 def reference_clip():
-    stored = {key: torch.tensor(own) for key, own in REFERENCE["surgery"]["weights"].items()}
+    stored = {key: torch.tensor(values) for key, values in REFERENCE["surgery"]["weights"].items()}
     tower = {"hidden_size": 8, "intermediate_size": 32, "num_attention_heads": 2, "num_hidden_layers": 7}
     clip = CLIPModel(
         CLIPConfig(text_config=tower, vision_config=tower | {"image_size": 4, "patch_size": 2}, projection_dim=4)
@@ -89,14 +89,14 @@ def reference_clip():
         for old, new in names.items():
             key = key.replace(old, new)
         parts = zip("qkv", value.chunk(3), strict=True) if "in_proj" in key else [("", value)]
-        state |= {key.replace("in_proj_", f"{letter}_proj."): own for letter, own in parts}
+        state |= {key.replace("in_proj_", f"{letter}_proj."): part for letter, part in parts}
     clip.vision_model.load_state_dict(state)
     return clip.eval()
 
 
 @torch.no_grad()
 def test_two_streams_match_the_reference():
-    case = {key: torch.tensor(own) for key, own in REFERENCE["surgery"].items() if key != "weights"}
+    case = {key: torch.tensor(values) for key, values in REFERENCE["surgery"].items() if key != "weights"}
     tokens = two_stream_tokens(reference_clip(), case["image"].view(1, 3, 6, 6))[0]
     torch.testing.assert_close(tokens, case["tokens"], atol=1e-4, rtol=0)
     for axis in ("token", "channel"):
@@ -113,13 +113,15 @@ SCENES = [discs.scene("test", at) for at in range(6)]
 
 
 def means(found, kind="segm", agnostic=False):
-    return [np.mean(own) for own in image_shares(SCENES, found, 3, kind, agnostic=agnostic).values()]
+    return [np.mean(shares) for shares in image_shares(SCENES, found, 3, kind, agnostic=agnostic).values()]
 
 
 @pytest.mark.parametrize("kind", ["segm", "bbox"])
 def test_the_truth_scores_one_and_nothing_scores_zero(kind):
-    truth = [own.truth for own in SCENES]
-    renamed = [[Instance(**vars(own) | {"label": (own.label + 1) % 3}) for own in some] for some in truth]
+    truth = [scene.truth for scene in SCENES]
+    renamed = [
+        [Instance(**vars(instance) | {"label": (instance.label + 1) % 3}) for instance in some] for some in truth
+    ]
     assert means(truth, kind) == means(renamed, kind, True) == pytest.approx([1, 1, 1])
     assert means(renamed, kind) == means([[]] * 6, kind) == [0, 0, 0]
     twice = [first + second for first, second in zip(truth, renamed, strict=True)]
@@ -128,17 +130,22 @@ def test_the_truth_scores_one_and_nothing_scores_zero(kind):
 
 def test_shares_average_to_pycocotools_own_summary_and_single_out_a_bad_image():
     found = [
-        [Instance.from_mask(own.label, own.mask().roll(at, 1), 1 / (1 + at)) for at, own in enumerate(scene.truth)]
+        [
+            Instance.from_mask(instance.label, instance.mask().roll(at, 1), 1 / (1 + at))
+            for at, instance in enumerate(scene.truth)
+        ]
         for scene in SCENES
     ]
     found[2] = []
     categories = dict(enumerate(discs.CLASSES, 1))
     Path("truth.json").write_text(
-        json.dumps(as_instances(SCENES, [(96, 128)] * 6, [own.truth for own in SCENES], categories))
+        json.dumps(as_instances(SCENES, [(96, 128)] * 6, [scene.truth for scene in SCENES], categories))
     )
     truth = COCO("truth.json")
     peer = COCOeval(truth, truth.loadRes(as_results(SCENES, found, list(categories))), "segm")
-    peer.evaluate(), peer.accumulate(), peer.summarize()
+    peer.evaluate()
+    peer.accumulate()
+    peer.summarize()
     assert means(found) == pytest.approx(peer.stats[[0, 1, 8]])
     assert np.argmin(image_shares(SCENES, found, 3, "segm", agnostic=False)["ap50"]) == 2
 
@@ -162,7 +169,7 @@ def test_copy_paste_keeps_masks_on_their_pixels():
 
 
 def test_drop_loss_spares_only_predictions_that_touch_no_label():
-    logits = torch.cat([square(0, own, 1).masks for own in (0, 8, 20)]).float() - 0.5
+    logits = torch.cat([square(0, top, 1).masks for top in (0, 8, 20)]).float() - 0.5
     assert overlaps_a_label(logits, square(0, 0, 1).masks, 0.01).tolist() == [True, True, False]
     shape = {"side": 64, "width": 32, "encoder_layers": 1, "decoder_layers": 1, "queries": 4, "loss_points": 16}
     detector = Detector(DetectorOptions(backbone_model="tiny-random-resnet", **shape), 2).eval()

@@ -9,6 +9,7 @@ from PIL import Image
 from pycocotools import mask as run_lengths
 from pycocotools.coco import COCO
 
+from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
 from paperrun.methods.zip import discs
 from paperrun.methods.zip.coco_files import as_instances
@@ -26,7 +27,7 @@ DRAWN = ("clue=colour", "backbone=pixels")
 
 
 def metrics(directory):
-    return {name.removeprefix("test/"): own for name, own in result_of(directory)["metrics"].items()}
+    return {name.removeprefix("test/"): value for name, value in result_of(directory)["metrics"].items()}
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def document():
     for scene in scenes:
         Image.fromarray(scene.pixels().permute(1, 2, 0).numpy()).save(f"pictures/{scene.name}")
     return as_instances(
-        scenes, [(96, 128)] * 5, [own.truth for own in scenes], dict(zip((3, 7, 90), discs.CLASSES, strict=True))
+        scenes, [(96, 128)] * 5, [scene.truth for scene in scenes], dict(zip((3, 7, 90), discs.CLASSES, strict=True))
     )
 
 
@@ -50,7 +51,7 @@ def test_only_the_boundary_test_counts_touching_discs(paperrun):
     for method in ("zip_clue", "zip_fragments", "zip_boundary"):
         paperrun(f"method={method}", f"hydra.run.dir={method}")
     assert metrics("zip_boundary")["mask_ap50"] > 0.95
-    assert max(metrics(own)["mask_ap50"] for own in ("zip_clue", "zip_fragments")) < 0.3
+    assert max(metrics(run)["mask_ap50"] for run in ("zip_clue", "zip_fragments")) < 0.3
 
 
 def test_a_folder_and_names_give_coco_files_at_the_right_pixels(paperrun, document):
@@ -62,7 +63,7 @@ def test_a_folder_and_names_give_coco_files_at_the_right_pixels(paperrun, docume
     paperrun("method=zip_boundary", *OWN, NAMED, *DRAWN, "hydra.run.dir=run")
     assert list(metrics("run")) == ["instances"]
     labels = COCO("run/artifacts/pseudo_labels.json")
-    (image,) = (own for own in labels.imgs.values() if own["file_name"] == "sub/tall.png")
+    (image,) = (entry for entry in labels.imgs.values() if entry["file_name"] == "sub/tall.png")
     (found,) = labels.imgToAnns[image["id"]]
     assert labels.cats[found["category_id"]]["name"] == "blue disc"
     assert found["bbox"] == pytest.approx([10, 200, 30, 60], abs=1)
@@ -87,7 +88,11 @@ def test_a_folder_and_names_give_coco_files_at_the_right_pixels(paperrun, docume
 )
 def test_every_clue_and_backbone_finds_something(paperrun, document, parts):
     paperrun("method=zip", *OWN, NAMED, *parts, "method.clue.floor=0", "stage=predict", "hydra.run.dir=run")
-    assert {own["category_id"] for own in json.loads(Path("run/artifacts/results.json").read_text())} & {1, 2, 3}
+    assert {annotation["category_id"] for annotation in json.loads(Path("run/artifacts/results.json").read_text())} & {
+        1,
+        2,
+        3,
+    }
 
 
 def test_clip_loads_from_a_folder_and_another_model_is_refused(paperrun, document):
@@ -101,7 +106,7 @@ def test_clip_loads_from_a_folder_and_another_model_is_refused(paperrun, documen
 def test_a_sweep_encodes_each_picture_once(paperrun, monkeypatch, tmp_path):
     monkeypatch.setenv("PAPERRUN_CACHE", str(tmp_path / "cache"))
     calls, encode = [], Sam._encode
-    monkeypatch.setattr(Sam, "_encode", lambda *own: calls.append(1) or encode(*own))
+    monkeypatch.setattr(Sam, "_encode", lambda *arguments: calls.append(1) or encode(*arguments))
     for setting in ("method=zip", "method=zip method.selection.min_share=0.5", "method=sam"):
         paperrun(*setting.split(), "scale=smoke")
     assert len(calls) == 3
@@ -113,19 +118,30 @@ def test_the_oracle_is_marked_everywhere_and_needs_annotations(paperrun, documen
     # On these scenes a colour says all that the oracle does.
     paperrun("method=zip_boundary", *annotated(document), *DRAWN, "hydra.run.dir=colour")
     assert metrics("run")["mask_ar100"] == metrics("colour")["mask_ar100"] > 0
-    assert {own["category_id"] for own in json.loads(Path("run/artifacts/results.json").read_text())} == {3, 7, 90}
+    assert {annotation["category_id"] for annotation in json.loads(Path("run/artifacts/results.json").read_text())} == {
+        3,
+        7,
+        90,
+    }
     assert "Oracle clue" in paperrun("report", "run").output
     assert "reads annotations" in paperrun("method=zip", *OWN, NAMED, "clue=oracle", status=2).output
 
 
 def test_a_subset_of_classes_and_every_form_of_mask(paperrun, document):
     paperrun("method=zip_boundary", *annotated(document), *DRAWN, "data.classes=blue disc", "hydra.run.dir=packed")
-    for own in document["annotations"]:
-        flat = np.concatenate([[0], run_lengths.decode(own["segmentation"]).ravel("F")])
-        own["segmentation"]["counts"] = np.diff([0, *np.flatnonzero(np.diff(flat)), 96 * 128]).tolist()
+    for annotation in document["annotations"]:
+        flat = np.concatenate([[0], run_lengths.decode(annotation["segmentation"]).ravel("F")])
+        annotation["segmentation"]["counts"] = np.diff([0, *np.flatnonzero(np.diff(flat)), 96 * 128]).tolist()
     paperrun("method=zip_boundary", *annotated(document), *DRAWN, "data.classes=blue disc", "hydra.run.dir=run")
     assert metrics("run") == metrics("packed")
-    assert {own["category_id"] for own in json.loads(Path("run/artifacts/results.json").read_text())} == {90}
+    assert {annotation["category_id"] for annotation in json.loads(Path("run/artifacts/results.json").read_text())} == {
+        90
+    }
+
+
+@pytest.fixture(scope="module")
+def annotated_config():
+    return Composer(Catalog()).config(["method=zip_clue", *OWN, "data.annotations_path=truth.json", *DRAWN])
 
 
 @pytest.mark.parametrize(
@@ -141,9 +157,14 @@ def test_a_subset_of_classes_and_every_form_of_mask(paperrun, document):
         ("categories", {"name": "blue disc"}, "twice"),
     ],
 )
-def test_bad_annotations_are_refused(paperrun, document, section, change, message):
+def test_bad_annotations_are_refused(annotated_config, document, section, change, message):
     document[section][0].update(change)
-    assert message in paperrun("method=zip_clue", *annotated(document), *DRAWN, status=2).output
+    annotated(document)
+    data = preflight.construct(annotated_config)[1]
+    data.path = "pictures"
+    data.annotations_path = "truth.json"
+    with pytest.raises(InputError, match=message):
+        data.load("fit")
 
 
 def test_mistakes_are_named(paperrun, document):
@@ -161,10 +182,10 @@ def test_mistakes_are_named(paperrun, document):
 def test_self_training_needs_no_annotations_and_goes_on_in_rounds(paperrun, document):
     assert (
         "Trained on the test images"
-        in paperrun("method=zip_detector", *OWN, NAMED, *DRAWN, "hydra.run.dir=first").output
+        in paperrun("method=zip_detector", *OWN, NAMED, *DRAWN, "trainer.max_steps=2", "hydra.run.dir=first").output
     )
     paperrun("from_run=first", "method.labels=detector", "method.confidence=0", "hydra.run.dir=second")
-    paperrun("resume=second", "trainer.max_steps=6")
+    paperrun("resume=second", "trainer.max_steps=3")
     tune = ("from_run=second", "method.labels=annotations", annotated(document)[-1])
     assert "besides those that are tested" in paperrun(*tune, status=2).output
     shown = paperrun(*tune, "data.test_images=1", "data.val_images=0", "data.train_share=0.5", "hydra.run.dir=tuned")
@@ -189,14 +210,14 @@ def test_real_sam_outlines_true_boxes_and_activation_maps_find_the_cat(shared):
     data.load("test")
     method.build(data)
     scene = data.scenes["test"][2]
-    pixels, boxes = scene.pixels(), torch.tensor([own.box for own in scene.truth])
+    pixels, boxes = scene.pixels(), torch.tensor([instance.box for instance in scene.truth])
     boxes[:, 2:] += boxes[:, :2]
     found = [mask for mask, _ in two_step(method.pipeline.sam, pixels, boxes)]
     assert (
         np.mean(
             [
-                (own & true.mask()).sum() / (own | true.mask()).sum()
-                for own, true in zip(found, scene.truth, strict=True)
+                (mask & true.mask()).sum() / (mask | true.mask()).sum()
+                for mask, true in zip(found, scene.truth, strict=True)
             ]
         )
         > 0.6
@@ -207,5 +228,5 @@ def test_real_sam_outlines_true_boxes_and_activation_maps_find_the_cat(shared):
         assert data.classes.index("tv") in clue.maps(scene, pixels)
         coarse = clue.evidence(scene, pixels)[1][cat]
     strength = torch.nn.functional.interpolate(coarse[None, None], pixels.shape[1:], mode="bilinear")[0, 0]
-    (mask,) = (own.mask() for own in scene.truth if own.label == cat)
+    (mask,) = (instance.mask() for instance in scene.truth if instance.label == cat)
     assert strength[mask].mean() > 2 * strength[~mask].mean()

@@ -25,9 +25,12 @@ method:
     unsupported: {fsdp: its few weights are not worth sharding. Use hardware=ddp.}
   samplers: ${pick:${data.kind},{mixture:[ode,ode_accelerated,ddpm,ddpm_accelerated]},[ode,ddpm]}
   steps: ${by_scale:8,400,1000}  # T, of the samples and of test/tv_*
-  c0: ${by_scale:1.0,${pick:${data.kind},{mixture:2.0},1.5},${pick:${data.kind},{mixture:2.0},1.5}}  # beta_1 = T^-c0
-  c1: ${by_scale:2.0,${pick:${data.kind},{mixture:8.0},3.5},${pick:${data.kind},{mixture:8.0},3.5}}  # beta_t <= c1 ln(T) / T
-  samples: ${by_scale:16,${pick:${data.name},{mnist:128,cifar10:64,cifar100:64,gtsrb:64,image_folder:64},1000},10000}  # from each sampler
+  c0: ${pick:${data.kind},{mixture:${by_scale:1.0,2.0,2.0}},${by_scale:1.0,1.5,1.5}}  # beta_1 = T^-c0
+  c1: ${pick:${data.kind},{mixture:${by_scale:2.0,8.0,8.0}},${by_scale:2.0,3.5,3.5}}  # beta_t <= c1 ln(T) / T
+  samples: >-  # from each sampler
+    ${by_scale:16,
+    ${pick:${data.name},{mnist:128,cifar10:64,cifar100:64,gtsrb:64,image_folder:64},1000},
+    10000}
   error:  # adds size * sin(frequency * x) to the score
     size: 0.0
     frequency: 2.0

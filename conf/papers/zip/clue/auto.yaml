@@ -1,7 +1,10 @@
 # @package method.clue
 # CLIP, except on the drawn scenes.
 name: ${pick:${data.layout},{discs:colour},clip}
-model: ${pick:${.name},{clip:${by_scale:tiny-random-clip,openai/clip-vit-base-patch16,openai/clip-vit-base-patch16}},null}
+model: >-
+  ${pick:${.name},
+  {clip:${by_scale:tiny-random-clip,openai/clip-vit-base-patch16,openai/clip-vit-base-patch16}},
+  null}
 side: ${by_scale:64,512,512}
 top: 5  # classes that are looked for in one picture
 floor: 0.01  # on a class's probability

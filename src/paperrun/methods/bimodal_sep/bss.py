@@ -27,19 +27,27 @@ def _coordinates(blocks: NDArray, products: NDArray) -> NDArray:
 
 
 def _ratios(sources: NDArray, estimates: NDArray) -> NDArray:
-    """(3, S)"""
-    count, taps, size = len(sources), FILTER_TAPS, fft.next_fast_len(sources.shape[1] + FILTER_TAPS, real=True)
+    """(3, S) in dB, for waves (S, T). With an estimate split into target s, interference i and artefact a:
+
+    SDR = |s|^2 / |i + a|^2,  SIR = |s|^2 / |i|^2,  SAR = |s + i|^2 / |a|^2
+    """
+    count = len(sources)
+    taps = FILTER_TAPS
+    size = fft.next_fast_len(sources.shape[1] + FILTER_TAPS, real=True)
     waves = np.concatenate([sources, estimates])
     spectra = fft.rfft(waves / np.linalg.norm(waves, axis=1, keepdims=True), size)
     # correlations[i, j, k] = sum over t of source_i[t] wave_j[t + k]
     correlations = fft.irfft(spectra[:count, None].conj() * spectra, size)
     lags = correlations[:, :count, np.arange(taps - 1, -taps, -1)]
-    blocks, products = sliding_window_view(lags, taps, 2)[:, :, ::-1], correlations[:, count:, :taps]
+    blocks = sliding_window_view(lags, taps, 2)[:, :, ::-1]
+    products = correlations[:, count:, :taps]
     energies = _coordinates(blocks, products.swapaxes(1, 2).reshape(count * taps, -1)) ** 2
     # The factor's first block is the first source's own.
     others = (_coordinates(blocks[at, at, None, None], products[at, at]) for at in range(1, count))
-    target, explained = np.array([energies[:taps, 0].sum(), *(own @ own for own in others)]), energies.sum(0)
-    above, below = np.maximum([[target, target, explained], [1 - target, explained - target, 1 - explained]], _FLOOR)
+    target = np.array([energies[:taps, 0].sum(), *(vector @ vector for vector in others)])
+    explained = energies.sum(0)
+    above = np.maximum([target, target, explained], _FLOOR)
+    below = np.maximum([1 - target, explained - target, 1 - explained], _FLOOR)
     return 10 * np.log10(above / below)
 
 

@@ -31,7 +31,8 @@ SYNTHETIC = (
     "beeps",
     "clicks",
 )
-_WHOLE_SECONDS, _CANDIDATES = 15, 4
+_WHOLE_SECONDS = 15
+_CANDIDATES = 4
 
 
 @contextmanager
@@ -100,8 +101,11 @@ def _whole(clip: Clip, rate: int) -> NDArray | None:
 
 
 def _synthesised(kind: int, seed: int, rate: int) -> NDArray:
-    draws, t = np.random.default_rng(seed), np.arange(2 * rate) / rate
-    pitch, cycle, noise = draws.uniform(0.85, 1.15), t * draws.uniform(3, 5) % 1, draws.normal(size=len(t))
+    draws = np.random.default_rng(seed)
+    t = np.arange(2 * rate) / rate
+    pitch = draws.uniform(0.85, 1.15)
+    cycle = t * draws.uniform(3, 5) % 1
+    noise = draws.normal(size=len(t))
 
     def tone(hertz: Any) -> NDArray:
         return np.sin(2 * np.pi * np.cumsum(pitch * hertz + 0 * t) / rate)

@@ -23,6 +23,7 @@ from paperrun.methods.bimodal_sep.phrases import exactly, prompt
 from paperrun.options import Count, Natural, Positive, Share, checked
 
 _SYNTHETIC_CLIPS = 200
+_POOLS_OF_MODE = {"weak": ["mixtures"], "supervised": ["singles"], "semi": ["singles", "mixtures"]}
 
 
 class Pool:
@@ -86,9 +87,8 @@ class Sounds(DataModule):
     def _clips(self) -> layouts.Found:
         if self.layout == "synthetic":
             self.facts = DataFacts("synthesised tones, chirps and noises", "", {}, synthetic=True)
-            return [
-                layouts.labelled(str(at), None, SYNTHETIC[at % len(SYNTHETIC)]) for at in range(_SYNTHETIC_CLIPS)
-            ], []
+            clips = [layouts.labelled(str(at), None, SYNTHETIC[at % len(SYNTHETIC)]) for at in range(_SYNTHETIC_CLIPS)]
+            return clips, []
         located = self.source.locate(Path(self.path) if self.path else None) if self.source else None
         path = located.files["clips"][0] if located else Path(str(self.path))
         self.facts = DataFacts(str(located.folder if located else path), "", {})
@@ -96,25 +96,33 @@ class Sounds(DataModule):
             self.facts.subset = "Local copy, not the official release."
         return getattr(layouts, self.layout)(located.folder if located and path.suffix != ".zip" else path, self.read)
 
+    @property
+    def names_own_files(self) -> bool:
+        """Without a query, `path` holds labelled clips, in `predict` too."""
+        return self.query is not None
+
     def load(self, stage: Stage) -> None:
+        super().load(stage)
         if self.query is not None:
             if stage != "predict":
                 raise InputError("A recording has no sources to train or test on. Add from_run=DIR stage=predict.")
             self.recordings = find_files(str(self.path), self.read, SUFFIXES)
-            fingerprint = value_digest([file_digest(own.path) for own in self.recordings])[:16]
+            fingerprint = value_digest([file_digest(file.path) for file in self.recordings])[:16]
             self.facts = DataFacts(str(self.path), fingerprint, {"recordings": len(self.recordings)})
             return
         clips, listed = self._clips()
-        keys = shuffle_keys((own.group or own.name for own in clips), self.split.seed)
-        classes = np.unique([own.label or "" for own in clips], return_inverse=True)[1]
-        splits = stratified_splits(np.array([own.split for own in clips], np.int8), keys, classes, self.split, "clips")
+        keys = shuffle_keys((clip.group or clip.name for clip in clips), self.split.seed)
+        classes = np.unique([clip.label or "" for clip in clips], return_inverse=True)[1]
+        splits = stratified_splits(
+            np.array([clip.split for clip in clips], np.int8), keys, classes, self.split, "clips"
+        )
         self.clips = {
             name: [clips[at] for at in keys.argsort(kind="stable") if splits[at] == number]
             for number, name in enumerate(SPLITS)
         }
         self.singles = layouts.class_folders(Path(self.singles_path), self.read)[0] if self.singles_path else []
         self.pairs = {name: self._pairs(name) for name in self.pair_counts}
-        by_name = {own.name: own for own in self.clips["test"]}
+        by_name = {clip.name: clip for clip in self.clips["test"]}
         if unknown := {name for pair in listed for name in pair} - by_name.keys():
             raise InputError(f"The test pairs name {unknown.pop()}, which is not a test clip.")
         self.pairs["test"] = [[by_name[name] for name in pair] for pair in listed] or self.pairs["test"]
@@ -124,32 +132,38 @@ class Sounds(DataModule):
             )
         # By size and not by content, as a set of 200,000 files would be read whole before each run.
         described = [
-            (own.name, own.caption, own.phrases, own.file and own.file.stored_bytes) for own in clips + self.singles
+            (clip.name, clip.caption, clip.phrases, clip.file and clip.file.stored_bytes)
+            for clip in clips + self.singles
         ]
         self.facts.fingerprint = value_digest([described, splits.tolist(), listed])[:16]
-        self.facts.sizes = {name: len(own) for name, own in self.clips.items()}
+        self.facts.sizes = {name: len(members) for name, members in self.clips.items()}
 
     def _pairs(self, split: str) -> list[list[Clip]]:
-        pool, draws = Pool(self.clips[split]), random.Random(derive_seed(self.split.seed, split))
+        pool = Pool(self.clips[split])
+        draws = random.Random(derive_seed(self.split.seed, split))
         return [pool.draw(2, draws) for _ in range(self.pair_counts[split])] if len(pool.names) > 1 else []
 
     def prepare(self, mode: str, single_share: Share) -> None:
         """A share of each class's clips is heard alone, and never also in the mixtures."""
-        train, is_labelled = self.clips["train"], self.clips["train"][0].label is not None
-        alone = Pool([own for own in train if len(own.phrases) == 1]).kinds.values()
-        groups = list(alone) if is_labelled else [[clip for own in alone for clip in own]]
-        singles = self.singles or [clip for own in groups for clip in own[: max(round(single_share * len(own)), 1)]]
+        train = self.clips["train"]
+        is_labelled = self.clips["train"][0].label is not None
+        alone = Pool([clip for clip in train if len(clip.phrases) == 1]).kinds.values()
+        groups = list(alone) if is_labelled else [[clip for group in alone for clip in group]]
+        singles = self.singles or [
+            clip for group in groups for clip in group[: max(round(single_share * len(group)), 1)]
+        ]
         taken = set(singles if mode == "semi" else ())
-        pools = {"singles": Pool(singles), "mixtures": Pool([own for own in train if own not in taken])}
-        self.pools = {name: pools[name] for name in {"weak": ["mixtures"], "supervised": ["singles"]}.get(mode, pools)}
+        pools = {"singles": Pool(singles), "mixtures": Pool([clip for clip in train if clip not in taken])}
+        self.pools = {name: pools[name] for name in _POOLS_OF_MODE[mode]}
         for name, pool in self.pools.items():
-            if len(pool.names) < (needed := 2 * (self.sources if name == "mixtures" and is_labelled else 1)):
+            needed = 2 * self.sources if name == "mixtures" and is_labelled else 2
+            if len(pool.names) < needed:
                 raise InputError(
                     f"Training on {name} takes {needed} classes, and has {len(pool.names)}. See data.sources."
                 )
 
     def waves(self, clips: Sequence[Clip], length: int, draws: Any = random) -> Tensor:
-        waves = torch.from_numpy(np.stack([own.crop(length, self.rate, draws) for own in clips]))
+        waves = torch.from_numpy(np.stack([clip.crop(length, self.rate, draws) for clip in clips]))
         return waves * self.rms / waves.square().mean(1, keepdim=True).sqrt().clamp(min=1e-8) if self.rms else waves
 
     def _example(self, pool: Pool, queries: int) -> dict[str, Any]:
@@ -159,9 +173,9 @@ class Sounds(DataModule):
         gains = torch.empty(len(clips), 1).uniform_(0.5, 1.5)
         mixtures = ((gains * self.waves(clips, self.samples)).clamp(-1, 1) / len(clips)).view(2, each, -1).sum(1)
         halves = (clips[:each], clips[each:])
-        captions = [prompt(*(str(own.label) for own in half)) if each > 1 else half[0].caption for half in halves]
+        captions = [prompt(*(str(clip.label) for clip in half)) if each > 1 else half[0].caption for half in halves]
         phrases, weights = zip(
-            *(exactly([own for clip in half for own in clip.phrases], queries) for half in halves), strict=True
+            *(exactly([phrase for clip in half for phrase in clip.phrases], queries) for half in halves), strict=True
         )
         return {"mixtures": mixtures, "captions": captions, "phrases": list(phrases), "weights": torch.tensor(weights)}
 
@@ -175,23 +189,26 @@ class Sounds(DataModule):
                 self._example(pool, self.sources if name == "mixtures" else 1)
                 for _ in range(self.batch_size // num_parts)
             ]
-            columns = {key: [own[key] for own in examples] for key in examples[0]}
+            columns = {key: [example[key] for example in examples] for key in examples[0]}
             batch[name] = columns | {key: torch.stack(columns[key]) for key in ("mixtures", "weights")}
         return batch
 
     def pair_batch(self, split: str, numbers: list[int]) -> Batch:
         pairs = [self.pairs[split][at] for at in numbers]
-        draws = (random.Random(derive_seed(self.split.seed, split, at)) for at in numbers)
+        generators = (random.Random(derive_seed(self.split.seed, split, at)) for at in numbers)
         sources = torch.stack(
-            [self.waves(pair, self.test_samples, own) for pair, own in zip(pairs, draws, strict=True)]
+            [self.waves(pair, self.test_samples, draws) for pair, draws in zip(pairs, generators, strict=True)]
         )
-        return {"sources": sources / 2, "captions": [[own.caption for own in pair] for pair in pairs]}
+        return {"sources": sources / 2, "captions": [[clip.caption for clip in pair] for pair in pairs]}
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
         if self.query is not None:
             return {"recordings": ItemSet(len(self.recordings), 1, lambda numbers: {})}
         split = "val" if evaluation == "val" else "test"
         items = ItemSet(
-            len(self.pairs[split]), self.eval_batch_size, lambda own: self.pair_batch(split, own), self.eval_limit
+            len(self.pairs[split]),
+            self.eval_batch_size,
+            lambda numbers: self.pair_batch(split, numbers),
+            self.eval_limit,
         )
         return {"pairs": items} if items.size else {}

@@ -23,9 +23,12 @@ from paperrun.parts.language import language_models
 
 log = logging.getLogger(__name__)
 
-_LONGEST_PROMPT, _REMEMBERED_PROMPTS = 77, 5000
-_LOUDEST_OTHER, _LOG_GAINS = 1.5, (-3.0, -1.2)
-_CLAP_RATE, _CLAP_SAMPLES = 48_000, 480_000
+_LONGEST_PROMPT = 77
+_REMEMBERED_PROMPTS = 5000
+_LOUDEST_OTHER = 1.5
+_LOG_GAINS = (-3.0, -1.2)
+_CLAP_RATE = 48_000
+_CLAP_SAMPLES = 480_000
 
 
 class EmbeddingOptions(Options):
@@ -64,8 +67,9 @@ class JointEmbedding:
             with full_precision(device):
                 self.model.to(device)
                 self.known[prompt] = self._encoded(torch.tensor([tokens], device=device))
-        states, vectors = ([self.known[prompt][at].to(device) for prompt in prompts] for at in (0, 1))
-        mask = pad_sequence([torch.ones_like(own[:, 0], dtype=torch.bool) for own in states], batch_first=True)
+        states = [self.known[prompt][0].to(device) for prompt in prompts]
+        vectors = [self.known[prompt][1].to(device) for prompt in prompts]
+        mask = pad_sequence([torch.ones_like(tokens[:, 0], dtype=torch.bool) for tokens in states], batch_first=True)
         return Text(pad_sequence(states, batch_first=True), mask, F.normalize(torch.stack(vectors)))
 
     def check_spread(self, prompts: Sequence[str]) -> None:
@@ -148,17 +152,19 @@ class SmallEmbedding(JointEmbedding):
 
     def fit(self, prompts: list[str], draw: Callable[[], tuple[Tensor, Tensor]], steps: int, key: Any) -> None:
         """`draw` gives waves and their prompts' numbers. The result is cached, and the same for every run's seed."""
-        self.text(prompts, cpu := torch.device("cpu"))
+        cpu = torch.device("cpu")
+        self.text(prompts, cpu)
         # A separator that is trained further keeps the text vectors that it knows.
         if not self.centre.any():
-            self.centre_on(torch.stack([self.known[own][1] for own in prompts]).mean(0))
+            self.centre_on(torch.stack([self.known[prompt][1] for prompt in prompts]).mean(0))
 
         def train(folder: Path) -> None:
             log.info("Training the small embedding, once")
             reseed("small embedding")
             for layer in self.tower:
                 getattr(layer, "reset_parameters", lambda: None)()
-            optimizer, vectors = torch.optim.AdamW(self.tower.parameters(), 3e-3), self.text(prompts, cpu).vectors
+            optimizer = torch.optim.AdamW(self.tower.parameters(), 3e-3)
+            vectors = self.text(prompts, cpu).vectors
             for step in range(steps):
                 optimizer.param_groups[0]["lr"] = 3e-3 * (1 - step / steps)
                 waves, classes = draw()

@@ -18,12 +18,12 @@ from paperrun.runner.base import Items, Method, Outputs, Scores
 
 
 def draw_spectrograms(path: Path, waves: dict[str, Tensor], stft: Stft, rate: int, columns: int) -> None:
-    decibels = {name: 20 * stft.forward(own).abs().clamp(min=1e-6).log10() for name, own in waves.items()}
-    top = max(float(own.max()) for own in decibels.values())
+    decibels = {name: 20 * stft.forward(wave).abs().clamp(min=1e-6).log10() for name, wave in waves.items()}
+    top = max(float(levels.max()) for levels in decibels.values())
     with panels(path, len(waves), columns=columns, size=(3.8, 2.3)) as axes:
-        for axis, (name, own) in zip(axes, decibels.items(), strict=True):
+        for axis, (name, levels) in zip(axes, decibels.items(), strict=True):
             extent = (0, len(waves[name]) / rate, 0, rate / 2000)
-            axis.imshow(own, origin="lower", aspect="auto", extent=extent, vmin=top - 50, vmax=top, cmap="magma")
+            axis.imshow(levels, origin="lower", aspect="auto", extent=extent, vmin=top - 50, vmax=top, cmap="magma")
             axis.set(title=name[:48], xlabel="seconds", ylabel="kHz")
 
 
@@ -50,17 +50,22 @@ class Separator(Method):
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
         found = {name: items["pairs"][name].mean(1) for name in ("sdr", "sir", "sar")}
-        if not (is_heard := found["sdr"].isfinite()).any():
+        is_heard = found["sdr"].isfinite()
+        if not is_heard.any():
             raise InputError("Every test pair has a silent source or estimate, so nothing can be scored.")
         return Scores(
-            {"silent_pairs": float((~is_heard).sum())}, {name: own[is_heard].tolist() for name, own in found.items()}
+            {"silent_pairs": float((~is_heard).sum())},
+            {name: ratios[is_heard].tolist() for name, ratios in found.items()},
         )
 
     @torch.no_grad()
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         batch = self.data.pair_batch("test", [0])
-        sources, estimates, rate = batch["sources"][0], self.estimates(batch)[0].float(), self.data.rate
-        sounds, shown = {"mixture": sources.sum(0)}, dict[str, Tensor]()
+        sources = batch["sources"][0]
+        estimates = self.estimates(batch)[0].float()
+        rate = self.data.rate
+        sounds = {"mixture": sources.sum(0)}
+        shown = dict[str, Tensor]()
         for at, caption in enumerate(batch["captions"][0]):
             sounds |= {f"source_{at + 1}": sources[at], f"estimate_{at + 1}": estimates[at]}
             shown |= {
@@ -74,7 +79,7 @@ class Separator(Method):
 
 
 class Yardstick(Separator):
-    """The untouched mixture, or the ideal ratio mask, which reads the sources."""
+    """The untouched mixture, or the ideal ratio mask |S_k| / sum_j |S_j|, which reads the sources."""
 
     @checked
     def __init__(self, *, mask: Literal["ones", "ideal"], **shared: Any) -> None:

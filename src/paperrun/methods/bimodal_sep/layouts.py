@@ -16,7 +16,8 @@ from paperrun.methods.bimodal_sep.clips import SUFFIXES, Clip
 from paperrun.methods.bimodal_sep.phrases import phrases_of, prompt
 
 Found = tuple[list[Clip], list[tuple[str, str]]]
-_TRAIN, _TEST = 0, 2
+_TRAIN = 0
+_TEST = 2
 
 
 def labelled(name: str, file: InputFile | None, label: str, split: int = UNASSIGNED) -> Clip:
@@ -68,7 +69,8 @@ def music(path: Path, options: ReadOptions) -> Found:
         for name, split in splits.items()
     ]
     listing = path / "annotations/test_sep_2.csv"
-    return clips, [(row[0], row[-1]) for row in _listed(listing, options)] if listing.exists() else []
+    pairs = [(row[0], row[-1]) for row in _listed(listing, options)] if listing.exists() else []
+    return clips, pairs
 
 
 def audiocaps(path: Path, options: ReadOptions) -> Found:
@@ -76,7 +78,8 @@ def audiocaps(path: Path, options: ReadOptions) -> Found:
     splits = {row[0]: _TRAIN for row in _listed(path / "annotations/train_ids.csv", options)} | {
         name: _TEST for pair in pairs for name in pair
     }
-    text, clips = "".join(_text(path / "annotations/parsed_all_caps.json", options)), []
+    text = "".join(_text(path / "annotations/parsed_all_caps.json", options))
+    clips = []
     try:
         described: dict[str, Any] = json.loads(text)
         rows: list[Any] = [
@@ -88,17 +91,8 @@ def audiocaps(path: Path, options: ReadOptions) -> Found:
             f"{path}: parsed_all_caps.json does not describe every listed id: {first_line(error)}"
         ) from error
     for name, split, stem, caption, sources in rows:
-        clips.append(
-            Clip(
-                name,
-                _audio(path / f"audio/{stem}.wav", options),
-                None,
-                caption,
-                tuple(sources) or (caption,),
-                split,
-                stem,
-            )
-        )
+        file = _audio(path / f"audio/{stem}.wav", options)
+        clips.append(Clip(name, file, None, caption, tuple(sources) or (caption,), split, stem))
     return clips, pairs
 
 
@@ -114,17 +108,14 @@ def captions(path: Path, options: ReadOptions) -> Found:
     for file in find_files(path, options):
         for rows in stream_rows([file], columns):
             listed = rows.columns.get("phrases", [""] * len(rows))
-            for name, caption, own, split in zip(
+            for name, caption, stated, split in zip(
                 rows.columns["path"],
                 rows.columns["caption"],
                 listed,
                 stated_splits(rows, extra, UNASSIGNED),
                 strict=True,
             ):
-                phrases = tuple(filter(None, map(str.strip, (own or "").split("|")))) or phrases_of(caption)
-                clips.append(
-                    Clip(
-                        name, _audio(file.path.parent / name.replace("\\", "/"), options), None, caption, phrases, split
-                    )
-                )
+                phrases = tuple(filter(None, map(str.strip, (stated or "").split("|")))) or phrases_of(caption)
+                audio = _audio(file.path.parent / name.replace("\\", "/"), options)
+                clips.append(Clip(name, audio, None, caption, phrases, split))
     return clips, []

@@ -27,7 +27,8 @@ from paperrun.options import Count, NonNegative, Options, Positive, Share, check
 from paperrun.parts.training.schedules import scheduled, warmup_cosine
 from paperrun.runner.base import Items, Outputs, Scores
 
-_EMBEDDING_BATCH, _SECONDS_DRAWN = 32, 20
+_EMBEDDING_BATCH = 32
+_SECONDS_DRAWN = 20
 
 
 class LossOptions(Options):
@@ -41,7 +42,10 @@ class LossOptions(Options):
 
 
 class TextSeparation(Separator):
+    needs_weights_for = ("test", "predict")
     embedding: JointEmbedding
+    # The rate, level and window of training, from the checkpoint. A recording is separated at these.
+    signal: dict[str, Any]
 
     @checked
     def __init__(
@@ -72,7 +76,6 @@ class TextSeparation(Separator):
         self.lr = lr
         self.schedule = schedule
         self.weight_decay = weight_decay
-        self.stored: dict[str, Any] | None = None
 
     def build(self, data: Sounds) -> None:
         super().build(data)
@@ -83,23 +86,21 @@ class TextSeparation(Separator):
 
     def _fit_small_embedding(self, embedding: SmallEmbedding) -> None:
         data = self.data
-        if len((pool := Pool(data.singles or [own for own in data.clips["train"] if own.label])).names) < 2:
+        pool = Pool(data.singles or [clip for clip in data.clips["train"] if clip.label])
+        if len(pool.names) < 2:
             raise InputError(
                 "The small embedding needs classes to learn from. Use embedding=clap, or data.singles_path."
             )
 
         def draw() -> tuple[Tensor, Tensor]:
             classes = random.choices(range(len(pool.names)), k=_EMBEDDING_BATCH)
-            return data.waves(
-                [random.choice(pool.kinds[pool.names[at]]) for at in classes], data.samples
-            ), torch.tensor(classes)
+            clips = [random.choice(pool.kinds[pool.names[at]]) for at in classes]
+            return data.waves(clips, data.samples), torch.tensor(classes)
 
         embedding.fit(pool.names, draw, self.options.steps, [data.facts.fingerprint, data.rate, data.samples, data.rms])
 
     def setup(self, stage: str) -> None:
         if stage != "fit":
-            if self.stored is None:
-                raise InputError("This needs a trained separator. Add from_run=DIR.")
             return
         self.data.prepare(self.mode, self.single_share)
         if isinstance(self.embedding, SmallEmbedding):
@@ -116,48 +117,58 @@ class TextSeparation(Separator):
         }
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.stored = stored = checkpoint["signal"]
-        if self.data.query is None and self.data.rate != stored["rate"]:
-            raise InputError(f"The separator was trained at {stored['rate']} Hz. Set data.rate to that.")
-        if isinstance(self.embedding, SmallEmbedding) and stored["centre"] is not None:
-            self.embedding.centre_on(stored["centre"])
+        self.signal = checkpoint["signal"]
+        if self.data.query is None and self.data.rate != self.signal["rate"]:
+            raise InputError(f"The separator was trained at {self.signal['rate']} Hz. Set data.rate to that.")
+        if isinstance(self.embedding, SmallEmbedding) and self.signal["centre"] is not None:
+            self.embedding.centre_on(self.signal["centre"])
 
     def configure_optimizers(self) -> Any:
         def factor(step: int) -> float:
-            return (
-                warmup_cosine(step, self.total_steps, 0.3)
-                if self.schedule == "cosine"
-                else 0.1 ** (step / self.total_steps // 0.3)
-            )
+            if self.schedule == "cosine":
+                return warmup_cosine(step, self.total_steps, 0.3)
+            return 0.1 ** (step / self.total_steps // 0.3)
 
         optimizer = torch.optim.Adam(self.parameters(), self.lr, weight_decay=self.weight_decay, fused=self.may_fuse)
         return scheduled(optimizer, factor)
 
     def _text(self, prompts: list[list[str]]) -> Text:
-        states, mask, vectors = self.embedding.text([own for some in prompts for own in some], self.device)
+        states, mask, vectors = self.embedding.text([query for some in prompts for query in some], self.device)
         return Text(states.to(self.dtype), mask, vectors.to(self.dtype))
 
     def masks(self, magnitudes: Tensor, prompts: list[list[str]]) -> Tensor:
         return self.network(magnitudes, self._text(prompts))
 
     def _losses(self, batch: Batch, *, splits: bool) -> dict[str, Tensor]:
-        spectra, options = self.stft.forward(batch["mixtures"]), self.losses
-        whole, own, phrases = spectra.sum(1, keepdim=True), spectra.abs(), batch["phrases"]
+        """For mixtures M_1 and M_2 (B, 2, T), their sum X, and the network's mask m(q) for a query q:
+
+            reconstruction (URL) = weighted L1 from m(caption_n) |X| to |M_n|
+            consistency (CRL)    = weighted L1 from sum_k a_nk m(phrase_nk) |X| to |M_n|
+            contrastive (CNT)    = between the embeddings of the sound m(phrase_nk) X and of phrase_nk
+
+        The last two need `splits`. With `phrases_on=own`, M_n takes the place of X in them.
+        """
+        options = self.losses
+        phrases = batch["phrases"]
+        spectra = self.stft.forward(batch["mixtures"])
+        whole = spectra.sum(1, keepdim=True)
+        targets = spectra.abs()
         is_joint = splits and options.phrases_on == "sum"
         queries = [
-            [*captions, *(first + second if is_joint else ())]
+            [*captions, *first, *second] if is_joint else captions
             for captions, (first, second) in zip(batch["captions"], phrases, strict=True)
         ]
         masks = self.masks(whole.abs()[:, 0], queries)
-        losses = {"reconstruction": weighted_l1(masks[:, :2] * whole.abs(), own, whole.abs())}
+        losses = {"reconstruction": weighted_l1(masks[:, :2] * whole.abs(), targets, whole.abs())}
         if not splits:
             return losses
         by_mixture = [some for pair in phrases for some in pair]
-        masks = (masks[:, 2:] if is_joint else self.masks(own.flatten(0, 1), by_mixture)).reshape(
-            *batch["weights"].shape, *own.shape[2:]
-        )
+        masks = masks[:, 2:] if is_joint else self.masks(targets.flatten(0, 1), by_mixture)
+        # (B, 2, K, bins, frames)
+        masks = masks.reshape(*batch["weights"].shape, *targets.shape[2:])
         heard = whole if is_joint else spectra
-        losses["consistency"] = weighted_l1((batch["weights"][..., None, None] * masks).sum(2) * heard.abs(), own, own)
+        remixed = (batch["weights"][..., None, None] * masks).sum(2) * heard.abs()
+        losses["consistency"] = weighted_l1(remixed, targets, targets)
         if options.contrastive:
             waves = self.stft.inverse(masks * heard[:, :, None], batch["mixtures"].shape[2])
             vectors = (self.embedding.audio(waves.flatten(0, 2), self.data.rate), self._text(by_mixture).vectors)
@@ -168,15 +179,13 @@ class TextSeparation(Separator):
         return losses
 
     def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
-        losses = (
-            self._losses(batch["mixtures"], splits=bool(self.losses.consistency or self.losses.contrastive))
-            if "mixtures" in batch
-            else {}
-        )
+        losses = {}
+        if "mixtures" in batch:
+            losses = self._losses(batch["mixtures"], splits=bool(self.losses.consistency or self.losses.contrastive))
         if "singles" in batch:
             losses["supervised"] = self._losses(batch["singles"], splits=False)["reconstruction"]
-        total = torch.stack([getattr(self.losses, name) * own for name, own in losses.items()]).sum()
-        return {"loss": total} | {name: own.detach() for name, own in losses.items()}
+        total = torch.stack([getattr(self.losses, name) * loss for name, loss in losses.items()]).sum()
+        return {"loss": total} | {name: loss.detach() for name, loss in losses.items()}
 
     def estimates(self, batch: Batch) -> Tensor:
         spectrum = self.stft.forward(batch["sources"].sum(1).to(self.dtype))
@@ -189,20 +198,19 @@ class TextSeparation(Separator):
 
     def _separated(self, samples: NDArray) -> NDArray:
         """One mask, from the channels' mean at the level of training, for all of them."""
-        assert self.stored is not None
         waves = torch.from_numpy(samples.T.copy()).to(self.network.gain)
         level = float(waves.mean(0).square().mean().sqrt())
-        gain = self.stored["rms"] / 2**0.5 / max(level, 1e-6) if self.stored["rms"] else 1.0
-        spectra, query = self.stft.forward(waves), str(self.data.query)
-        mask = self.masks(
-            gain * spectra.mean(0, keepdim=True).abs(), [[query if "sound" in query.lower() else prompt(query)]]
-        )[0]
+        gain = self.signal["rms"] / 2**0.5 / max(level, 1e-6) if self.signal["rms"] else 1.0
+        spectra = self.stft.forward(waves)
+        query = str(self.data.query)
+        if "sound" not in query.lower():
+            query = prompt(query)
+        mask = self.masks(gain * spectra.mean(0, keepdim=True).abs(), [[query]])[0]
         return self.stft.inverse(mask * spectra, len(samples)).T.float().cpu().numpy()
 
     def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         if batch["set"] == "pairs":
             return self.test_step(batch, batch_idx)
-        assert self.stored is not None
         # A step's result is kept in memory, so the sound waits in the cache until the outputs are written.
         cache_root().mkdir(parents=True, exist_ok=True)
         target = Path(tempfile.mkdtemp(prefix="separated-", dir=cache_root()), "sound.wav")
@@ -210,8 +218,8 @@ class TextSeparation(Separator):
             separate_file(
                 self.data.recordings[batch["index"][0]],
                 target,
-                self.stored["rate"],
-                self.stored["window"],
+                self.signal["rate"],
+                self.signal["window"],
                 self._separated,
             )
         except BaseException:
@@ -228,12 +236,11 @@ class TextSeparation(Separator):
         if "pairs" in items:
             super().write_outputs(evaluation, items, outputs)
             return
-        waiting, stems = (
-            list(map(Path, items["recordings"]["file"])),
-            [PurePosixPath(own.name).stem for own in self.data.recordings],
-        )
+        waiting = list(map(Path, items["recordings"]["file"]))
+        stems = [PurePosixPath(recording.name).stem for recording in self.data.recordings]
         for at, (file, stem) in enumerate(zip(waiting, stems, strict=True)):
-            shutil.copyfile(file, outputs.artifacts / f"{stem}{f'-{at + 1}' * (stems.count(stem) > 1)}.wav")
+            name = f"{stem}-{at + 1}" if stems.count(stem) > 1 else stem
+            shutil.copyfile(file, outputs.artifacts / f"{name}.wav")
         rate = soundfile.info(waiting[0]).samplerate
         with opened(self.data.recordings[0]) as sound:
             heard = soxr.resample(

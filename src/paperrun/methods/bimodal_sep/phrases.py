@@ -28,4 +28,4 @@ def phrases_of(caption: str) -> tuple[str, ...]:
 def exactly(phrases: Sequence[str], count: int) -> tuple[list[str], list[float]]:
     """`count` of them, with weights: a phrase that has to be repeated is shared among its copies."""
     chosen = random.sample(phrases, min(count, len(phrases))) + random.choices(phrases, k=max(count - len(phrases), 0))
-    return chosen, [1 / chosen.count(own) for own in chosen]
+    return chosen, [1 / chosen.count(phrase) for phrase in chosen]

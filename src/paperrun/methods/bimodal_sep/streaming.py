@@ -23,11 +23,11 @@ def separate_file(
         opened(file) as sound,
         soundfile.SoundFile(target, "w", rate, sound.channels, "FLOAT", format="WAV") as written,
     ):
-        resampler, frames = (
-            soxr.ResampleStream(sound.samplerate, rate, sound.channels),
-            math.ceil(window * sound.samplerate / rate),
-        )
-        pending, tail, is_over = np.zeros((0, sound.channels), np.float32), None, False
+        resampler = soxr.ResampleStream(sound.samplerate, rate, sound.channels)
+        frames = math.ceil(window * sound.samplerate / rate)
+        pending = np.zeros((0, sound.channels), np.float32)
+        tail = None
+        is_over = False
         while True:
             while len(pending) <= window and not is_over:
                 block = finite(sound.read(frames, "float32", always_2d=True), file.name)
@@ -42,4 +42,5 @@ def separate_file(
                 written.write(separated)
                 return
             written.write(separated[:-overlap])
-            pending, tail = pending[window - overlap :], separated[-overlap:]
+            pending = pending[window - overlap :]
+            tail = separated[-overlap:]

@@ -33,6 +33,7 @@ class _Attention(nn.Module):
     def __init__(self, width: int, text_width: int, heads: int) -> None:
         super().__init__()
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(2))
+        # Self-attention. Stored weights know it by this name.
         self.own = nn.MultiheadAttention(width, heads, batch_first=True)
         self.cross = nn.MultiheadAttention(width, heads, kdim=text_width, vdim=text_width, batch_first=True)
         self.mlps = nn.ModuleList(
@@ -42,12 +43,11 @@ class _Attention(nn.Module):
 
     def forward(self, maps: Tensor, text: Text) -> Tensor:
         x = maps.flatten(2).mT
-        x = x + self.own(*[self.norms[0](x)] * 3, need_weights=False)[0]
+        normed = self.norms[0](x)
+        x = x + self.own(normed, normed, normed, need_weights=False)[0]
         x = x + self.mlps[0](x)
-        x = (
-            x
-            + self.cross(self.norms[1](x), text.states, text.states, key_padding_mask=~text.mask, need_weights=False)[0]
-        )
+        normed = self.norms[1](x)
+        x = x + self.cross(normed, text.states, text.states, key_padding_mask=~text.mask, need_weights=False)[0]
         return (x + self.mlps[1](x)).mT.reshape(maps.shape)
 
 
@@ -64,7 +64,8 @@ class ConditionalUNet(nn.Module):
             shrink = nn.Conv2d(outer, inner, 4, 2, 1, bias=False)
             self.down.append(nn.Sequential(shrink, nn.BatchNorm2d(inner), nn.LeakyReLU(0.2), _Residual(inner)))
             incoming = inner * (1 if level == len(widths) - 1 else 2)
-            self.up.append(up := nn.Sequential(nn.UpsamplingBilinear2d(scale_factor=2), _Residual(incoming)))
+            up = nn.Sequential(nn.UpsamplingBilinear2d(scale_factor=2), _Residual(incoming))
+            self.up.append(up)
             if level:
                 up.extend([nn.Conv2d(incoming, outer, 3, padding=1, bias=False), nn.BatchNorm2d(outer), nn.ReLU()])
             else:
@@ -81,15 +82,15 @@ class ConditionalUNet(nn.Module):
         The levels that do not see the text run once for each example.
         """
         count, bins, frames = magnitudes.shape
-        queries, multiple = len(text.vectors) // count, 2 ** len(self.down)
-        x, skips = self.entry(F.pad(magnitudes.log1p(), (0, -frames % multiple, 0, -bins % multiple))[:, None]), []
+        queries = len(text.vectors) // count
+        multiple = 2 ** len(self.down)
+        x = self.entry(F.pad(magnitudes.log1p(), (0, -frames % multiple, 0, -bins % multiple))[:, None])
+        skips = []
 
         def for_each_query(maps: Tensor) -> Tensor:
-            return (
-                maps
-                if len(maps) == len(text.vectors)
-                else maps.repeat_interleave(queries, 0, output_size=count * queries)
-            )
+            if len(maps) == len(text.vectors):
+                return maps
+            return maps.repeat_interleave(queries, 0, output_size=count * queries)
 
         for level, down in enumerate(self.down):
             skips.append(x)
@@ -99,16 +100,10 @@ class ConditionalUNet(nn.Module):
         for level in reversed(range(len(self.up))):
             x = self.up[level](x.contiguous(memory_format=torch.channels_last))
             x = torch.cat([x, for_each_query(skips[level])], 1) if level else x
-        return (
-            self._head(x, text.vectors)[:, :bins, :frames].unflatten(0, (count, queries)).to(magnitudes.dtype).sigmoid()
-        )
+        logits = self._head(x, text.vectors)[:, :bins, :frames]
+        return logits.unflatten(0, (count, queries)).to(magnitudes.dtype).sigmoid()
 
     def _head(self, maps: Tensor, vectors: Tensor) -> Tensor:
-        """sum_c s_c g_c h_c + b. It is linear in the last convolution's 32 maps, so each query gets one kernel."""
+        """The mask's logits (Q, H, W): sum_c s_c g_c h_c + b, with h the last 32 maps and g = sigmoid(Linear(e(q)))."""
         gates = self.gain * self.gate(vectors).sigmoid()
-        kernels = torch.einsum("qm,mcij->qijc", gates, self.exit.weight).flatten(1, 2)
-        height, width = maps.shape[2:]
-        taps = F.pad((kernels @ maps.flatten(2)).view(-1, 3, 3, height, width), (1, 1, 1, 1))
-        shifted = (taps[:, i, j, i : i + height, j : j + width] for i in range(3) for j in range(3))
-        assert self.exit.bias is not None
-        return sum(shifted, (gates @ self.exit.bias + self.offset)[:, None, None])
+        return (gates[..., None, None] * self.exit(maps)).sum(1) + self.offset

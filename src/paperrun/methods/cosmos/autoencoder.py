@@ -53,7 +53,7 @@ class Encoder(nn.Module):
         self.head = nn.Linear(3 * widths[-1], options.slot_width)
 
     def forward(self, frames: Tensor, masks: Tensor) -> Tensor:
-        """Slots (B, k, d), for frames (B, 3, H, H) and masks (B, k, H, H)."""
+        """The entity extractor, S_i = ResNet(mask_i frame): (B, k, d) from frames (B, 3, H, H), masks (B, k, H, H)."""
         masked = (frames[:, None] * masks[:, :, None]).flatten(0, 1)
         maps = self.resnet(masked.contiguous(memory_format=torch.channels_last)).last_hidden_state
         # A plain mean would forget where the object is, so the first moments along both axes go with it.
@@ -63,7 +63,7 @@ class Encoder(nn.Module):
 
 
 class _Pointwise(nn.Linear):
-    """A 1 x 1 convolution as one matrix product, which on a small grid is much quicker."""
+    """A linear layer at each pixel of maps (N, C, H, W), which is a 1 x 1 convolution."""
 
     def forward(self, maps: Tensor) -> Tensor:
         return super().forward(maps.movedim(1, 3)).movedim(3, 1)
@@ -87,9 +87,9 @@ class BroadcastDecoder(nn.Module):
         self.background = nn.Parameter(torch.zeros(3, 1, 1))
 
     def forward(self, slots: Tensor) -> Decoded:
-        tiled = self.from_slot(slots).flatten(0, 1)[:, None, None] + self.from_place(
-            _coordinates(self.side, slots).movedim(0, 2)
-        )
+        """The spatial broadcast decoder, for slots (B, k, d). The frame is sum_i M_i I_i, with M a softmax over i."""
+        from_slots = self.from_slot(slots).flatten(0, 1)[:, None, None]
+        tiled = from_slots + self.from_place(_coordinates(self.side, slots).movedim(0, 2))
         maps = self.layers(tiled.movedim(3, 1)).to(slots.dtype).contiguous()
         if maps.shape[2] != self.size:
             maps = F.interpolate(maps, self.size, mode="bilinear")

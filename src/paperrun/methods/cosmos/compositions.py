@@ -35,9 +35,8 @@ def _entity_sets(objects: int, split: str) -> list[Compound]:
             first = min(tuple(sorted(((s + i) % _KINDS, (c + j) % _KINDS) for s, c in compound)) for i, j in turns)
             orbits.setdefault(first, []).append(compound)
     ordered = sorted(orbits.values(), key=len, reverse=True)
-    return [
-        own for at, orbit in enumerate(ordered) if ("train", "test", "train", "val")[at % 4] == split for own in orbit
-    ]
+    dealt = zip(ordered, itertools.cycle(("train", "test", "train", "val")))
+    return [compound for orbit, name in dealt if name == split for compound in orbit]
 
 
 def _linked_sets(objects: int, split: str) -> list[Compound]:
@@ -70,7 +69,7 @@ class Boards:
 
 def _start(objects: int, grid: int, is_sticky: bool, draws: random.Random) -> list[tuple[int, int]]:
     while True:
-        cells = [divmod(own, grid) for own in draws.sample(range(grid * grid), objects)]
+        cells = [divmod(cell, grid) for cell in draws.sample(range(grid * grid), objects)]
         if not is_sticky or (cells[0][0] - cells[1][0], cells[0][1] - cells[1][1]) in DIRECTIONS:
             return cells
 
@@ -78,15 +77,15 @@ def _start(objects: int, grid: int, is_sticky: bool, draws: random.Random) -> li
 def simulate(
     composition: Composition, objects: int, split: str, episodes: int, steps: int, grid: int, seed: int
 ) -> Boards:
-    draws, choices = random.Random(seed), compounds(composition, objects, split)
+    draws = random.Random(seed)
+    choices = compounds(composition, objects, split)
     draws.shuffle(choices)
     shapes, colours = torch.tensor([choices[at % len(choices)] for at in range(episodes)]).unbind(2)
     positions = [torch.tensor([_start(objects, grid, composition == "sticky", draws) for _ in range(episodes)])]
     linked = (torch.arange(objects) < 2).expand(episodes, -1) & (composition != "entity")
     generator = torch.Generator().manual_seed(seed)
-    acted, directions = (
-        torch.randint(own, (episodes, steps), generator=generator) for own in (objects, len(DIRECTIONS))
-    )
+    acted = torch.randint(objects, (episodes, steps), generator=generator)
+    directions = torch.randint(len(DIRECTIONS), (episodes, steps), generator=generator)
     for at in range(steps):
         positions.append(step(positions[-1], shapes, linked, acted[:, at], directions[:, at], grid))
     return Boards(shapes, colours, torch.stack(positions, 1), len(DIRECTIONS) * shapes.gather(1, acted) + directions)

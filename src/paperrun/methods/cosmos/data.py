@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any
 
 import torch
@@ -21,7 +22,10 @@ from paperrun.options import Count, Natural, Options, Share, checked
 
 MOVES = len(DIRECTIONS)
 
-_TRANSITIONS_AT_ONCE, _PLANS_AT_ONCE, _SMALLEST_CELL, _RUN = 50, 5, 6, 4
+_TRANSITIONS_AT_ONCE = 50
+_PLANS_AT_ONCE = 5
+_SMALLEST_CELL = 6
+_RUN = 4
 
 
 class Episodes(DataModule):
@@ -59,7 +63,8 @@ class Episodes(DataModule):
         return self.actions[split].shape[1]
 
     def transitions(self, split: str, episodes: Tensor, times: Tensor) -> Batch:
-        (frames, masks), (after, masks_after) = (self.frames(split, episodes, times + own) for own in (0, 1))
+        frames, masks = self.frames(split, episodes, times)
+        after, masks_after = self.frames(split, episodes, times + 1)
         return {
             "frames": frames,
             "masks": masks,
@@ -71,9 +76,10 @@ class Episodes(DataModule):
     def episodes(self, split: str, numbers: Sequence[int]) -> Batch:
         """Frames (B, T + 1, ...), and the actions (B, T) between them."""
         pairs = torch.cartesian_prod(torch.tensor(numbers), torch.arange(self.steps_seen(split) + 1))
-        frames, masks = (
-            own if own is None else own.unflatten(0, (len(numbers), -1)) for own in self.frames(split, *pairs.T)
-        )
+        frames, masks = self.frames(split, *pairs.T)
+        frames = frames.unflatten(0, (len(numbers), -1))
+        if masks is not None:
+            masks = masks.unflatten(0, (len(numbers), -1))
         return {"frames": frames, "masks": masks, "actions": self.actions[split][list(numbers)]}
 
     def train_size(self) -> int:
@@ -88,7 +94,7 @@ class Episodes(DataModule):
         count, steps = self.actions[split].shape
         at_once = min(_PLANS_AT_ONCE, math.ceil(count / 2))
         if evaluation == "predict":
-            return {"rollouts": ItemSet(count, at_once, lambda own: self.episodes(split, own), self.eval_limit)}
+            return {"rollouts": ItemSet(count, at_once, partial(self.episodes, split), self.eval_limit)}
 
         # A short run of steps from each episode in turn. Among unrelated boards, even a copy would rank first.
         pairs = torch.cartesian_prod(torch.arange(count), torch.arange(steps))
@@ -102,10 +108,8 @@ class Episodes(DataModule):
             "transitions": ItemSet(min(self.candidates, count * steps), _TRANSITIONS_AT_ONCE, fetch, self.eval_limit)
         }
         if evaluation == "test":
-            sets["plans"] = ItemSet(
-                min(self.plans, count), at_once, lambda own: self.episodes(split, own), self.eval_limit
-            )
-        return {name: own for name, own in sets.items() if own.size}
+            sets["plans"] = ItemSet(min(self.plans, count), at_once, partial(self.episodes, split), self.eval_limit)
+        return {name: items for name, items in sets.items() if items.size}
 
 
 class BlockPushing(Episodes):
@@ -123,7 +127,8 @@ class BlockPushing(Episodes):
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
-        if not 2 + (composition == "entity") <= self.objects <= len(sprites.SHAPES):
+        fewest = 3 if composition == "entity" else 2
+        if not fewest <= self.objects <= len(sprites.SHAPES):
             raise InputError(
                 f"data.objects={self.objects}: there are 5 shapes, and a split needs 3 objects, or a linked pair."
             )
@@ -138,31 +143,30 @@ class BlockPushing(Episodes):
         self.ids = len(sprites.SHAPES)
 
     def load(self, stage: Stage) -> None:
-        counts = dict(
-            zip(SPLITS, (self.train_episodes, self.candidates, max(self.candidates, self.plans)), strict=True)
-        )
+        super().load(stage)
+        counts = {"train": self.train_episodes, "val": self.candidates, "test": max(self.candidates, self.plans)}
         self.boards = {
             name: simulate(
                 self.composition, self.objects, name, count, self.steps, self.grid, derive_seed(self.seed, name)
             )
             for name, count in counts.items()
         }
-        self.actions = {name: own.actions for name, own in self.boards.items()}
-        fingerprint = tensor_digest(tensor for own in self.boards.values() for tensor in vars(own).values())[:16]
+        self.actions = {name: boards.actions for name, boards in self.boards.items()}
+        fingerprint = tensor_digest(tensor for boards in self.boards.values() for tensor in vars(boards).values())[:16]
         self.facts = DataFacts(f"block pushing, {self.composition} compositions", fingerprint, counts, synthetic=True)
 
     def frames(self, split: str, episodes: Tensor, times: Tensor) -> tuple[Tensor, Tensor | None]:
-        own = self.boards[split]
+        boards = self.boards[split]
         return sprites.draw(
-            own.positions[episodes, times], own.shapes[episodes], own.colours[episodes], self.grid, self.size
+            boards.positions[episodes, times], boards.shapes[episodes], boards.colours[episodes], self.grid, self.size
         )
 
     def transitions(self, split: str, episodes: Tensor, times: Tensor) -> Batch:
-        own = self.boards[split]
+        boards = self.boards[split]
         truth = {
-            "shapes": own.shapes[episodes],
-            "colours": own.colours[episodes],
-            "cells_after": own.positions[episodes, times + 1],
+            "shapes": boards.shapes[episodes],
+            "colours": boards.colours[episodes],
+            "cells_after": boards.positions[episodes, times + 1],
         }
         return super().transitions(split, episodes, times) | truth
 
@@ -177,6 +181,8 @@ class EpisodeSplit(Options):
 
 
 class EpisodeFiles(Episodes):
+    path: str
+
     @checked
     def __init__(
         self,
@@ -198,38 +204,40 @@ class EpisodeFiles(Episodes):
         self.read = read
 
     def load(self, stage: Stage) -> None:
+        super().load(stage)
+
         def read(path: str) -> dict[str, Tensor]:
-            return read_episodes(
-                path, self.read, self.size, self.objects, MOVES * self.ids, is_whole=stage != "predict"
-            )
+            choices = MOVES * self.ids
+            return read_episodes(path, self.read, self.size, self.objects, choices, is_whole=not self.has_only_items)
 
         whole = read(self.path)
         count = len(whole["actions"])
-        if stage == "predict":
+        if self.has_only_items:
             self.arrays = {"test": whole}
         else:
-            sizes = [
-                math.ceil(self.split.val * count),
-                0 if self.test_path else max(math.ceil(self.split.test * count), 1),
-            ]
-            if sum(sizes) >= count + (stage == "test"):
+            val = math.ceil(self.split.val * count)
+            test = 0 if self.test_path else max(math.ceil(self.split.test * count), 1)
+            train = count - val - test
+            if train < (0 if stage == "test" else 1):
                 raise InputError(f"{self.path} has too few episodes ({count}) to keep some for validation and test.")
-            parts = torch.randperm(count, generator=generator(self.split.seed)).split([count - sum(sizes), *sizes])
+            parts = torch.randperm(count, generator=generator(self.split.seed)).split([train, val, test])
             self.arrays = {
-                name: {key: own[part] for key, own in whole.items()} for name, part in zip(SPLITS, parts, strict=True)
+                name: {key: array[part] for key, array in whole.items()}
+                for name, part in zip(SPLITS, parts, strict=True)
             }
             if self.test_path:
                 self.arrays["test"] = read(self.test_path)
-        self.actions = {name: own["actions"] for name, own in self.arrays.items()}
-        fingerprint = tensor_digest(tensor for own in self.arrays.values() for tensor in own.values())[:16]
-        self.facts = DataFacts(self.path, fingerprint, {name: len(own) for name, own in self.actions.items()})
+        self.actions = {name: arrays["actions"] for name, arrays in self.arrays.items()}
+        fingerprint = tensor_digest(tensor for arrays in self.arrays.values() for tensor in arrays.values())[:16]
+        self.facts = DataFacts(self.path, fingerprint, {name: len(actions) for name, actions in self.actions.items()})
 
     def steps_seen(self, split: str) -> int:
         return self.arrays[split]["frames"].shape[1] - 1
 
     def frames(self, split: str, episodes: Tensor, times: Tensor) -> tuple[Tensor, Tensor | None]:
-        own = self.arrays[split]
+        arrays = self.arrays[split]
+        frames = arrays["frames"][episodes, times] / 255
+        if "masks" not in arrays:
+            return frames, None
         numbers = torch.arange(1, self.objects + 1)[:, None, None]
-        return own["frames"][episodes, times] / 255, own["masks"][
-            episodes, times, None
-        ] == numbers if "masks" in own else None
+        return frames, arrays["masks"][episodes, times, None] == numbers

@@ -29,7 +29,7 @@ def _frames(array: NDArray, size: int) -> Tensor:
         array = (255 * array).round()
     pixels = torch.from_numpy(_whole_numbers(array, "frames", 256, "Fractions from 0 to 1 are read too.")).movedim(4, 2)
     return torch.stack(
-        [F.interpolate(own.float(), size, mode="bilinear", antialias=True).round().byte() for own in pixels]
+        [F.interpolate(episode.float(), size, mode="bilinear", antialias=True).round().byte() for episode in pixels]
     )
 
 
@@ -43,6 +43,10 @@ def _masks(array: NDArray, shape: tuple[int, ...], size: int, objects: int) -> T
     return F.interpolate(numbers, size, mode="nearest-exact")
 
 
+def _lengths(episodes: dict[str, Tensor]) -> dict[str, int]:
+    return {name: array.shape[1] for name, array in episodes.items()}
+
+
 def read_episodes(
     path: str, options: ReadOptions, size: int, objects: int, choices: int, *, is_whole: bool
 ) -> dict[str, Tensor]:
@@ -54,27 +58,29 @@ def read_episodes(
     for file in find_files(path, options, (".npz", ".h5", ".hdf5")):
         arrays = read_arrays(file, _NAMES.__contains__)
         try:
-            if missing := [own for own in _NAMES[:2] if own not in arrays]:
+            if missing := [name for name in _NAMES[:2] if name not in arrays]:
                 raise ValueError(
                     f"there is no array `{missing[0]}`. Save it with numpy.savez(frames=..., actions=...)."
                 )
-            frames, actions = _frames(arrays["frames"], size), arrays["actions"]
-            count, steps = len(frames), frames.shape[1] - 1
+            frames = _frames(arrays["frames"], size)
+            actions = arrays["actions"]
+            count = len(frames)
+            steps = frames.shape[1] - 1
             fits = actions.ndim == 2 and len(actions) == count and actions.shape[1] >= max(steps, 1)
             if not fits or (is_whole and actions.shape[1] != steps):
                 raise ValueError(
                     f"`actions` is {actions.shape}, and must be ({count}, {steps}): one between each two frames."
                 )
             advice = "An action is 4 * the object's id + the direction; see data.ids."
-            own = {"frames": frames, "actions": torch.from_numpy(_whole_numbers(actions, "actions", choices, advice))}
+            episodes = {
+                "frames": frames,
+                "actions": torch.from_numpy(_whole_numbers(actions, "actions", choices, advice)),
+            }
             if "masks" in arrays:
-                own["masks"] = _masks(arrays["masks"], arrays["frames"].shape[:4], size, objects)
-            if found and any(
-                key not in own or key not in found[0] or own[key].shape[1] != found[0][key].shape[1]
-                for key in own | found[0]
-            ):
+                episodes["masks"] = _masks(arrays["masks"], arrays["frames"].shape[:4], size, objects)
+            if found and _lengths(episodes) != _lengths(found[0]):
                 raise ValueError("its arrays, or the length of its episodes, differ from those of the file before.")
         except ValueError as error:
             raise InputError(f"{file.name}: {error}") from error
-        found.append(own)
-    return {key: torch.cat([own[key] for own in found]) for key in found[0]}
+        found.append(episodes)
+    return {key: torch.cat([episodes[key] for episodes in found]) for key in found[0]}

@@ -17,7 +17,8 @@ from paperrun.methods.cosmos.transitions import Rules
 from paperrun.methods.cosmos.world_model import WorldModel
 from paperrun.runner.base import Items, Method, Outputs, Scores
 
-_EPISODES_DRAWN, _FRAMES_DRAWN = 3, 9
+_EPISODES_DRAWN = 3
+_FRAMES_DRAWN = 9
 _PER_ITEM = ("mse", "reconstruction_mse", "blank_mse", "right_cells", "label_accuracy")
 
 
@@ -31,13 +32,15 @@ class Evaluated(Method):
 
     def _values(self, labels: Tensor) -> list[Tensor]:
         """Each attribute's best value."""
-        return [
-            own.argmax(-1) for own in labels[..., :-2].split([len(own) for own in self.data.vocabulary.values()], -1)
-        ]
+        counts = [len(values) for values in self.data.vocabulary.values()]
+        return [scores.argmax(-1) for scores in labels[..., :-2].split(counts, -1)]
 
     def _one_step(self, batch: Batch) -> dict[str, Any]:
-        world, frames, actions = self.world, batch["frames"], batch["actions"]
-        decoded = world.decoder(slots := world.encode(frames, batch["masks"]))
+        world = self.world
+        frames = batch["frames"]
+        actions = batch["actions"]
+        slots = world.encode(frames, batch["masks"])
+        decoded = world.decoder(slots)
         predicted = world.predict(slots, actions, decoded)
         # The baseline copies the frame itself, and so pays nothing for its autoencoder.
         after = world.decoder(predicted.slots).frames if world.transition else frames
@@ -58,30 +61,32 @@ class Evaluated(Method):
             columns["right_cells"] = (cells == batch["cells_after"]).all((1, 2)).float()
             if world.labeller:
                 colours, shapes = self._values(world.labeller(decoded.layers))
-                is_named = (colours[:, None] == batch["colours"][..., None]) & (
-                    shapes[:, None] == batch["shapes"][..., None]
-                )
-                columns["label_accuracy"] = is_named.any(2).float().mean(1)
+                has_colour = colours[:, None] == batch["colours"][..., None]
+                has_shape = shapes[:, None] == batch["shapes"][..., None]
+                columns["label_accuracy"] = (has_colour & has_shape).any(2).float().mean(1)
         return columns
 
     def _plans(self, batch: Batch) -> dict[str, Any]:
-        frames, masks, actions = batch["frames"], batch["masks"], batch["actions"]
+        frames = batch["frames"]
+        masks = batch["masks"]
+        actions = batch["actions"]
         slots = self.world.encode(frames.flatten(0, 1), masks if masks is None else masks.flatten(0, 1))
         slots = slots.unflatten(0, frames.shape[:2])
         ids = batch.get("ids", torch.arange(self.data.ids, device=self.device).expand(len(frames), -1))
         choices = (MOVES * ids[..., None] + torch.arange(MOVES, device=self.device)).flatten(1)
         # Shuffled, so that a model which cannot tell actions apart draws one at random.
         choices = choices.gather(1, torch.rand(choices.shape, device=self.device).argsort(1))
-        chosen = plan(lambda *own: self.world.predict(*own).slots, slots[:, 0], slots[:, 1:], choices)
+        chosen = plan(lambda now, action: self.world.predict(now, action).slots, slots[:, 0], slots[:, 1:], choices)
         return {"errors": offset_errors(chosen, actions, self.data.ids, self.data.objects)}
 
     def _rollouts(self, batch: Batch) -> Tensor:
         """(B, T + 1, 3, H, H), from the first frames alone."""
-        first, masks = batch["frames"][:, 0], batch["masks"]
+        first = batch["frames"][:, 0]
+        masks = batch["masks"]
         if self.world.transition is None:
             return first[:, None].expand(-1, batch["actions"].shape[1] + 1, -1, -1, -1)
         slots = self.world.encode(first, masks if masks is None else masks[:, 0])
-        return torch.stack([first, *(own.float() for own in self.world.rollout(slots, batch["actions"]))], 1)
+        return torch.stack([first, *(frames.float() for frames in self.world.rollout(slots, batch["actions"]))], 1)
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         return self._plans(batch) if batch["set"] == "plans" else self._one_step(batch)
@@ -93,7 +98,8 @@ class Evaluated(Method):
         return {"frames": (255 * self._rollouts(batch)).round().byte().movedim(2, 4)}
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
-        steps, transition = items["transitions"], self.world.transition
+        steps = items["transitions"]
+        transition = self.world.transition
         per_item = {name: steps[name].tolist() for name in _PER_ITEM if name in steps}
         per_item["eq_mrr"] = (1 / equivariant_ranks(steps["predicted"], steps["target"])).tolist()
         if "plans" in items:
@@ -101,26 +107,32 @@ class Evaluated(Method):
         caveats = [f"Rules are applied in the {transition.options.form} form."] if isinstance(transition, Rules) else []
         return Scores(per_item=dict(per_item), notes={"candidates": len(steps["target"])}, caveats=caveats)
 
+    def _symbols_in_words(self, labels: Tensor) -> list[list[str]]:
+        """For each frame and each of its slots."""
+        vocabularies = list(self.data.vocabulary.values())
+
+        def in_words(values: list[int], place: list[float]) -> str:
+            words = " ".join(names[value] for names, value in zip(vocabularies, values, strict=True))
+            return f"{words}\nx {place[0]:+.1f}, y {place[1]:+.1f}"
+
+        frames = zip(torch.stack(self._values(labels), 2).tolist(), labels[..., -2:].tolist(), strict=True)
+        return [list(map(in_words, values, places)) for values, places in frames]
+
     def _draw_slots(self, batch: Batch, outputs: Outputs) -> None:
-        frames, masks = batch["frames"][:, 0], batch["masks"]
+        frames = batch["frames"][:, 0]
+        masks = batch["masks"]
         layers = self.world.decoder(self.world.encode(frames, masks if masks is None else masks[:, 0])).layers
         symbols = [[f"slot {at + 1}" for at in range(layers.shape[1])]] * len(frames)
         if self.world.labeller:
             labels = self.world.labeller(layers)
-            values, names = torch.stack(self._values(labels), 2).tolist(), list(self.data.vocabulary.values())
-            symbols = [
-                [
-                    f"{' '.join(own[at] for own, at in zip(names, slot, strict=True))}\nx {x:+.1f}, y {y:+.1f}"
-                    for slot, (x, y) in zip(*row, strict=True)
-                ]
-                for row in zip(values, labels[..., -2:].tolist(), strict=True)
-            ]
+            symbols = self._symbols_in_words(labels)
         figures.draw_slots(outputs.figures / "slots.png", frames, layers, symbols)
 
     @torch.no_grad()
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         actions = self.data.actions["test"]
-        batch = self.data.episodes("test", numbers := range(min(_EPISODES_DRAWN, len(actions))))
+        numbers = range(min(_EPISODES_DRAWN, len(actions)))
+        batch = self.data.episodes("test", numbers)
         predicted = self._rollouts(batch)
         names = (
             self.data.vocabulary["shape"]

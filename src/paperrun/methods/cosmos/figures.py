@@ -24,8 +24,8 @@ def draw_rollouts(path: Path, true: Tensor, predicted: Tensor, actions: Tensor, 
     count, length, _, side, _ = predicted.shape
     true = F.pad(true[:, :length], (0, 0) * 3 + (0, max(length - true.shape[1], 0)), value=0.6)
     with panels(path, count, columns=1, size=(1.1 * length + 0.8, 2.5)) as axes:
-        for axis, seen, own, moves in zip(axes, true, predicted, actions.tolist(), strict=True):
-            axis.imshow(_strip(torch.stack([seen, own])), interpolation="nearest")
+        for axis, seen, foreseen, moves in zip(axes, true, predicted, actions.tolist(), strict=True):
+            axis.imshow(_strip(torch.stack([seen, foreseen])), interpolation="nearest")
             titles = ["start", *(f"{names[move // 4]} {_ARROWS[move % 4]}" for move in moves[: length - 1])]
             axis.set_xticks([(at + 0.5) * (side + 2) for at in range(length)], titles)
             axis.set_yticks([0.5 * (side + 2), 1.5 * (side + 2)], ["true", "predicted"])
@@ -36,7 +36,7 @@ def draw_slots(path: Path, frames: Tensor, layers: Tensor, symbols: Sequence[Seq
     with panels(path, len(frames) * columns, columns=columns, size=(1.7, 1.9)) as axes:
         pictures = torch.cat([frames[:, None], layers], 1).flatten(0, 1).float().clamp(0, 1)
         for axis, picture, title in zip(
-            axes, pictures, (own for row in symbols for own in ("frame", *row)), strict=True
+            axes, pictures, (symbol for row in symbols for symbol in ("frame", *row)), strict=True
         ):
             axis.imshow(picture.permute(1, 2, 0), interpolation="nearest")
             axis.set_title(title)

@@ -16,7 +16,8 @@ from paperrun.parts.vision.clip import Clip
 
 Vocabulary = Mapping[str, Sequence[str]]
 
-_SHARPNESS, _PROTOTYPE_SCALE = 20.0, 200.0
+_SHARPNESS = 20.0
+_PROTOTYPE_SCALE = 200.0
 
 
 class LabellerOptions(Options):
@@ -52,7 +53,7 @@ class Labeller:
         raise NotImplementedError
 
     def __call__(self, pictures: Tensor) -> Tensor:
-        """(..., values + 2), for pictures (..., 3, H, H): each attribute's logits in turn, and then x and y."""
+        """Symbolic labelling of pictures (..., 3, H, H): each attribute's logits, then x and y, (..., values + 2)."""
         flat = pictures.detach().flatten(0, -4).float()
         with frozen_on(flat.device):
             centres = places(flat)
@@ -65,7 +66,7 @@ class ClipLabeller(Labeller):
         super().__init__(options, vocabulary, size)
         self.clip = Clip(str(options.model))
         self.names = self.clip.name_vectors(
-            [own for values in vocabulary.values() for own in values], [options.template]
+            [value for values in vocabulary.values() for value in values], [options.template]
         )
 
     def _scores(self, crops: Tensor) -> Tensor:
@@ -77,15 +78,15 @@ class Prototypes(Labeller):
 
     def __init__(self, options: LabellerOptions, vocabulary: Vocabulary, size: int) -> None:
         super().__init__(options, vocabulary, size)
-        colours, shapes = (list(vocabulary.get(own, ())) for own in ("colour", "shape"))
-        if len(vocabulary) != 2 or not (
-            colours and shapes and all(map(is_color_like, colours)) and set(shapes) <= set(SHAPES)
-        ):
+        colours = list(vocabulary.get("colour", ()))
+        shapes = list(vocabulary.get("shape", ()))
+        can_draw = all(map(is_color_like, colours)) and set(shapes) <= set(SHAPES)
+        if len(vocabulary) != 2 or not (colours and shapes and can_draw):
             raise InputError(
                 f"labeller=prototypes draws named colours and the shapes {', '.join(SHAPES)}, "
                 "and data.vocabulary has something else. Use labeller=clip."
             )
-        drawn = outlines(self.side)[[SHAPES.index(own) for own in shapes], None].expand(-1, 3, -1, -1).float()
+        drawn = outlines(self.side)[[SHAPES.index(shape) for shape in shapes], None].expand(-1, 3, -1, -1).float()
         self.order = list(vocabulary)
         self.examples = {
             "colour": rgb(colours),
@@ -94,7 +95,7 @@ class Prototypes(Labeller):
 
     def _scores(self, crops: Tensor) -> Tensor:
         seen = {"colour": crops.mean((2, 3)), "shape": crops.amax(1).flatten(1)}
-        cosines = [F.normalize(seen[own]) @ F.normalize(self.examples[own]).to(crops).T for own in self.order]
+        cosines = [F.normalize(seen[name]) @ F.normalize(self.examples[name]).to(crops).T for name in self.order]
         return _PROTOTYPE_SCALE * torch.cat(cosines, 1)
 
 

@@ -33,11 +33,13 @@ def _colour_codes(frames: Tensor) -> Tensor:
 def colour_regions(frames: Tensor, objects: int) -> Tensor:
     """(N, k, H, W): the k largest connected regions of one colour. Masks are empty where a frame has fewer."""
     codes = _colour_codes(frames).byte().cpu().numpy()
-    regions, count = np.zeros(codes.shape, np.int32), 0
+    regions = np.zeros(codes.shape, np.int32)
+    count = 0
     for code in np.flatnonzero(np.bincount(codes.ravel())[1:]) + 1:
         cells = codes == code
         pieces, found = ndimage.label(cells, _WITHIN_A_FRAME)
-        regions[cells], count = pieces[cells] + count, count + found
+        regions[cells] = pieces[cells] + count
+        count += found
     numbers = torch.from_numpy(regions).to(frames.device).flatten(1).long()
     areas = numbers.new_zeros(len(frames), max(count + 1, objects)).scatter_add_(1, numbers, (numbers > 0).long())
     sizes, largest = areas.topk(objects)
@@ -54,11 +56,13 @@ class MaskSource:
         assert self.sam is not None
         found, _ = self.sam.everything((255 * frame).round().byte(), self.options.points_per_side, self.options.filters)
         is_coloured = _colour_codes(frame[None])[0] > 0
-        masks, kept = found.new_zeros(self.objects, *frame.shape[1:]), 0
+        masks = found.new_zeros(self.objects, *frame.shape[1:])
+        kept = 0
         # Best first. A mask that is mostly background, or mostly taken, is no new object.
         for mask in found:
             if kept < self.objects and 2 * (mask & is_coloured & ~masks.any(0)).sum() > mask.sum():
-                masks[kept], kept = mask, kept + 1
+                masks[kept] = mask
+                kept += 1
         return masks
 
     def __call__(self, frames: Tensor, given: Tensor | None) -> Tensor:
@@ -67,11 +71,9 @@ class MaskSource:
             if given is None:
                 raise InputError("masks=given needs an array `masks` in the data. Use masks=regions or masks=sam.")
             masks = given
+        elif self.sam:
+            masks = torch.stack([self._from_sam(frame) for frame in frames])
         else:
-            masks = (
-                torch.stack([self._from_sam(own) for own in frames])
-                if self.sam
-                else colour_regions(frames, self.objects)
-            )
+            masks = colour_regions(frames, self.objects)
         order = torch.rand(masks.shape[:2], device=masks.device).argsort(1)
         return masks[torch.arange(len(masks), device=masks.device)[:, None], order]

@@ -15,7 +15,7 @@ def cheapest_orders(costs: Tensor) -> Tensor:
     """(..., k): for costs (..., k, k), the column of each row in the cheapest assignment."""
     slots = costs.shape[-1]
     if slots > _MOST_ENUMERATED:
-        solved = [linear_sum_assignment(own)[1].tolist() for own in costs.detach().flatten(0, -3).double().cpu()]
+        solved = [linear_sum_assignment(matrix)[1].tolist() for matrix in costs.detach().flatten(0, -3).double().cpu()]
         return torch.tensor(solved, device=costs.device).view(costs.shape[:-1])
     orders = torch.tensor(list(itertools.permutations(range(slots))), device=costs.device)
     return orders[costs[..., torch.arange(slots, device=costs.device), orders].sum(-1).argmin(-1)]
@@ -31,7 +31,10 @@ def matched_distances(first: Tensor, second: Tensor) -> Tensor:
 
 
 def equivariant_ranks(predicted: Tensor, targets: Tensor) -> Tensor:
-    """(N,): the rank of each prediction's own target among all N. Ties count against it, or a collapse would win."""
+    """The ranks behind Eq.MRR, (N,), for slots (N, k, d): rank_i = #{j: D_ij <= D_ii}.
+
+    D_ij is the matched distance from prediction i to target j. Ties count against the model, or a collapse would win.
+    """
     count, slots, _ = targets.shape
     ranks = []
     for start in range(0, count, _ROWS_AT_ONCE):

@@ -6,7 +6,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from paperrun.common.errors import InputError
 from paperrun.data.base import Batch
 from paperrun.methods.cosmos.autoencoder import AutoencoderOptions
 from paperrun.methods.cosmos.data import MOVES, Episodes
@@ -22,6 +21,8 @@ _WARMUP = 0.05
 
 
 class Cosmos(Evaluated):
+    needs_weights_for = ("test", "predict")
+
     @checked
     def __init__(
         self,
@@ -40,7 +41,6 @@ class Cosmos(Evaluated):
         self.transition = transition
         self.warm_steps = warm_steps
         self.lr = lr
-        self.is_loaded = False
 
     def build(self, data: Episodes) -> None:
         self.data = data
@@ -52,20 +52,16 @@ class Cosmos(Evaluated):
         if options.kind == "gnn":
             self.world.transition = MessagePassing(options, width, data.ids, MOVES)
         elif options.kind != "copy":
-            values = [len(own) for own in data.vocabulary.values()] if labeller else None
+            values = [len(names) for names in data.vocabulary.values()] if labeller else None
             self.world.transition = Rules(options, width, data.ids, MOVES, values)
-
-    def setup(self, stage: str) -> None:
-        if stage != "fit" and not self.is_loaded:
-            raise InputError("This needs a trained world model. Add from_run=DIR.")
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         """Stored weights need no warm start. Those of cosmos_copy have no transition, which then starts afresh."""
         stored = checkpoint["state_dict"]
-        fresh = {key: own for key, own in self.state_dict().items() if ".transition." in key}
+        fresh = {key: weight for key, weight in self.state_dict().items() if ".transition." in key}
         self.warm_steps = 0
-        self.is_loaded = not fresh or any(".transition." in key for key in stored)
-        if not self.is_loaded:
+        if fresh and not any(".transition." in key for key in stored):
+            self.is_trained = False
             stored.update(fresh)
 
     def resume_state(self) -> dict[str, Any]:
@@ -85,16 +81,18 @@ class Cosmos(Evaluated):
         return self.step < warm
 
     def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
-        is_warming, world = self._set_rate(), self.world
-        decoded = world.decoder(slots := world.encode(batch["frames"], batch["masks"]))
+        """MSE(the reconstructed frame) + MSE(the predicted next frame). The warm start has only the first."""
+        is_warming = self._set_rate()
+        world = self.world
+        slots = world.encode(batch["frames"], batch["masks"])
+        decoded = world.decoder(slots)
         reconstruction = F.mse_loss(decoded.frames, batch["frames"])
         if is_warming:
             # Processes that share gradients wait for every weight's.
-            idle = sum(0 * own.sum() for own in world.transition.parameters()) if world.transition else 0
+            idle = sum(0 * weight.sum() for weight in world.transition.parameters()) if world.transition else 0
             return {"loss": reconstruction + idle, "reconstruction": reconstruction.detach()}
-        prediction = F.mse_loss(
-            world.decoder(world.predict(slots, batch["actions"], decoded).slots).frames, batch["after"]
-        )
+        predicted = world.predict(slots, batch["actions"], decoded)
+        prediction = F.mse_loss(world.decoder(predicted.slots).frames, batch["after"])
         return {
             "loss": reconstruction + prediction,
             "reconstruction": reconstruction.detach(),

@@ -15,7 +15,8 @@ def plan(predict: Callable[[Tensor, Tensor], Tensor], slots: Tensor, goals: Tens
 
     It starts from the slots (B, k, d), and goes on from its own predictions.
     """
-    rows, taken = torch.arange(len(slots), device=slots.device), []
+    rows = torch.arange(len(slots), device=slots.device)
+    taken = []
     for goal in goals.unbind(1):
         outcomes = predict(slots.repeat_interleave(choices.shape[1], 0), choices.flatten()).unflatten(0, choices.shape)
         best = matched_distances(outcomes, goal[:, None]).argmin(1)

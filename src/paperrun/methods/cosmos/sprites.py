@@ -30,7 +30,7 @@ def outlines(cell: int) -> Tensor:
 
 
 def rgb(names: tuple[str, ...] | list[str] = COLOURS) -> Tensor:
-    return torch.tensor([to_rgb(own) for own in names], device="cpu")
+    return torch.tensor([to_rgb(name) for name in names], device="cpu")
 
 
 def _looks(shapes: Tensor, colours: Tensor, cell: int) -> Tensor:
@@ -40,15 +40,17 @@ def _looks(shapes: Tensor, colours: Tensor, cell: int) -> Tensor:
 
 def draw(positions: Tensor, shapes: Tensor, colours: Tensor, grid: int, size: int) -> tuple[Tensor, Tensor]:
     """Frames (N, 3, size, size) in [0, 1] and masks (N, k, size, size), for positions (N, k, 2) and (N, k) kinds."""
-    (count, objects), device = shapes.shape, shapes.device
+    count, objects = shapes.shape
+    device = shapes.device
     cell, spare = divmod(size, grid)
     board = slice(spare // 2, spare // 2 + grid * cell)
     frames = torch.zeros(count, 3, size, size, device=device)
     masks = torch.zeros(count, objects, size, size, dtype=torch.bool, device=device)
     frame_cells, mask_cells = (
-        own[..., board, board].view(count, -1, grid, cell, grid, cell) for own in (frames, masks)
+        canvas[..., board, board].view(count, -1, grid, cell, grid, cell) for canvas in (frames, masks)
     )
-    numbers, (rows, columns) = torch.arange(count, device=device)[:, None], positions.unbind(2)
+    numbers = torch.arange(count, device=device)[:, None]
+    rows, columns = positions.unbind(2)
     frame_cells[numbers, :, rows, :, columns] = _looks(shapes, colours, cell)
     mask_cells[numbers, torch.arange(objects, device=device), rows, :, columns] = outlines(cell).to(device)[shapes]
     return frames, masks

@@ -51,18 +51,19 @@ class Symbols(nn.Module):
         super().__init__()
         self.values = list(values)
         self.width = width * (len(values) + 2)
-        self.tables = nn.ParameterList(torch.randn(own, width) for own in (*values, _PLACE_BINS, _PLACE_BINS))
+        self.tables = nn.ParameterList(torch.randn(count, width) for count in (*values, _PLACE_BINS, _PLACE_BINS))
 
     def forward(self, labels: Tensor) -> Tensor:
+        """L (B, k, width), from labels (B, k, values + 2). x and y mix the vectors of nearby bins."""
         *scores, x, y = labels.to(self.tables[0].dtype).split([*self.values, 1, 1], -1)
         bins = torch.linspace(-1, 1, _PLACE_BINS, device=labels.device)
-        weights = [choose(own, 1.0, is_training=self.training) for own in scores]
-        weights += [(-((own - bins) * _PLACE_BINS / 2).square()).softmax(-1) for own in (x, y)]
-        return torch.cat([own @ table for own, table in zip(weights, self.tables, strict=True)], -1)
+        weights = [choose(logits, 1.0, is_training=self.training) for logits in scores]
+        weights += [(-((place - bins) * _PLACE_BINS / 2).square()).softmax(-1) for place in (x, y)]
+        return torch.cat([weight @ table for weight, table in zip(weights, self.tables, strict=True)], -1)
 
 
 class ActionAttention(nn.Module):
-    """a_i = sum_j P_ji A_j, with P the softmax over slots of (the query of id j . W L_i) / sqrt(d)."""
+    """Action attention: a_i = sum_j P_ji A_j, with P the softmax over slots of (query of id j . W L_i) / sqrt(d)."""
 
     def __init__(self, incoming: int, ids: int, moves: int, width: int) -> None:
         super().__init__()
@@ -73,9 +74,8 @@ class ActionAttention(nn.Module):
     def forward(self, described: Tensor, actions: Tensor) -> Tensor:
         """(B, k, moves). One row of A is not zero, so only its query is used."""
         logits = self.keys(described) @ self.queries[actions // self.moves, :, None] / self.queries.shape[1] ** 0.5
-        return logits.softmax(1) * (
-            actions[:, None, None] % self.moves == torch.arange(self.moves, device=actions.device)
-        )
+        is_taken = actions[:, None, None] % self.moves == torch.arange(self.moves, device=actions.device)
+        return logits.softmax(1) * is_taken
 
 
 class RuleMlps(nn.Module):
@@ -104,7 +104,7 @@ class Rules(nn.Module):
         width = options.width
         self.symbols = Symbols(values, options.attribute_width) if values else None
         described = self.symbols.width if self.symbols else slot_width
-        seen = slot_width + moves * (options.form == "parallel")
+        seen = slot_width + moves if options.form == "parallel" else slot_width
         self.attention = ActionAttention(described, ids, moves, width)
         self.vectors = nn.Parameter(torch.randn(options.rules, options.attribute_width))
         self.key = _mlp(described + moves, width, width)
@@ -119,11 +119,20 @@ class Rules(nn.Module):
         return choose(flat, self.options.temperature, is_training=self.training).view_as(logits)
 
     def _round(self, slots: Tensor, labels: Tensor | None, actions: Tensor) -> Predicted:
+        """Rule selection on the symbols L, and rule application to the slots S (B, k, d):
+
+            (p, r) = Gumbel softmax over all slots i and rules r of key(L_i, a_i) . query(R_r)
+            h      = Left_r([S_p, R_r])
+            c      = Gumbel softmax over slots i of query(h) . key(L_i, a_i)
+            S_p   += Right_r([S_c, h])
+
+        In the parallel form every slot is p once, with a rule and a context of its own, and the MLPs see [S, a].
+        """
         described = self.symbols(labels) if self.symbols else slots
         moves = self.attention(described, actions)
-        keys, is_sequential = self.key(torch.cat([described, moves], 2)), self.options.form == "sequential"
+        keys = self.key(torch.cat([described, moves], 2))
+        is_sequential = self.options.form == "sequential"
         chosen = self._choose(keys, self.rule_query(self.vectors), jointly=is_sequential)
-        # One primary slot and its rule, or every slot with its own.
         seen = slots if is_sequential else torch.cat([slots, moves], 2)
         where = chosen.sum(2, keepdim=True)
         primary, rule = (where.mT @ seen, chosen.sum(1, keepdim=True)) if is_sequential else (seen, chosen)
@@ -133,22 +142,25 @@ class Rules(nn.Module):
         return Predicted(slots + (where * change if is_sequential else change), chosen.detach(), moves.detach().sum(2))
 
     def forward(self, slots: Tensor, actions: Tensor, labels: Tensor | None, relabel: Relabel) -> Predicted:
-        slots, used, attention = last = self._round(slots, labels, actions)
+        last = self._round(slots, labels, actions)
+        slots, used, attention = last
         for _ in range(self.options.rounds - 1 if self.options.form == "sequential" else 0):
             if labels is not None:
                 changed = last.rules.sum(2)
                 labels = torch.where(changed[..., None] > 0.5, relabel(slots, changed.argmax(1))[:, None], labels)
             last = self._round(slots, labels, actions)
-            slots, used = last.slots, used + last.rules
+            slots = last.slots
+            used = used + last.rules
         return Predicted(slots, used, attention)
 
 
 class MessagePassing(nn.Module):
-    """S_i += node([S_i, a_i, sum over j != i of edge([S_i, a_i, S_j, a_j])])."""
+    """The GNN baseline: S_i += node([S_i, a_i, sum over j != i of edge([S_i, a_i, S_j, a_j])])."""
 
     def __init__(self, options: TransitionOptions, slot_width: int, ids: int, moves: int) -> None:
         super().__init__()
-        width, seen = options.width, slot_width + moves
+        width = options.width
+        seen = slot_width + moves
         self.attention = ActionAttention(slot_width, ids, moves, width)
         self.edge = nn.Sequential(_mlp(2 * seen, width, width), nn.GELU())
         self.node = nn.Sequential(nn.Linear(seen + width, width), nn.GELU(), _mlp(width, width, slot_width))

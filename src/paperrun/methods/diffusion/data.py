@@ -7,7 +7,7 @@ from pydantic import Field
 
 from paperrun.common.errors import InputError
 from paperrun.common.seeding import generator
-from paperrun.data.base import DataFacts, Stage, tensor_digest
+from paperrun.data.base import DataFacts, DataModule, Stage, tensor_digest
 from paperrun.data.examples import Coding, ExampleData
 from paperrun.data.splits import Limits, SplitOptions
 from paperrun.data.tables import ReadOptions
@@ -34,22 +34,26 @@ class MixtureData(ExampleData):
         return self.target
 
     def load(self, stage: Stage) -> None:
+        # The rows are drawn, so there is nothing for `ExampleData` to read, split or code.
+        DataModule.load(self, stage)
         # Where the run's seed draws the mixture, the data set is the family, and its first member stands for it.
-        seed, first = self.plan.seed if self.seed is None else self.seed, self.drawn(self.seed or 0)
+        seed = self.plan.seed if self.seed is None else self.seed
+        first = self.drawn(self.seed or 0)
         self.target = target = self.drawn(seed)
-        count, size = sum(self.sizes.values()), target.dimensions
+        count = sum(self.sizes.values())
+        size = target.dimensions
         self.x = target.sample(count, generator=generator(seed, "rows")).float()
         self.y = None
         self.splits = dict(zip(self.sizes, torch.arange(count).split(list(self.sizes.values())), strict=True))
         names = [f"x{number + 1}" for number in range(size)]
         self.coding = Coding(shape=[size], shift=[0] * size, scale=[1] * size, numeric=names)
-        self.has_only_items = False
         fingerprint = tensor_digest([first.weights, first.means, first.covariances])[:16]
         self.facts = DataFacts(f"a mixture of {len(target.weights)} Gaussians", fingerprint, self.sizes, synthetic=True)
 
     def adopt(self, stored: Coding) -> bool:
         if (stored.shape, stored.shift, stored.scale) != (self.coding.shape, self.coding.shift, self.coding.scale):
             raise InputError(f"The model was not trained on a mixture in {self.target.dimensions} dimensions.")
+        self.coding = stored
         return False
 
 
@@ -83,7 +87,9 @@ class RandomMixture(MixtureData):
         self.dimensions = dimensions
 
     def drawn(self, seed: int) -> Mixture:
-        random, components, dimensions = generator(seed, "mixture"), self.components, self.dimensions
+        random = generator(seed, "mixture")
+        components = self.components
+        dimensions = self.dimensions
 
         def uniform(low: float, high: float, *shape: int) -> torch.Tensor:
             return torch.empty(components, *shape, dtype=torch.float64).uniform_(low, high, generator=random)

@@ -20,7 +20,8 @@ def rates(path: Path, curves: dict[str, dict[int, float]], fit_from: int, dimens
     with panels(path, 1, size=(6.6, 3.8)) as (axis,):
         for color, (name, curve) in zip(COLORS, curves.items(), strict=False):
             axis.loglog(list(curve), list(curve.values()), "o-", color=color, markersize=3, label=name)
-            if len(fitted := [steps for steps in curve if steps >= fit_from]) > 1:
+            fitted = [steps for steps in curve if steps >= fit_from]
+            if len(fitted) > 1:
                 bound = theorem_bound(name, fitted, dimensions)
                 axis.loglog(fitted, bound * curve[fitted[0]] / bound[0], ":", color=color)
         axis.plot([], [], ":", color="black", label="the theorem's rate")

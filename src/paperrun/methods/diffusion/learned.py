@@ -14,7 +14,8 @@ from paperrun.methods.diffusion.schedule import Level
 from paperrun.methods.diffusion.scores import Score
 
 # The range of ln(a^2 / r^2) in training. Conditioning on it, and not on t, lets one network serve every T.
-LOWEST, HIGHEST = -10.0, 12.0
+LOWEST = -10.0
+HIGHEST = 12.0
 
 
 def _dot(first: Tensor, second: Tensor) -> Tensor:
@@ -48,24 +49,29 @@ class Denoiser(nn.Module):
         return log_snr.sigmoid().sqrt()[:, None] * network(x.to(dtype), log_snr.to(dtype)).to(x.dtype)
 
     def noise(self, x: Tensor, log_snr: Tensor) -> Tensor:
-        """E[W | x], (B, d). `log_snr` is (B,) or (1,)."""
+        """E[W | x] = r x + a network(x), (B, d). `log_snr` is (B,) or (1,)."""
         return _deviation(log_snr) * x + self._scaled(self.noise_network, x, log_snr)
 
     def correction(self, x: Tensor, log_snr: Tensor) -> Tensor:
+        """-r^3 (J s + grad tr J), (B, d)."""
         return -(_deviation(log_snr) ** 3) * x + self._scaled(self.correction_network, x, log_snr)
 
     def product(self, x: Tensor, log_snr: Tensor, z: Tensor) -> Tensor:
+        """r^2 J z, (B, d)."""
         return -_deviation(log_snr).square() * z + self._scaled(self.product_network, torch.cat([x, z], 1), log_snr)
 
     def losses(self, clean: Tensor) -> dict[str, Tensor]:
-        """Squared errors for each row of `clean` (B, d), at a random level each."""
-        log_snr, noise = clean.new_empty(len(clean)).uniform_(LOWEST, HIGHEST), torch.randn_like(clean)
+        """Denoising score matching, (B,): mean (noise(x) - W)^2 for each row of `clean` (B, d), at a random level."""
+        log_snr = clean.new_empty(len(clean)).uniform_(LOWEST, HIGHEST)
+        noise = torch.randn_like(clean)
         x = log_snr.sigmoid().sqrt()[:, None] * clean + _deviation(log_snr) * noise
         predicted = self.noise(x, log_snr)
         errors = {"denoising_loss": predicted - noise}
         if self.regresses:
             # Scaled by how the targets grow with d, so that these losses are of the first one's size.
-            z, fixed, size = torch.randn_like(clean), predicted.detach(), clean.shape[1] + 3
+            z = torch.randn_like(clean)
+            fixed = predicted.detach()
+            size = clean.shape[1] + 3
             errors["correction_loss"] = (self.correction(x, log_snr) - correction_target(noise, fixed)) / size
             errors["product_loss"] = (self.product(x, log_snr, z) - product_target(noise, fixed, z)) / math.sqrt(size)
         return {name: error.square().mean(1) for name, error in errors.items()}

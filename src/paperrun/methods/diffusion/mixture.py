@@ -14,7 +14,7 @@ CLEAN = Level(beta=0.0, signal=1.0, noise=0.0)
 class Mixture(Score):
     """Weights (K,), means (K, d) and covariances (K, d, d). At a level they are sqrt(A) m and A S + (1 - A) I.
 
-    Below, P_k is a component's precision, g_k = -P_k (x - m_k) its own score and r_k its responsibility.
+    Below, P_k is a component's precision, g_k = -P_k (x - m_k) its score and r_k its responsibility.
     """
 
     def __init__(self, weights: Tensor, means: Tensor, covariances: Tensor) -> None:
@@ -45,31 +45,31 @@ class Mixture(Score):
     def _components(self, x: Tensor, level: Level) -> tuple[Tensor, Tensor]:
         """ln(weight_k N_k(x)) as (K, N, 1), and g as (K, N, d)."""
         offsets = math.sqrt(level.signal) * self.means[:, None] - x
-        own = self._times_precisions(offsets, level)
+        scores = self._times_precisions(offsets, level)
         log_volumes = (2 * math.pi * self._variances(level)).log().sum(2, keepdim=True)
-        return self.weights.log()[:, None, None] - (log_volumes + _dot(offsets, own)) / 2, own
+        return self.weights.log()[:, None, None] - (log_volumes + _dot(offsets, scores)) / 2, scores
 
     def log_density(self, x: Tensor, level: Level) -> Tensor:
-        """(N,)"""
+        """ln q_t(x), (N,), for x (N, d)."""
         return self._components(x, level)[0].logsumexp(0)[:, 0]
 
     def score(self, x: Tensor, level: Level) -> Tensor:
-        """s = sum r_k g_k"""
-        logs, own = self._components(x, level)
-        return (logs.softmax(0) * own).sum(0)
+        """s = sum r_k g_k, (N, d)."""
+        logs, scores = self._components(x, level)
+        return (logs.softmax(0) * scores).sum(0)
 
     def along(self, x: Tensor, level: Level, z: Tensor) -> Tensor:
-        """J = sum r_k ((g_k - s)(g_k - s)' - P_k)"""
-        logs, own = self._components(x, level)
+        """J z, (N, d), with J = sum r_k ((g_k - s)(g_k - s)' - P_k)."""
+        logs, scores = self._components(x, level)
         shares = logs.softmax(0)
-        centred = own - (shares * own).sum(0)
+        centred = scores - (shares * scores).sum(0)
         return (shares * (centred * _dot(centred, z) - self._times_precisions(z, level))).sum(0)
 
     def trace_gradient(self, x: Tensor, level: Level) -> Tensor:
-        """With c_k = g_k - s: sum r_k (c_k (|c_k|^2 - tr P_k) - 2 P_k c_k)"""
-        logs, own = self._components(x, level)
+        """grad tr J = sum r_k (c_k (|c_k|^2 - tr P_k) - 2 P_k c_k), (N, d), with c_k = g_k - s."""
+        logs, scores = self._components(x, level)
         shares = logs.softmax(0)
-        centred = own - (shares * own).sum(0)
+        centred = scores - (shares * scores).sum(0)
         excess = _dot(centred, centred) - self._variances(level).reciprocal().sum(2, keepdim=True)
         return (shares * (centred * excess - 2 * self._times_precisions(centred, level))).sum(0)
 

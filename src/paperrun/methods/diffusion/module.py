@@ -23,7 +23,6 @@ from paperrun.methods.diffusion.scores import Perturbed, Score
 from paperrun.methods.diffusion.total_variation import NotInvertible, path_bound, score_errors, total_variation
 from paperrun.options import Count, NonNegative, Options, Positive, checked
 from paperrun.runner.base import Items, Method, Outputs, Scores
-from paperrun.spreadsheets import write_csv
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +81,8 @@ class Sampling(Method):
         if self.target is None:
             return []
         names: list[str] = [name for name in self.samplers if self.target.dimensions == 1 or not is_stochastic(name)]
-        names += [rates.PATH_BOUND] * ("ddpm" in names)
+        if "ddpm" in names:
+            names.append(rates.PATH_BOUND)
         return [(name, steps) for name in names for steps in self.schedules]
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
@@ -100,7 +100,8 @@ class Sampling(Method):
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         # Inference mode would silence the derivatives that samplers and densities need.
         with torch.inference_mode(False), torch.no_grad(), full_precision(self.device):
-            source, levels = self.source(), self.schedules[self.steps]
+            source = self.source()
+            levels = self.schedules[self.steps]
             if self.error.size:
                 source = Perturbed(source, self.error.size, self.error.frequency)
             if batch["set"] in self.samplers:
@@ -109,8 +110,8 @@ class Sampling(Method):
                 return {"sample": sample(batch["set"], source, levels, start).float()}
             assert self.target is not None
             if batch["set"] == "errors":
-                errors = score_errors(source, levels, self.target.to(self.device), _DRAWS_FOR_ERRORS)
-                return {"score_error": [errors[0]], "jacobian_error": [errors[1]]}
+                in_score, in_jacobian = score_errors(source, levels, self.target.to(self.device), _DRAWS_FOR_ERRORS)
+                return {"score_error": [in_score], "jacobian_error": [in_jacobian]}
             name, steps = self._measurements()[batch["index"][0]]
             return {"tv": [self._measured(name, steps, source)]}
 
@@ -119,7 +120,8 @@ class Sampling(Method):
 
     def _measured(self, name: Any, steps: int, source: Score) -> float:
         assert self.target is not None
-        levels, target = self.schedules[steps], self.target.to(self.device)
+        levels = self.schedules[steps]
+        target = self.target.to(self.device)
         try:
             if name == rates.PATH_BOUND:
                 return path_bound("ddpm", source, levels, target)
@@ -136,11 +138,13 @@ class Sampling(Method):
         return curves
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
-        train, random = self._rows("train"), generator(self.seed, "yardsticks")
+        train = self._rows("train")
+        random = generator(self.seed, "yardsticks")
         drawn: dict[str, Tensor] = {name: items[name]["sample"] for name in self.samplers}
         drawn["gaussian"] = quality.gaussian_like(train, self.samples, random)
         drawn["training_rows"] = train[torch.randperm(len(train), generator=random)[: self.samples]]
-        metrics, held_out = dict[str, float](), self._held_out()
+        metrics = dict[str, float]()
+        held_out = self._held_out()
         for name, rows in drawn.items():
             metrics |= {f"{kind}_{name}": value for kind, value in quality.distances(rows, held_out).items()}
         if self.target is not None:
@@ -155,12 +159,12 @@ class Sampling(Method):
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         drawn: dict[str, Tensor] = {name: items[name]["sample"] for name in self.samplers}
         for name, rows in drawn.items():
-            write_samples(outputs.artifacts, name, rows, self.coding)
+            write_samples(outputs, name, rows, self.coding)
         held_out = self._held_out() if evaluation == "test" else None
         figures.samples(outputs.figures / "samples.png", drawn, held_out, self.coding)
         if curves := self._curves(items):
             points = [(name, *point) for name, curve in curves.items() for point in curve.items()]
-            write_csv(outputs.artifacts / "rates.csv", ["sampler", "steps", "total_variation"], points)
+            outputs.write_table("rates", ["sampler", "steps", "total_variation"], points)
             figures.rates(outputs.figures / "rates.png", curves, self.fit_from, self.coding.shape[0])
 
 

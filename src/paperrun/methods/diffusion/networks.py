@@ -37,7 +37,10 @@ class _Block(nn.Module):
         self.modulation = nn.Linear(condition, 2 * width)
 
     def forward(self, x: Tensor, condition: Tensor) -> Tensor:
-        gain, shift = self.modulation(condition)[(..., *[None] * (x.ndim - 2))].chunk(2, 1)
+        modulation = self.modulation(condition)
+        if x.ndim == 4:
+            modulation = modulation[..., None, None]
+        gain, shift = modulation.chunk(2, 1)
         return x + self.second(F.silu(self.first(F.silu(x)) * (1 + gain) + shift))
 
 
@@ -54,7 +57,8 @@ class Mlp(nn.Module):
         self.exit = _zeroed(nn.Linear(width, math.prod(shape)))
 
     def forward(self, x: Tensor, log_snr: Tensor) -> Tensor:
-        condition, hidden = self.condition(log_snr), self.entry(x)
+        condition = self.condition(log_snr)
+        hidden = self.entry(x)
         for block in self.blocks:
             hidden = block(hidden, condition)
         return self.exit(hidden)
@@ -82,7 +86,8 @@ class UNet(nn.Module):
         self.exit = _zeroed(nn.Conv2d(width, shape[0], 3, padding=1))
 
     def forward(self, x: Tensor, log_snr: Tensor) -> Tensor:
-        condition, skips = self.condition(log_snr), list[Tensor]()
+        condition = self.condition(log_snr)
+        skips = list[Tensor]()
         hidden = self.entry(x.reshape(len(x), -1, *self.size))
         for stage, block in enumerate(self.down):
             hidden = block(self.shrink[stage - 1](hidden) if stage else hidden, condition)

@@ -1,13 +1,11 @@
 """Samples in the data's own form."""
 
-from pathlib import Path
-
 import numpy as np
 from PIL import Image
 from torch import Tensor
 
 from paperrun.data.examples import Coding
-from paperrun.spreadsheets import write_csv
+from paperrun.runner.base import Outputs
 
 
 def as_pixels(samples: Tensor, coding: Coding) -> np.ndarray:
@@ -28,12 +26,12 @@ def _as_columns(samples: Tensor, coding: Coding) -> dict[str, list[object]]:
     return columns
 
 
-def write_samples(folder: Path, name: str, samples: Tensor, coding: Coding) -> None:
+def write_samples(outputs: Outputs, name: str, samples: Tensor, coding: Coding) -> None:
     """A CSV file for a table, and a folder of PNG files for images."""
     if len(coding.shape) == 1:
-        columns = _as_columns(samples, coding)
-        write_csv(folder / f"{name}.csv", list(columns), zip(*columns.values(), strict=True))
+        outputs.write_columns(name, _as_columns(samples, coding))
         return
-    (folder / name).mkdir()
+    folder = outputs.artifacts / name
+    folder.mkdir()
     for number, pixels in enumerate(as_pixels(samples, coding)):
-        Image.fromarray(pixels).save(folder / name / f"{number:05d}.png")
+        Image.fromarray(pixels).save(folder / f"{number:05d}.png")

@@ -28,7 +28,8 @@ def distances(samples: Tensor, held_out: Tensor) -> dict[str, float]:
 
 def gaussian_like(rows: Tensor, count: int, generator: torch.Generator) -> Tensor:
     """Draws from the Gaussian with the mean and covariance of `rows`, which is never formed."""
-    mean, samples = rows.mean(0), rows.new_zeros(count, rows.shape[1])
+    mean = rows.mean(0)
+    samples = rows.new_zeros(count, rows.shape[1])
     for some in rows.split(1024):
         samples += rows.new_empty(count, len(some)).normal_(generator=generator) @ (some - mean)
     return mean + samples / math.sqrt(len(rows))

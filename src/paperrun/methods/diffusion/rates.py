@@ -16,7 +16,8 @@ def theorem_bound(name: str, steps: Sequence[int], dimensions: int) -> NDArray:
     For ddpm_accelerated the logarithms are left out, which only makes the rate harder to meet.
     """
     t, d = np.array(steps, dtype=float), float(dimensions)
-    second_order, root = d**6 * np.log(t) ** 6 / t**2, d**2 * np.log(t) ** 3 / np.sqrt(t)
+    second_order = d**6 * np.log(t) ** 6 / t**2
+    root = d**2 * np.log(t) ** 3 / np.sqrt(t)
     return {
         "ode": d**2 * np.log(t) ** 4 / t + second_order,
         "ode_accelerated": second_order,

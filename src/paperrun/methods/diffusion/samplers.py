@@ -21,11 +21,13 @@ def is_stochastic(sampler: Sampler) -> bool:
 
 
 def step_mean(sampler: Sampler, source: Score, level: Level, y: Tensor) -> Tensor:
-    """E[Y_{t-1} | Y_t = y]. With b = beta_t, sqrt(1 - b) times this is
+    """E[Y_{t-1} | Y_t = y], (N, d). With b = beta_t, sqrt(1 - b) times this is
 
-    y + b s / 2                                     for ode,
-    y + b s / 2 - b^2 (J s + grad tr J) / 8         for ode_accelerated,
-    y + b s                                         for the other two.
+        y + b s / 2                                 for ode (equation 23),
+        y + b s / 2 - b^2 (J s + grad tr J) / 8     for ode_accelerated,
+        y + b s                                     for ddpm (equation 30) and ddpm_accelerated.
+
+    The numbers are those of arXiv:2306.09251v3. The accelerated steps were derived here, and not compared with it.
     """
     score = source.score(y, level)
     moved = y + (level.beta if is_stochastic(sampler) else level.beta / 2) * score
@@ -45,6 +47,8 @@ def sample(sampler: Sampler, source: Score, levels: list[Level], start: Tensor) 
     """Y_1 from Y_T = `start`, (N, d). Noise comes from torch's global generator."""
     y = start
     for level in levels[:0:-1]:
-        mean = step_mean(sampler, source, level, y)
-        y = mean + step_noise(sampler, source, level, y, torch.randn_like(y)) if is_stochastic(sampler) else mean
+        moved = step_mean(sampler, source, level, y)
+        if is_stochastic(sampler):
+            moved = moved + step_noise(sampler, source, level, y, torch.randn_like(y))
+        y = moved
     return y

@@ -30,7 +30,8 @@ def _log_normal(x: Tensor) -> Tensor:
 
 def carried(sampler: Sampler, source: Score, levels: list[Level], start: Tensor) -> tuple[Tensor, Tensor]:
     """Y_1 (N, d) of an ODE sampler and ln p_1(Y_1), which is ln N(Y_T) - sum over t of ln det(dY_{t-1} / dY_t)."""
-    y, log_density = start, _log_normal(start)
+    y = start
+    log_density = _log_normal(start)
     for level in levels[:0:-1]:
         y, jacobians = jacobian_of(partial(step_mean, sampler, source, level), y)
         # A determinant that is not positive leaves NaN or an infinity, which is looked for once at the end.
@@ -76,9 +77,11 @@ def propagated(
     transition matrix would fail, as the last steps' deviations are far below any grid's spacing.
     """
     x = _grid(target, source, refine)
-    count, spacing = len(x), float(x[1] - x[0])
+    count = len(x)
+    spacing = float(x[1] - x[0])
     frequencies = 2 * math.pi * torch.fft.rfftfreq(count, spacing, dtype=x.dtype, device=x.device)
-    half_squares, density = -frequencies.square() / 2, _log_normal(x).exp()
+    half_squares = -frequencies.square() / 2
+    density = _log_normal(x).exp()
     for level in levels[:0:-1]:
         angles = -frequencies[1] * (step_mean(sampler, source, level, x) - x[0])
         # The frequencies are multiples of the first, so a running product replaces the exponentials.
@@ -98,7 +101,10 @@ def propagated(
 
 
 def total_variation(sampler: Sampler, source: Score, levels: list[Level], target: Mixture, refine: int = 1) -> float:
-    """`refine` multiplies the number of points, to check that they are enough."""
+    """TV(q_1, p_1) = integral of |p_1 - q_1| / 2, or for an ODE sampler E max(0, 1 - q_1(Y_1) / p_1(Y_1)).
+
+    `refine` multiplies the number of points, to check that they are enough.
+    """
     if is_stochastic(sampler):
         x, density = propagated(sampler, source, levels, target, refine)
         return float((density - target.log_density(x[:, None], levels[0]).exp()).abs().sum() * (x[1] - x[0]) / 2)
@@ -118,13 +124,14 @@ def path_bound(sampler: Sampler, source: Score, levels: list[Level], target: Mix
     log_last = target.log_density(x, levels[-1])
     divergence = log_last.exp() @ (log_last - _log_normal(x))
     for earlier, level in itertools.pairwise(levels):
-        kept, sigma = math.sqrt(1 - level.beta), math.sqrt(level.beta / (1 - level.beta))
+        kept = math.sqrt(1 - level.beta)
+        sigma = math.sqrt(level.beta / (1 - level.beta))
         y = x / kept + sigma * nodes
         log_joint = target.log_density(y.view(-1, 1), earlier).view_as(y) - math.log(kept)
         log_true = log_joint - target.log_density(x, level)[:, None] - nodes.square() / 2
         widening = step_noise(sampler, source, level, x, torch.ones_like(x)).abs() / sigma
-        log_own = -((y - step_mean(sampler, source, level, x)) / (sigma * widening)).square() / 2 - widening.log()
-        divergence += (log_joint.exp() * (log_true - log_own)).sum(0) @ weights / weights.sum()
+        log_sampled = -((y - step_mean(sampler, source, level, x)) / (sigma * widening)).square() / 2 - widening.log()
+        divergence += (log_joint.exp() * (log_true - log_sampled)).sum(0) @ weights / weights.sum()
     return math.sqrt(float(divergence * (x[1] - x[0])) / 2)
 
 

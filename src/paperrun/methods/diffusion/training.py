@@ -8,7 +8,7 @@ from torch import Tensor
 
 from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, Evaluation, ItemSet
-from paperrun.data.examples import Coding, ExampleData
+from paperrun.data.examples import ExampleData
 from paperrun.methods.diffusion.learned import Denoiser, LearnedScore, RegressedScore
 from paperrun.methods.diffusion.module import Sampling
 from paperrun.methods.diffusion.networks import Mlp, UNet
@@ -19,6 +19,8 @@ from paperrun.runner.base import Items, Scores
 
 
 class LearnedSampling(Sampling):
+    needs_weights_for = ("predict",)
+
     @checked
     def __init__(
         self,
@@ -40,27 +42,13 @@ class LearnedSampling(Sampling):
         self.dequantise = dequantise
         self.lr = lr
         self.warmup = warmup
-        self.is_trained = False
 
     def build(self, data: ExampleData) -> None:
         super().build(data)
-        if not data.has_only_items:
-            self._make_denoiser()
-
-    def _make_denoiser(self) -> None:
         if self.network == "unet" and len(self.coding.shape) == 1:
             raise InputError("method.network=unet takes images. Use method.network=mlp for a table.")
         make = partial(UNet if self.network == "unet" else Mlp, tuple(self.coding.shape), self.width, self.depth)
-        self.denoiser = Denoiser(make, regresses=self.derivatives == "regressed").to(self.dtype)
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["coding"] = self.coding.model_dump()
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.coding = Coding.model_validate(checkpoint["coding"])
-        self.is_trained = True
-        if self.data.has_only_items or self.data.adopt(self.coding):
-            self._make_denoiser()
+        self.denoiser = Denoiser(make, regresses=self.derivatives == "regressed")
 
     def configure_optimizers(self) -> Any:
         optimizer = torch.optim.Adam(self.parameters(), self.lr, fused=self.may_fuse)
@@ -74,13 +62,16 @@ class LearnedSampling(Sampling):
 
     def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
         means = {name: losses.mean() for name, losses in self._losses(batch["x"]).items()}
-        return {"loss": torch.stack(list(means.values())).sum()} | {name: own.detach() for name, own in means.items()}
+        return {"loss": torch.stack(list(means.values())).sum()} | {name: loss.detach() for name, loss in means.items()}
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
-        sets, data = super().item_sets(evaluation), self.data
+        sets = super().item_sets(evaluation)
+        data = self.data
         if evaluation != "predict":
             rows = data.splits[evaluation]
-            sets["rows"] = ItemSet(len(rows), data.eval_batch_size, lambda own: data.batch(rows[own]), data.eval_limit)
+            sets["rows"] = ItemSet(
+                len(rows), data.eval_batch_size, lambda chosen: data.batch(rows[chosen]), data.eval_limit
+            )
         return sets
 
     def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
@@ -88,11 +79,6 @@ class LearnedSampling(Sampling):
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         return self._losses(batch["x"]) if batch["set"] == "rows" else super().test_step(batch, batch_idx)
-
-    def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        if not self.is_trained:
-            raise InputError("stage=predict needs a trained model. Add from_run=DIR.")
-        return super().predict_step(batch, batch_idx)
 
     def source(self) -> Score:
         return (RegressedScore if self.denoiser.regresses else LearnedScore)(self.denoiser)

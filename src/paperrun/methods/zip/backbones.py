@@ -41,7 +41,8 @@ class Backbone:
 
     def features(self, pixels: Tensor) -> Tensor:
         """(C, h, w), unnormalised, on a grid that covers the whole picture (3, H, W)."""
-        name, side = self.options.name, self.options.side
+        name = self.options.name
+        side = self.options.side
         if name == "pixels":
             return F.interpolate(pixels[None].float(), with_short_side(pixels, side, 1), mode="nearest-exact")[0]
         model = self.model.to(pixels.device)

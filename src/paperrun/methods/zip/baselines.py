@@ -41,13 +41,13 @@ class SegmentEverything(Segmenter):
             self.names = self.clip.name_vectors(data.classes, self.templates)
 
     def segment(self, scene: Scene, pixels: Tensor) -> list[Instance]:
-        masks, qualities = (
-            own[:MOST_INSTANCES] for own in self.sam.everything(pixels, self.points_per_side, self.filters)
-        )
-        labels, scores = [0] * len(masks), qualities.clamp(0, 1).tolist()
+        masks, qualities = self.sam.everything(pixels, self.points_per_side, self.filters)
+        masks, qualities = masks[:MOST_INSTANCES], qualities[:MOST_INSTANCES]
+        labels = [0] * len(masks)
+        scores = qualities.clamp(0, 1).tolist()
         if self.clip and labels:
             crops = [pixels[:, top:bottom, left:right] for left, top, right, bottom in boxes_of(masks).long().tolist()]
             logits = self.clip.scale * self.clip.picture_vectors(crops) @ self.names.to(pixels.device).T
-            probabilities, labels = (own.tolist() for own in logits.softmax(1).max(1))
-            scores = [math.sqrt(own * quality) for own, quality in zip(probabilities, scores, strict=True)]
-        return [Instance.from_mask(*own) for own in zip(labels, masks, scores, strict=True)]
+            probabilities, labels = (column.tolist() for column in logits.softmax(1).max(1))
+            scores = [math.sqrt(chance * quality) for chance, quality in zip(probabilities, scores, strict=True)]
+        return [Instance.from_mask(*found) for found in zip(labels, masks, scores, strict=True)]

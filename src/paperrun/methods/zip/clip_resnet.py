@@ -19,7 +19,8 @@ from paperrun.parts.language.language_models import load_tokenizer
 from paperrun.parts.model_loading import fixed_weights
 from paperrun.parts.vision.clip import Clip
 
-_HEAD_WIDTH, _TINY = 64, "tiny-random-clip-resnet"
+_HEAD_WIDTH = 64
+_TINY = "tiny-random-clip-resnet"
 _TEXT_NAMES = {
     "transformer.resblocks.": "blocks.",
     ".attn.": ".self_attn.",
@@ -61,12 +62,13 @@ class _AttentionPool(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         """(N, 1 + H W, E): the pooled vector, and then each position through the value and output projections."""
-        table, cells = self.positional_embedding, maps.flatten(2).mT
+        table = self.positional_embedding
+        cells = maps.flatten(2).mT
         side = round((len(table) - 1) ** 0.5)
         positions = F.interpolate(table[1:].T.reshape(1, -1, side, side), maps.shape[2:], mode="bilinear")
         x = torch.cat([cells.mean(1, keepdim=True) + table[0], cells + positions.flatten(2).mT], 1)
         projected = (self.q_proj(x[:, :1]), self.k_proj(x), self.v_proj(x))
-        heads = (own.unflatten(2, (-1, _HEAD_WIDTH)).transpose(1, 2) for own in projected)
+        heads = (part.unflatten(2, (-1, _HEAD_WIDTH)).transpose(1, 2) for part in projected)
         pooled = F.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
         return self.c_proj(torch.cat([pooled, self.v_proj(cells)], 1))
 
@@ -74,7 +76,8 @@ class _AttentionPool(nn.Module):
 class Trunk(nn.Module):
     def __init__(self, width: int, depths: Sequence[int], positions: int, vector_width: int) -> None:
         super().__init__()
-        half, incoming = width // 2, width
+        half = width // 2
+        incoming = width
         self.conv1 = nn.Conv2d(3, half, 3, 2, 1, bias=False)
         self.bn1 = nn.BatchNorm2d(half)
         self.conv2 = nn.Conv2d(half, half, 3, padding=1, bias=False)
@@ -138,7 +141,8 @@ def towers_from(stored: dict[str, Tensor]) -> Towers:
         )
         vocabulary, width = stored["token_embedding.weight"].shape
         towers = Towers(trunk, vocabulary, len(stored["positional_embedding"]), width, count("transformer.resblocks"))
-    state, wanted = OrderedDict(), towers.state_dict()
+    state = OrderedDict()
+    wanted = towers.state_dict()
     for key, value in stored.items():
         for theirs, ours in _TEXT_NAMES.items():
             key = key.replace(theirs, ours)
@@ -152,7 +156,8 @@ def load_towers(name: str) -> Towers:
     if name == _TINY:
         with fixed_weights():
             return Towers(Trunk(4, [1, 1, 2, 1], 5, 8), 257, 77, _HEAD_WIDTH, 2).eval().requires_grad_(False)
-    files = [path for own in pretrained.OPEN_CLIP_WEIGHTS if (path := pretrained.locate(name) / own).exists()]
+    folder = pretrained.locate(name)
+    files = [folder / file for file in pretrained.OPEN_CLIP_WEIGHTS if (folder / file).exists()]
     if not files:
         raise InputError(f"{name} has no {' or '.join(pretrained.OPEN_CLIP_WEIGHTS)}, as a ResNet CLIP would.")
     try:

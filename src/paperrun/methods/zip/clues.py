@@ -25,7 +25,8 @@ log = logging.getLogger(__name__)
 _COARSE = 32
 # Of a map's peak, as in Zhou et al.
 _ACTIVATION_FLOOR = 0.2
-_COLOUR_SPREAD, _COLOUR_AREA = 0.3, 0.005
+_COLOUR_SPREAD = 0.3
+_COLOUR_AREA = 0.005
 
 
 class ClueOptions(Options):
@@ -63,7 +64,7 @@ class Clue:
 
 
 class ClipClue(Clue):
-    """The two-stream ViT, or a ResNet's attention pool applied at each position."""
+    """The semantic clue S_c, from the two-stream ViT or from a ResNet's attention pool applied at each position."""
 
     def __init__(self, options: ClueOptions, classes: Sequence[str]) -> None:
         super().__init__(options, classes)
@@ -71,7 +72,8 @@ class ClipClue(Clue):
         self.vectors = self.clip.name_vectors([*classes, ""], options.templates)
 
     def evidence(self, scene: Scene, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        model, vectors = self.clip.model.to(pixels.device), self.vectors.to(pixels.device)
+        model = self.clip.model.to(pixels.device)
+        vectors = self.vectors.to(pixels.device)
         inputs = prepared(pixels[None], (self.options.side, self.options.side), CLIP)
         is_vit = self.options.name == "clip"
         tokens = (two_stream_tokens(model, inputs) if is_vit else model.visual.attnpool(model.visual(inputs, 4)))[0]
@@ -103,7 +105,8 @@ class ActivationMaps(Clue):
         )
 
     def evidence(self, scene: Scene, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        model, members = self.model.to(pixels.device), self.members.to(pixels.device)
+        model = self.model.to(pixels.device)
+        members = self.members.to(pixels.device)
         features = model.resnet(prepared(pixels[None], (self.options.side, self.options.side), IMAGENET))[0][0]
         logits = model.classifier[-1](features.movedim(0, 2))
         # A class's map is that of its labels, each as far as the whole picture shows it.
@@ -123,8 +126,8 @@ class OracleClue(Clue):
         if scene.truth is None:
             raise InputError(f"clue=oracle reads annotations, and {scene.name} has none. Use clue=clip or clue=cam.")
         maps = torch.zeros(len(self.classes), _COARSE, _COARSE, device=pixels.device)
-        for label in {own.label for own in scene.truth}:
-            union = torch.stack([own.mask() for own in scene.truth if own.label == label]).any(0)
+        for label in {instance.label for instance in scene.truth}:
+            union = torch.stack([instance.mask() for instance in scene.truth if instance.label == label]).any(0)
             maps[label] = F.adaptive_avg_pool2d(union[None].to(maps), _COARSE)[0]
         return maps.any((1, 2)).float(), maps
 
@@ -142,7 +145,7 @@ class ColourClue(Clue):
         words = [[word for word in name.lower().split() if word in CSS4_COLORS] for name in classes]
         if not all(words):
             raise InputError(f"clue=colour needs a colour in each name, and {classes[words.index([])]!r} has none.")
-        self.hues = F.normalize(torch.tensor([to_rgb(own[0]) for own in words]))
+        self.hues = F.normalize(torch.tensor([to_rgb(colours[0]) for colours in words]))
 
     def evidence(self, scene: Scene, pixels: Tensor) -> tuple[Tensor, Tensor]:
         cosines = torch.einsum("ck,khw->chw", self.hues.to(pixels.device), F.normalize(pixels.float(), dim=0))

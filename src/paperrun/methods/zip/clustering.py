@@ -10,9 +10,10 @@ def evenly_spaced(positions: Tensor, count: int) -> Tensor:
 
 
 def k_means(features: Tensor, count: int, iterations: int, seeds: Tensor | None = None) -> Tensor:
-    """Clusters (H, W) of features (C, H, W). An empty cluster keeps its centre.
+    """Lloyd's k-means: clusters (H, W) of features (C, H, W).
 
-    The centres start at `count` evenly spaced positions, or at the flat positions `seeds`.
+    Each point goes to the centre c with the least |x - c|^2, and each centre to the mean of its points; an empty
+    cluster keeps its own. The centres start at `count` evenly spaced positions, or at the flat positions `seeds`.
     """
     points = features.flatten(1).T.contiguous()
     # Distances do not change, and the expanded square below loses fewer digits.
@@ -33,6 +34,7 @@ def k_means(features: Tensor, count: int, iterations: int, seeds: Tensor | None 
         sums.index_add_(0, nearest[moved], moving)
         if labels is not None:
             sums.index_add_(0, labels[moved], moving, alpha=-1)
-        labels, sizes = nearest, nearest.bincount(minlength=len(centres))[:, None]
+        labels = nearest
+        sizes = nearest.bincount(minlength=len(centres))[:, None]
         centres = torch.where(sizes > 0, sums / sizes.clamp(min=1), centres).to(points.dtype)
     return nearest.view(features.shape[1:])

@@ -65,9 +65,12 @@ def _runs_in(text: str) -> list[int]:
     for bits in (ord(character) - 48 for character in text):
         if not 0 <= bits < 64 or shift > 30:
             return []
-        value, shift = value | (bits & 31) << shift, shift + 5
+        value |= (bits & 31) << shift
+        shift += 5
         if not bits & 32:
-            runs.append(value - (bool(bits & 16) << shift) + (runs[-2] if len(runs) > 2 else 0))
+            if bits & 16:
+                value -= 1 << shift
+            runs.append(value + runs[-2] if len(runs) > 2 else value)
             value = shift = 0
     return [] if shift else runs
 
@@ -75,10 +78,10 @@ def _runs_in(text: str) -> list[int]:
 def _code(shape: list[list[float]] | _Code, image: _Image) -> dict[str, Any]:
     size = [image.height, image.width]
     if isinstance(shape, list):
-        if any(len(own) % 2 for own in shape):
+        if any(len(polygon) % 2 for polygon in shape):
             raise ValueError("a polygon has an odd number of coordinates")
         # Fewer than three corners cover nothing, and two would be taken for a box.
-        polygons = [own for own in shape if len(own) >= 6] or [[0.0] * 6]
+        polygons = [polygon for polygon in shape if len(polygon) >= 6] or [[0.0] * 6]
         return run_lengths.merge(run_lengths.frPyObjects(polygons, *size))
     runs = _runs_in(shape.counts) if isinstance(shape.counts, str) else shape.counts
     if list(shape.size) != size or sum(runs) != image.height * image.width or min(runs) < 0:
@@ -93,35 +96,43 @@ def read_annotations(file: InputFile) -> Annotations:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"][:3])) or "the whole"
         raise InputError(f"{file.name} is not a COCO instances file: {where}: {problem['msg']}.") from error
-    images = {own.id: own for own in document.images}
-    categories = dict(sorted((own.id, own.name) for own in document.categories))
-    if len({own.file_name for own in images.values()}) < len(document.images):
+    images = {image.id: image for image in document.images}
+    categories = dict(sorted((category.id, category.name) for category in document.categories))
+    if len({image.file_name for image in images.values()}) < len(document.images):
         raise InputError(f"{file.name} lists an image's id or file_name twice.")
     if len(set(categories.values())) < len(document.categories):
         raise InputError(f"{file.name} lists a category's id or name twice.")
-    labels = {own: at for at, own in enumerate(categories)}
-    instances: dict[int, list[Instance]] = {own: [] for own in images}
-    for at, own in enumerate(document.annotations):
+    labels = {category_id: at for at, category_id in enumerate(categories)}
+    instances: dict[int, list[Instance]] = {image_id: [] for image_id in images}
+    for at, annotation in enumerate(document.annotations):
         try:
-            if own.image_id not in images or own.category_id not in labels:
-                raise ValueError(f"image {own.image_id} or category {own.category_id} is not listed")
-            code = _code(own.segmentation, images[own.image_id])
+            if annotation.image_id not in images or annotation.category_id not in labels:
+                raise ValueError(f"image {annotation.image_id} or category {annotation.category_id} is not listed")
+            code = _code(annotation.segmentation, images[annotation.image_id])
         except ValueError as error:
             raise InputError(f"{file.name}, annotations.{at}: {error}.") from error
-        box, stored = list(own.bbox or run_lengths.toBbox(code).tolist()), code | {"counts": code["counts"].decode()}
-        instances[own.image_id].append(Instance(labels[own.category_id], stored, box, is_crowd=own.iscrowd))
-    return Annotations(categories, [images[own] for own in sorted(images)], instances)
+        box = list(annotation.bbox or run_lengths.toBbox(code).tolist())
+        stored = code | {"counts": code["counts"].decode()}
+        instances[annotation.image_id].append(
+            Instance(labels[annotation.category_id], stored, box, is_crowd=annotation.iscrowd)
+        )
+    return Annotations(categories, [images[image_id] for image_id in sorted(images)], instances)
 
 
 def as_results(
     scenes: Sequence[Scene], found: Sequence[Sequence[Instance]], ids: Sequence[int]
 ) -> list[dict[str, Any]]:
     """The list that `COCO.loadRes` takes. `ids` are those of the categories."""
-    pairs = [(scene, own) for scene, some in zip(scenes, found, strict=True) for own in some]
+    pairs = [(scene, instance) for scene, some in zip(scenes, found, strict=True) for instance in some]
     return [
-        {"id": number, "image_id": scene.id, "category_id": ids[own.label], "segmentation": dict(own.segmentation)}
-        | {"bbox": own.box, "area": own.area, "score": own.score, "iscrowd": int(own.is_crowd)}
-        for number, (scene, own) in enumerate(pairs, 1)
+        {
+            "id": number,
+            "image_id": scene.id,
+            "category_id": ids[instance.label],
+            "segmentation": dict(instance.segmentation),
+        }
+        | {"bbox": instance.box, "area": instance.area, "score": instance.score, "iscrowd": int(instance.is_crowd)}
+        for number, (scene, instance) in enumerate(pairs, 1)
     ]
 
 
@@ -135,9 +146,9 @@ def as_instances(
     return {
         "info": {"description": "Predicted by a model"},
         "images": [
-            {"id": own.id, "file_name": own.name, "height": height, "width": width}
-            for own, (height, width) in zip(scenes, sizes, strict=True)
+            {"id": scene.id, "file_name": scene.name, "height": height, "width": width}
+            for scene, (height, width) in zip(scenes, sizes, strict=True)
         ],
-        "categories": [{"id": own, "name": name} for own, name in categories.items()],
+        "categories": [{"id": category_id, "name": name} for category_id, name in categories.items()],
         "annotations": as_results(scenes, found, list(categories)),
     }

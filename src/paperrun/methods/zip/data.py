@@ -39,8 +39,8 @@ def _pixels(file: InputFile, listed: tuple[int, int] | None) -> Tensor:
 
 def _by_name(files: list[InputFile]) -> dict[str, InputFile]:
     """By their paths from the folder that holds them all."""
-    paths = [Path(own.name) for own in files]
-    root = next(folder for folder in paths[0].parents if all(own.is_relative_to(folder) for own in paths))
+    paths = [Path(file.name) for file in files]
+    root = next(folder for folder in paths[0].parents if all(path.is_relative_to(folder) for path in paths))
     return {path.relative_to(root).as_posix(): file for path, file in zip(paths, files, strict=True)}
 
 
@@ -67,7 +67,7 @@ class Scenes(DataModule):
         source: Source | None = None,
     ) -> None:
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
-        names = [own.strip() for own in (classes.split(",") if isinstance(classes, str) else classes or [])]
+        names = [name.strip() for name in (classes.split(",") if isinstance(classes, str) else classes or [])]
         if not all(names) or len(set(names)) < len(names):
             raise InputError(f"data.classes={classes} has an empty name, or one twice.")
         if layout == "discs" and (names or not test_images):
@@ -90,7 +90,7 @@ class Scenes(DataModule):
 
     def _annotation_file(self, path: Path, split: str) -> InputFile:
         files = find_files(path, self.read, (".json",))
-        files = files if len(files) == 1 else [own for own in files if f"instances_{split}" in Path(own.name).name]
+        files = files if len(files) == 1 else [file for file in files if f"instances_{split}" in Path(file.name).name]
         if len(files) != 1:
             raise InputError(f"{path} has several JSON files. Name the one with the instances.")
         return files[0]
@@ -98,13 +98,14 @@ class Scenes(DataModule):
     def _read(self, images: Path, annotations: Path | None, split: str) -> list[Scene]:
         files = _by_name(find_files(images, self.read, PICTURE_SUFFIXES))
         # By size and not by content, as 100,000 files would be read whole before each run.
-        self._seen.append([(name, own.stored_bytes) for name, own in files.items()])
+        self._seen.append([(name, file.stored_bytes) for name, file in files.items()])
         if annotations is None:
             self.categories = self.categories or dict(enumerate(self.names, 1))
             numbered = enumerate(files.items(), 1)
-            return [Scene(name, at, functools.partial(_pixels, own, None), None) for at, (name, own) in numbered]
-        listed = read_annotations(file := self._annotation_file(annotations, split))
-        ids = {name: own for own, name in listed.categories.items()}
+            return [Scene(name, at, functools.partial(_pixels, file, None), None) for at, (name, file) in numbered]
+        file = self._annotation_file(annotations, split)
+        listed = read_annotations(file)
+        ids = {name: category_id for category_id, name in listed.categories.items()}
         for name in self.classes or self.names:
             if name not in ids:
                 raise InputError(f"{file.name} has no category {name!r}. {suggest(name, ids)}")
@@ -114,10 +115,15 @@ class Scenes(DataModule):
         for image in listed.images:
             parts = image.file_name.replace("\\", "/").split("/")
             # Labelling tools write the folder into the name, or leave it out.
-            found = next((files[own] for at in range(len(parts)) if (own := "/".join(parts[at:])) in files), None)
+            endings = ("/".join(parts[at:]) for at in range(len(parts)))
+            found = next((files[ending] for ending in endings if ending in files), None)
             if found is None:
                 raise InputError(f"{file.name} lists {image.file_name}, which is not in {images}.")
-            truth = [replace(own, label=labels[own.label]) for own in listed.instances[image.id] if own.label in labels]
+            truth = [
+                replace(instance, label=labels[instance.label])
+                for instance in listed.instances[image.id]
+                if instance.label in labels
+            ]
             scenes.append(
                 Scene(image.file_name, image.id, functools.partial(_pixels, found, (image.height, image.width)), truth)
             )
@@ -125,7 +131,7 @@ class Scenes(DataModule):
             raise InputError(f"{file.name} lists no image.")
         if len(scenes) < len(files):
             log.warning("Passing over %d images that %s does not list.", len(files) - len(scenes), file.name)
-        self._seen.append([[vars(own) for own in scene.truth or []] for scene in scenes])
+        self._seen.append([[vars(instance) for instance in scene.truth or []] for scene in scenes])
         return scenes
 
     def _found(self) -> tuple[list[Scene], list[Scene]]:
@@ -133,31 +139,32 @@ class Scenes(DataModule):
         if self.layout == "discs":
             self.facts = DataFacts("drawn scenes of touching discs", "", {}, synthetic=True)
             self.categories = dict(enumerate(discs.CLASSES, 1))
-            counts = (self.test_images or 0, _DRAWN_FOR_TRAINING)
-            return [discs.scene("test", at) for at in range(counts[0])], [
-                discs.scene("train", at) for at in range(counts[1])
-            ]
+            test = [discs.scene("test", at) for at in range(self.test_images or 0)]
+            return test, [discs.scene("train", at) for at in range(_DRAWN_FOR_TRAINING)]
         given = (self.path, self.annotations_path, *self.train_paths)
-        paths = [Path(own) if own else None for own in given]
+        paths = [Path(path) if path else None for path in given]
         self.facts = DataFacts(str(self.path), "", {})
         if self.source:
             located = self.source.locate(paths[0])
             roles = ("images", "annotations", "train_images", "train_annotations")
-            paths = [located.files[own][0] if own in located.files else None for own in roles]
+            paths = [located.files[role][0] if role in located.files else None for role in roles]
             self.facts.source = str(located.folder)
             self.facts.subset = None if located.is_download else "Local copy, not the official release."
         assert paths[0] is not None
-        return self._read(paths[0], paths[1], "val"), self._read(paths[2], paths[3], "train") if paths[2] else []
+        test = self._read(paths[0], paths[1], "val")
+        train = self._read(paths[2], paths[3], "train") if paths[2] else []
+        return test, train
 
     def load(self, stage: Stage) -> None:
-        self.stage = stage
+        super().load(stage)
         self._seen: list[object] = []
         scenes, others = self._found()
         if not self.categories:
             raise InputError("Say what to look for, as in 'data.classes=[cat,dog]'.")
-        test, others = scenes[: self.test_images], others or scenes[self.test_images or len(scenes) :]
+        test = scenes[: self.test_images]
+        others = others or scenes[self.test_images or len(scenes) :]
         held = self.val_images if len(others) > self.val_images and others[0].truth is not None else 0
-        train = sorted(others[held:], key=lambda own: derive_seed("share", own.name))
+        train = sorted(others[held:], key=lambda scene: derive_seed("share", scene.name))
         self.trains_on_test = not train
         train = train or test
         self.scenes = {
@@ -176,8 +183,9 @@ class Scenes(DataModule):
         return {"numbers": numbers, "pixels": [self.scenes["train"][at].pixels() for at in numbers]}
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
-        scenes = self.scenes[split := "val" if evaluation == "val" else "test"]
+        split = "val" if evaluation == "val" else "test"
+        scenes = self.scenes[split]
         items = ItemSet(
-            len(scenes), 1, lambda own: {"pixels": scenes[own[0]].pixels(), "split": split}, self.eval_limit
+            len(scenes), 1, lambda numbers: {"pixels": scenes[numbers[0]].pixels(), "split": split}, self.eval_limit
         )
         return {"images": items} if scenes else {}

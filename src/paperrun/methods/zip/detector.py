@@ -62,11 +62,9 @@ def copy_paste(target: Example, source: Example, smallest: float = 0.3) -> Examp
 def overlaps_a_label(logits: Tensor, masks: Tensor, threshold: float) -> Tensor:
     """(Q,): whether each predicted mask (Q, h, w) has an IoU above `threshold` with one of the masks (N, H, W)."""
     predicted = (logits > 0).flatten(1).float()
-    labelled = (
-        F.adaptive_avg_pool2d(masks.float(), (logits.shape[1], logits.shape[2])).flatten(1)
-        if len(masks)
-        else predicted[:0]
-    )
+    labelled = predicted[:0]
+    if len(masks):
+        labelled = F.adaptive_avg_pool2d(masks.float(), (logits.shape[1], logits.shape[2])).flatten(1)
     shared = predicted @ labelled.T
     return (shared > threshold * (predicted.sum(1, keepdim=True) + labelled.sum(1) - shared)).any(1)
 
@@ -85,9 +83,9 @@ class Detector(nn.Module):
             "depths": [1] * 4,
             "layer_type": "basic",
         }
-        backbone = ResNetConfig(
-            **{key: getattr(trunk.config, key) for key in shape} if trunk else shape, out_features=stages
-        )
+        if trunk:
+            shape = {key: getattr(trunk.config, key) for key in shape}
+        backbone = ResNetConfig(**shape, out_features=stages)
         config = Mask2FormerConfig(
             backbone_config=backbone,
             **dict.fromkeys(("feature_size", "mask_feature_size", "hidden_dim"), width),
@@ -111,18 +109,22 @@ class Detector(nn.Module):
         with pixels.device:
             output = self.network.model(inputs, output_hidden_states=True)
         states = output.transformer_decoder_intermediate_states
-        classes = (self.network.class_predictor(own.transpose(0, 1)) for own in states)
-        return [(own.float(), masks.float()) for own, masks in zip(classes, output.masks_queries_logits, strict=True)]
+        classes = [self.network.class_predictor(state.transpose(0, 1)).float() for state in states]
+        masks = [logits.float() for logits in output.masks_queries_logits]
+        return list(zip(classes, masks, strict=True))
 
     def losses(self, examples: list[Example], drop_below: float | None) -> dict[str, Tensor]:
-        """With `drop_below`, a prediction that overlaps no label by more is not called background.
+        """Mask2Former's losses, summed over its layers, with CutLER's DropLoss.
 
-        It may be an object that the pseudo-labels missed.
+        A prediction whose IoU with every label is at most `drop_below` is not called background. It may be an
+        object that the pseudo-labels missed.
         """
-        criterion, device = self.network.criterion, examples[0].pixels.device
-        masks, labels = [own.masks.float() for own in examples], [own.labels for own in examples]
-        count, totals = max(sum(map(len, labels)), 1), dict[str, Any]()
-        for classes, logits in self(torch.stack([own.pixels for own in examples])):
+        criterion = self.network.criterion
+        device = examples[0].pixels.device
+        masks, labels = [example.masks.float() for example in examples], [example.labels for example in examples]
+        count = max(sum(map(len, labels)), 1)
+        totals = dict[str, Any]()
+        for classes, logits in self(torch.stack([example.pixels for example in examples])):
             with device, full_precision(device):
                 matches = criterion.matcher(logits, classes, masks, labels)
                 targets = torch.full(classes.shape[:2], classes.shape[2] - 1)
@@ -130,24 +132,26 @@ class Detector(nn.Module):
                 for at, (queries, instances) in enumerate(matches):
                     if drop_below is not None:
                         counts[at] = overlaps_a_label(logits[at], masks[at], drop_below)
-                    targets[at, queries], counts[at, queries] = labels[at][instances], True
+                    targets[at, queries] = labels[at][instances]
+                    counts[at, queries] = True
                 weights = criterion.empty_weight[targets] * counts
                 entropies = F.cross_entropy(classes.mT, targets, reduction="none")
                 found = {"loss_cross_entropy": (weights * entropies).sum() / weights.sum().clamp(min=1e-6)}
                 nothing = dict.fromkeys(("loss_mask", "loss_dice"), 0 * logits.sum())
                 found |= criterion.loss_masks(logits, masks, matches, count) if any(map(len, labels)) else nothing
-            for name, own in found.items():
-                totals[name] = totals.get(name, 0) + self.network.weight_dict[name] * own
-        return {name.removeprefix("loss_"): own for name, own in totals.items()}
+            for name, loss in found.items():
+                totals[name] = totals.get(name, 0) + self.network.weight_dict[name] * loss
+        return {name.removeprefix("loss_"): loss for name, loss in totals.items()}
 
     def detect(self, pixels: Tensor, most: int, floor: float) -> list[tuple[int, Tensor, float]]:
         """(label, mask (H, W), score) for one picture. A score is the class's probability times the mask's mean."""
-        classes, logits = (own[0] for own in self(pixels[None])[-1])
+        classes, logits = (batch[0] for batch in self(pixels[None])[-1])
         probabilities, labels = classes.softmax(1)[:, :-1].max(1)
         found = []
         for at in probabilities.argsort(descending=True, stable=True)[:most].tolist():
             chances = F.interpolate(logits[None, None, at], pixels.shape[1:], mode="bilinear")[0, 0].sigmoid()
             mask = chances > 0.5
-            if mask.any() and (score := float(probabilities[at] * chances[mask].mean())) > floor:
+            score = float(probabilities[at] * chances[mask].mean())
+            if mask.any() and score > floor:
                 found.append((int(labels[at]), mask, score))
         return found

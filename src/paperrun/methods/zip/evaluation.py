@@ -15,7 +15,9 @@ from paperrun.methods.zip.scenes import Instance, Scene
 from paperrun.runner.base import Items, Method, Outputs, Scores
 
 _SHAPES: dict[str, Literal["segm", "bbox"]] = {"mask": "segm", "box": "bbox"}
-_MOST_OVERLAYS, _IN_THE_FIGURE, _LONGEST_STEM = 500, 6, 50
+_MOST_OVERLAYS = 500
+_IN_THE_FIGURE = 6
+_LONGEST_STEM = 50
 
 
 class Segmenter(Method):
@@ -34,26 +36,26 @@ class Segmenter(Method):
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         found = self.segment(self.data.scenes[batch["split"]][batch["index"][0]], batch["pixels"])
-        return {"instances": [[vars(own) for own in found]], "size": [list(batch["pixels"].shape[1:])]}
+        return {"instances": [[vars(instance) for instance in found]], "size": [list(batch["pixels"].shape[1:])]}
 
     def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         return self.test_step(batch, batch_idx)
 
     def gathered(self, evaluation: Evaluation, items: Items) -> tuple[list[Scene], list[list[Instance]]]:
-        scenes, columns = self.data.scenes["val" if evaluation == "val" else "test"], items["images"]
-        return [scenes[at] for at in columns["index"]], [
-            [Instance(**own) for own in some] for some in columns["instances"]
-        ]
+        scenes = self.data.scenes["val" if evaluation == "val" else "test"]
+        columns = items["images"]
+        found = [[Instance(**fields) for fields in some] for some in columns["instances"]]
+        return [scenes[at] for at in columns["index"]], found
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
         scenes, found = self.gathered(evaluation, items)
-        scores = Scores(per_item={"instances": [float(len(own)) for own in found]}, caveats=self.caveats)
-        if not any(own.truth for own in scenes):
+        scores = Scores(per_item={"instances": [float(len(instances)) for instances in found]}, caveats=self.caveats)
+        if not any(scene.truth for scene in scenes):
             return scores
         for prefix in ("", "agnostic_") if self.names_instances else ("agnostic_",):
             for shape, kind in _SHAPES.items():
                 shares = image_shares(scenes, found, len(self.data.classes), kind, agnostic=bool(prefix))
-                scores.per_item |= {f"{prefix}{shape}_{name}": own for name, own in shares.items()}
+                scores.per_item |= {f"{prefix}{shape}_{name}": values for name, values in shares.items()}
         return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
@@ -63,8 +65,8 @@ class Segmenter(Method):
         write_json(outputs.artifacts / "pseudo_labels.json", labels)
         (outputs.artifacts / "overlays").mkdir()
         shown: list[Any] = []
-        for scene, own in zip(scenes[:_MOST_OVERLAYS], found, strict=False):
-            picture = overlay(scene.pixels(), own, list(self.categories.values()))
+        for scene, instances in zip(scenes[:_MOST_OVERLAYS], found, strict=False):
+            picture = overlay(scene.pixels(), instances, list(self.categories.values()))
             stem = PurePosixPath(scene.name.replace("\\", "/")).stem[:_LONGEST_STEM]
             picture.save(outputs.artifacts / "overlays" / f"{scene.id}-{stem}.jpg", quality=90)
             shown = [*shown, picture][:_IN_THE_FIGURE]

@@ -20,17 +20,24 @@ _SHORTEST_SIDE = 384
 def overlay(pixels: Tensor, instances: Sequence[Instance], classes: Sequence[str]) -> Image.Image:
     canvas = pixels.cpu().permute(1, 2, 0).numpy().astype(np.float32)
     # The largest first, so that none is hidden.
-    for at, own in sorted(enumerate(instances), key=lambda pair: -pair[1].area):
-        mask, colour = own.mask().numpy(), 255 * np.array(colormaps["tab10"](at % 10)[:3])
+    for at, instance in sorted(enumerate(instances), key=lambda pair: -pair[1].area):
+        mask = instance.mask().numpy()
+        colour = 255 * np.array(colormaps["tab10"](at % 10)[:3])
         canvas[mask] = (canvas[mask] + colour) / 2
         canvas[mask & ~ndimage.binary_erosion(mask)] = 255
     zoom = max(_SHORTEST_SIDE // max(canvas.shape[:2]), 1)
     picture = Image.fromarray(canvas.astype(np.uint8).repeat(zoom, 0).repeat(zoom, 1))
-    pen, size = ImageDraw.Draw(picture), max(max(picture.size) // 32, 14)
-    for own in instances:
-        text = f"{classes[own.label]} {own.score:.2f}"
+    pen = ImageDraw.Draw(picture)
+    size = max(max(picture.size) // 32, 14)
+    for instance in instances:
+        text = f"{classes[instance.label]} {instance.score:.2f}"
         pen.text(
-            (zoom * own.box[0], zoom * own.box[1]), text, "white", font_size=size, stroke_width=1, stroke_fill="black"
+            (zoom * instance.box[0], zoom * instance.box[1]),
+            text,
+            "white",
+            font_size=size,
+            stroke_width=1,
+            stroke_fill="black",
         )
     return picture
 
@@ -40,7 +47,7 @@ def draw_steps(path: Path, rows: Sequence[tuple[Tensor, Trace]], classes: Sequen
         for at, (pixels, trace) in enumerate(rows):
             clue, clusters, proposals, instances = axes[4 * at : 4 * at + 4]
             clue.imshow(pixels.permute(1, 2, 0))
-            clue.set_title(f"clue: {', '.join(classes[own] for own in trace.maps) or 'no class'}"[:44])
+            clue.set_title(f"clue: {', '.join(classes[label] for label in trace.maps) or 'no class'}"[:44])
             if trace.maps:
                 clue.imshow(torch.stack(list(trace.maps.values())).amax(0).cpu(), alpha=0.6, cmap="magma")
             if trace.clusters is not None:

@@ -25,18 +25,24 @@ class Fragments:
     boundary_scores: NDArray
 
     def kept(self, clue: NDArray, min_share: float, max_boundary_score: float) -> NDArray:
-        """The cells of each fragment F with |F and clue| / |F| > min_share and box(F) / |F| < max_boundary_score."""
+        """Fragment selection, (H, W): the cells of each fragment F with, for the binary `clue` B (H, W),
+
+        |F and B| / |F| > theta_1 = min_share  and  box(F) / |F| < theta_2 = max_boundary_score.
+        """
         shares = np.bincount(self.numbers[clue], minlength=len(self.areas)) / self.areas
         return ((shares > min_share) & (self.boundary_scores < max_boundary_score))[self.numbers]
 
 
 def fragments_of(clusters: NDArray, neighbours: Neighbours = 4) -> Fragments:
-    numbers, count = np.zeros(clusters.shape, np.int64), 0
+    numbers = np.zeros(clusters.shape, np.int64)
+    count = 0
     for cluster in np.unique(clusters):
         cells = clusters == cluster
         pieces, found = _components(cells, neighbours)
-        numbers[cells], count = pieces[cells] + (count - 1), count + found
-    flat, box_areas = numbers.ravel(), np.ones(count, np.int64)
+        numbers[cells] = pieces[cells] + (count - 1)
+        count += found
+    flat = numbers.ravel()
+    box_areas = np.ones(count, np.int64)
     for coordinates in np.indices(clusters.shape).reshape(2, -1):
         low, high = np.full(count, flat.size), np.zeros(count, np.int64)
         np.minimum.at(low, flat, coordinates)

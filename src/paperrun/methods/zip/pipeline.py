@@ -66,7 +66,10 @@ class Trace:
 
 
 def two_step(sam: Sam, pixels: Tensor, boxes: Tensor) -> Iterator[tuple[Tensor, float]]:
-    """For each box (N, 4): the mask and predicted IoU that SAM gives for the box and centre of its first answer."""
+    """Two-step SAM: for each box (N, 4), a mask (H, W) and its predicted IoU.
+
+    SAM is prompted with the box, and then again with the box and centre of its first answer.
+    """
     encoding = sam.encoding(pixels)
     refined = torch.cat([boxes_of(logits > 0) for logits, _ in sam.answers(pixels, encoding, boxes, None)])
     refined = torch.where(refined.any(1, keepdim=True), refined, boxes)
@@ -85,28 +88,34 @@ class Pipeline:
         self.backbone = Backbone(options.backbone) if options.selection.fragments else None
         self.sam = Sam(options.sam_model) if options.sam_model else None
         models = [options.clue.model, self.backbone and options.backbone.model, options.sam_model]
-        self.key = value_digest([options.model_dump(), classes, [pretrained.revision(own) for own in models if own]])
+        self.key = value_digest(
+            [options.model_dump(), classes, [pretrained.revision(model) for model in models if model]]
+        )
 
     def _clusters(self, pixels: Tensor, clues: list[Tensor]) -> NDArray:
         """Cached, as a sweep over the later steps would repeat the backbone's pass."""
-        backbone, options = self.backbone, self.options.clusters
+        backbone = self.backbone
+        options = self.options.clusters
         assert backbone is not None
         inside = [torch.stack(clues).any(0)] if options.start == "clue" else []
 
         def make(folder: Path) -> None:
-            features, seeds = backbone.features(pixels), None
+            features = backbone.features(pixels)
+            seeds = None
             if inside:
                 cells = _nearest(inside[0], features.shape[1:]).flatten()
                 if cells.any() and not cells.all() and options.count > 1:
                     sides = (cells, options.count // 2), (~cells, options.count - options.count // 2)
-                    seeds = torch.cat([evenly_spaced(own.nonzero()[:, 0], count) for own, count in sides])
+                    seeds = torch.cat([evenly_spaced(side.nonzero()[:, 0], count) for side, count in sides])
             np.save(folder / "clusters.npy", k_means(features, options.count, options.iterations, seeds).int().cpu())
 
-        key = [backbone.key, options.model_dump(), tensor_digest(own.cpu() for own in (pixels, *inside))]
+        key = [backbone.key, options.model_dump(), tensor_digest(tensor.cpu() for tensor in (pixels, *inside))]
         return np.load(processed("clusters", key, make) / "clusters.npy")
 
     def _proposals(self, maps: dict[int, Tensor], clues: list[Tensor], clusters: NDArray | None) -> list[Instance]:
-        rules, found = self.options.selection, []
+        """Instances are the connected pieces of a class's kept fragments. A score is the mean of S_c over one."""
+        rules = self.options.selection
+        found = []
         fragments = None if clusters is None else fragments_of(clusters, rules.neighbours)
         for (label, strength), clue in zip(maps.items(), clues, strict=True):
             cells = (clue if clusters is None else _nearest(clue, clusters.shape)).cpu().numpy()
@@ -117,26 +126,31 @@ class Pipeline:
             numbers = pieces[pieces > 0].unique().tolist()
             scores = ndimage.mean(strength.cpu().numpy(), pieces.numpy(), numbers) if numbers else []
             found += [
-                Instance.from_mask(label, pieces == at, float(own)) for at, own in zip(numbers, scores, strict=True)
+                Instance.from_mask(label, pieces == at, float(score)) for at, score in zip(numbers, scores, strict=True)
             ]
-        return sorted(found, key=lambda own: -own.score)[:MOST_INSTANCES]
+        return sorted(found, key=lambda proposal: -proposal.score)[:MOST_INSTANCES]
 
     def _refined(self, pixels: Tensor, proposals: list[Instance]) -> list[Instance]:
+        """A refined score is sqrt(the proposal's score times SAM's predicted IoU)."""
         if self.sam is None or not proposals:
             return proposals
-        boxes = torch.tensor([own.box for own in proposals], device=pixels.device)
+        boxes = torch.tensor([proposal.box for proposal in proposals], device=pixels.device)
         boxes[:, 2:] += boxes[:, :2]
         # An empty answer leaves the proposal as it was.
         return [
-            replace(Instance.from_mask(own.label, mask) if mask.any() else own, score=math.sqrt(own.score * quality))
-            for own, (mask, quality) in zip(proposals, two_step(self.sam, pixels, boxes), strict=True)
+            replace(
+                Instance.from_mask(proposal.label, mask) if mask.any() else proposal,
+                score=math.sqrt(proposal.score * quality),
+            )
+            for proposal, (mask, quality) in zip(proposals, two_step(self.sam, pixels, boxes), strict=True)
         ]
 
     def trace(self, scene: Scene, pixels: Tensor, *, refine: bool = True) -> Trace:
+        """Zip on a picture (3, H, W). A class's binary clue is B_c = S_c > clue_threshold mean(S_c)."""
         rules = self.options.selection
         with frozen_on(pixels.device):
             maps = self.clue.maps(scene, pixels)
-            clues = [own > rules.clue_threshold * own.mean() for own in maps.values()]
+            clues = [strength > rules.clue_threshold * strength.mean() for strength in maps.values()]
             clusters = self._clusters(pixels, clues) if maps and self.backbone else None
             proposals = self._proposals(maps, clues, clusters)
             found = self._refined(pixels, proposals) if refine else proposals

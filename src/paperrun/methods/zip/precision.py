@@ -14,15 +14,16 @@ from paperrun.methods.zip.coco_files import as_results
 from paperrun.methods.zip.scenes import Instance, Scene, without_duplicates
 
 NAMES = ("ap", "ap50", "ar100")
-_MOST_GROUPS, _SAME_OBJECT = 20, 0.5
+_MOST_GROUPS = 20
+_SAME_OBJECT = 0.5
 
 
 def _indexed(scenes: Sequence[Scene], found: Sequence[Sequence[Instance]], classes: int) -> Any:
     coco = COCO()
     coco.dataset = {
         # A size is looked up for every mask, and used only for polygons.
-        "images": [{"id": own.id, "height": 0, "width": 0} for own in scenes],
-        "categories": [{"id": own} for own in range(classes)],
+        "images": [{"id": scene.id, "height": 0, "width": 0} for scene in scenes],
+        "categories": [{"id": label} for label in range(classes)],
         "annotations": as_results(scenes, found, range(classes)),
     }
     coco.createIndex()
@@ -31,9 +32,11 @@ def _indexed(scenes: Sequence[Scene], found: Sequence[Sequence[Instance]], class
 
 def _summary(evaluation: Any) -> NDArray:
     evaluation.accumulate()
-    precision, recall = evaluation.eval["precision"], evaluation.eval["recall"]
+    precision = evaluation.eval["precision"]
+    recall = evaluation.eval["recall"]
     # -1 marks a class that has no true instance.
-    return np.array([own[own > -1].mean() if (own > -1).any() else 0.0 for own in (precision, precision[0], recall)])
+    scored = [values[values > -1] for values in (precision, precision[0], recall)]
+    return np.array([values.mean() if len(values) else 0.0 for values in scored])
 
 
 def image_shares(
@@ -50,17 +53,24 @@ def image_shares(
     With `agnostic`, classes are ignored, and an object that was found under two names counts once.
     """
     if agnostic:
-        found = [without_duplicates(own, _SAME_OBJECT, across_classes=True) for own in found]
+        found = [without_duplicates(some, _SAME_OBJECT, across_classes=True) for some in found]
     with contextlib.redirect_stdout(io.StringIO()):
-        truth = _indexed(scenes, [own.truth or [] for own in scenes], classes)
+        truth = _indexed(scenes, [scene.truth or [] for scene in scenes], classes)
         evaluation = COCOeval(truth, _indexed(scenes, found, classes), kind)
-        evaluation.params.useCats, evaluation.params.maxDets = int(not agnostic), [100]
-        evaluation.params.areaRng, evaluation.params.areaRngLbl = [[0, 1e10]], ["all"]
+        evaluation.params.useCats = int(not agnostic)
+        evaluation.params.maxDets = [100]
+        evaluation.params.areaRng = [[0, 1e10]]
+        evaluation.params.areaRngLbl = ["all"]
         evaluation.evaluate()
-        whole, matches, groups, without = _summary(evaluation), evaluation.evalImgs, min(len(scenes), _MOST_GROUPS), []
+        whole = _summary(evaluation)
+        matches = evaluation.evalImgs
+        groups = min(len(scenes), _MOST_GROUPS)
+        without = []
         for group in range(groups):
-            left_out = {own.id for own in scenes[group::groups]}
-            evaluation.evalImgs = [None if own is None or own["image_id"] in left_out else own for own in matches]
+            left_out = {scene.id for scene in scenes[group::groups]}
+            evaluation.evalImgs = [
+                None if match is None or match["image_id"] in left_out else match for match in matches
+            ]
             without.append(_summary(evaluation))
     shares = whole + (groups - 1) * (np.mean(without, 0) - np.array(without))
     return dict(zip(NAMES, shares.T.tolist(), strict=True))

@@ -50,6 +50,8 @@ class Scene:
 
 def without_duplicates(found: Sequence[Instance], overlap: float, *, across_classes: bool = False) -> list[Instance]:
     """Non-maximum suppression on the boxes, best first."""
-    rows = torch.tensor([[*own.box, own.score, own.label] for own in found], device="cpu").view(-1, 6)
+    rows = torch.tensor([[*instance.box, instance.score, instance.label] for instance in found], device="cpu").view(
+        -1, 6
+    )
     boxes = torch.cat([rows[:, :2], rows[:, :2] + rows[:, 2:4]], 1)
     return [found[at] for at in suppress(boxes, rows[:, 4], overlap, None if across_classes else rows[:, 5])]

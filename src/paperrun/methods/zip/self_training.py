@@ -55,7 +55,7 @@ class SelfTraining(Segmenter):
         self.weight_decay = weight_decay
         # In a list, so that it is no submodule.
         self.teacher: list[Detector] = []
-        self.is_trained = False
+        self.needs_weights_for = ("fit", "test", "predict") if labels == "detector" else ("test", "predict")
 
     def build(self, data: Scenes) -> None:
         super().build(data)
@@ -64,8 +64,6 @@ class SelfTraining(Segmenter):
             self.pipeline = Pipeline(self.options, data.classes)
 
     def setup(self, stage: str) -> None:
-        if not self.is_trained and (stage != "fit" or self.labels == "detector"):
-            raise InputError("This needs a trained detector. Add from_run=DIR.")
         if stage != "fit":
             return
         if self.labels == "annotations" and (self.data.trains_on_test or self.data.scenes["train"][0].truth is None):
@@ -78,26 +76,27 @@ class SelfTraining(Segmenter):
             "Trained on true labels." if self.labels == "annotations" else None,
             "Trained on the test images, with pseudo-labels." if self.data.trains_on_test else None,
         )
-        self.caveats += [own for own in caveats if own and own not in self.caveats]
+        self.caveats += [caveat for caveat in caveats if caveat and caveat not in self.caveats]
 
     def on_fit_start(self) -> None:
         self.teacher = [copy.deepcopy(self.detector).eval()] if self.labels == "detector" else []
 
     def resume_state(self) -> dict[str, Any]:
-        return {"teacher": [own.state_dict() for own in self.teacher]}
+        return {"teacher": [teacher.state_dict() for teacher in self.teacher]}
 
     def load_resume_state(self, state: dict[str, Any]) -> None:
         for teacher, weights in zip(self.teacher, state["teacher"], strict=True):
             teacher.load_state_dict(weights)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["categories"], checkpoint["caveats"] = self.data.categories, self.caveats
+        checkpoint["categories"] = self.data.categories
+        checkpoint["caveats"] = self.caveats
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if (known := list(checkpoint["categories"].values())) != self.data.classes:
+        known = list(checkpoint["categories"].values())
+        if known != self.data.classes:
             raise InputError(f"The detector knows other classes. Set 'data.classes=[{','.join(known)}]'.")
         self.caveats = checkpoint["caveats"]
-        self.is_trained = True
 
     def configure_optimizers(self) -> Any:
         optimizer = torch.optim.AdamW(self.parameters(), self.lr, weight_decay=self.weight_decay, foreach=True)
@@ -107,39 +106,43 @@ class SelfTraining(Segmenter):
         """Made when a picture is first drawn, and cached, so that processes share the work and a stop loses none."""
 
         def make(folder: Path) -> None:
-            write_json(folder / "instances.json", [vars(own) for own in self.pipeline.trace(scene, pixels).instances])
+            write_json(
+                folder / "instances.json", [vars(instance) for instance in self.pipeline.trace(scene, pixels).instances]
+            )
 
-        read = [vars(own) for own in scene.truth or []] if self.options.clue.name == "oracle" else None
+        read = [vars(instance) for instance in scene.truth or []] if self.options.clue.name == "oracle" else None
         folder = processed("pseudo-labels", [self.pipeline.key, tensor_digest([pixels.cpu()]), read], make)
-        return [Instance(**own) for own in json.loads((folder / "instances.json").read_text())]
+        return [Instance(**fields) for fields in json.loads((folder / "instances.json").read_text())]
 
     @torch.no_grad()
     def _detected(self, detector: Detector, pixels: Tensor, floor: float) -> list[Instance]:
-        found = [Instance.from_mask(*own) for own in detector.detect(pixels, MOST_INSTANCES, floor)]
+        found = [Instance.from_mask(*detection) for detection in detector.detect(pixels, MOST_INSTANCES, floor)]
         return without_duplicates(found, self.options.selection.max_overlap)
 
     def _example(self, scene: Scene, pixels: Tensor) -> Example:
         if self.labels == "annotations":
-            instances = [own for own in scene.truth or [] if not own.is_crowd]
+            instances = [instance for instance in scene.truth or [] if not instance.is_crowd]
         elif self.labels == "detector":
             instances = self._detected(self.teacher[0], pixels, self.confidence)
         else:
             instances = self._pseudo_labels(scene, pixels)
-        layers = torch.cat([pixels, *(own.mask()[None].to(pixels) for own in instances)]).float()
+        layers = torch.cat([pixels, *(instance.mask()[None].to(pixels) for instance in instances)]).float()
         layers = F.interpolate(layers[None], self.shape.side, mode="bilinear", antialias=True)[0]
         layers = layers.flip(2) if random.random() < 0.5 else layers
-        labels = torch.tensor([own.label for own in instances], dtype=torch.long, device=self.device)
+        labels = torch.tensor([instance.label for instance in instances], dtype=torch.long, device=self.device)
         return Example(layers[:3], layers[3:] > 0.5, labels)
 
     def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:
         scenes = [self.data.scenes["train"][at] for at in batch["numbers"]]
-        plain = [self._example(*own) for own in zip(scenes, batch["pixels"], strict=True)]
+        plain = [self._example(scene, pixels) for scene, pixels in zip(scenes, batch["pixels"], strict=True)]
         examples = [
-            copy_paste(own, plain[at - 1]) if random.random() < self.paste_share else own
-            for at, own in enumerate(plain)
+            copy_paste(example, plain[at - 1]) if random.random() < self.paste_share else example
+            for at, example in enumerate(plain)
         ]
         losses = self.detector.losses(examples, None if self.labels == "annotations" else self.drop_below)
-        return {"loss": torch.stack(list(losses.values())).sum()} | {name: own.detach() for name, own in losses.items()}
+        return {"loss": torch.stack(list(losses.values())).sum()} | {
+            name: loss.detach() for name, loss in losses.items()
+        }
 
     def segment(self, scene: Scene, pixels: Tensor) -> list[Instance]:
         return self._detected(self.detector, pixels, self.min_score)

@@ -8,7 +8,8 @@ from torch import Tensor
 
 
 def _embedded(embeddings: Any, pictures: Tensor) -> Tensor:
-    patches, table = embeddings.patch_embedding(pictures), embeddings.position_embedding.weight
+    patches = embeddings.patch_embedding(pictures)
+    table = embeddings.position_embedding.weight
     side = round((len(table) - 1) ** 0.5)
     positions = F.interpolate(table[1:].T.reshape(1, -1, side, side), patches.shape[2:], mode="bilinear")
     first = (embeddings.class_embedding + table[0]).expand(len(pictures), 1, -1)
@@ -21,7 +22,9 @@ def two_stream_tokens(clip: Any, pictures: Tensor, blocks: int = 6) -> Tensor:
     In each of the last `blocks` blocks, y += W_o softmax(V V^T / sqrt(d)) V + b_o, with V the values of x.
     """
     tower = clip.vision_model
-    x, y, layers = tower.pre_layrnorm(_embedded(tower.embeddings, pictures)), None, tower.encoder.layers
+    x = tower.pre_layrnorm(_embedded(tower.embeddings, pictures))
+    y = None
+    layers = tower.encoder.layers
     for depth, layer in enumerate(layers):
         if depth >= len(layers) - blocks:
             attention = layer.self_attn
@@ -34,7 +37,10 @@ def two_stream_tokens(clip: Any, pictures: Tensor, blocks: int = 6) -> Tensor:
 
 
 def class_maps(tokens: Tensor, names: Tensor, empty: Tensor, unit_along: Literal["tokens", "channels"]) -> Tensor:
-    """f . (t_c - t_0), (C, patches), for tokens (1 + patches, E), name vectors (C, E) and the empty name's."""
+    """The semantic clue S_c = f . (t_c - t_0), (C, patches), for tokens f (1 + patches, E) and names t_c (C, E).
+
+    t_0 is the vector of the `empty` name.
+    """
     return (names - empty) @ F.normalize(tokens, dim=0 if unit_along == "tokens" else 1)[1:].T
 
 
