@@ -9,7 +9,10 @@ def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
 
 
 def advantages(rewards: Tensor, values: Tensor, mask: Tensor, discount: float, trace: float) -> Tensor:
-    """A_t = delta_t + discount trace A_{t+1}, where delta_t = r_t + discount V_{t+1} - V_t and V is 0 after the end."""
+    """Generalised advantage estimation, (B, T): A_t = delta_t + discount trace A_{t+1}.
+
+    delta_t = r_t + discount V_{t+1} - V_t, and V is 0 after the end.
+    """
     values = torch.where(mask, values, 0)
     errors = torch.where(mask, rewards, 0) - values
     errors[:, :-1] += discount * values[:, 1:]
@@ -24,7 +27,10 @@ def whitened(values: Tensor, mask: Tensor) -> Tensor:
 
 
 def policy_loss(log_probabilities: Tensor, old: Tensor, advantages: Tensor, mask: Tensor, clip: float) -> Tensor:
-    """-mean min(q A, clip(q, 1 - clip, 1 + clip) A), with q the ratio of the new probability to the old."""
+    """PPO's clipped surrogate: -mean min(q A, clip(q, 1 - clip, 1 + clip) A).
+
+    q is the ratio of the new probability to the old.
+    """
     ratio = torch.where(mask, log_probabilities - old, 0).exp()
     return -masked_mean(torch.minimum(ratio * advantages, ratio.clamp(1 - clip, 1 + clip) * advantages), mask)
 

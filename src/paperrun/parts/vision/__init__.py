@@ -1,1 +1,1 @@
-"""Frozen vision models, and geometry on masks."""
+"""Image classifiers, frozen vision models, and geometry on masks."""

@@ -30,7 +30,8 @@ class Clip:
 
     def name_vectors(self, names: Sequence[str], templates: Sequence[str]) -> Tensor:
         """(names, E): the mean over templates of the prompts' unit vectors, made a unit vector again."""
-        vectors, device = [], self.model.logit_scale.device
+        vectors = []
+        device = self.model.logit_scale.device
         for name in names:
             prompts = [template.replace("{}", name.replace("_", " ")) for template in templates]
             tokens, is_real = padded(
@@ -44,8 +45,9 @@ class Clip:
 
     def picture_vectors(self, pictures: Sequence[Tensor]) -> Tensor:
         """(N, E), for pictures (3, H, W) from 0 to 255, each squashed to the size that the model was trained at."""
-        side, device = self.model.config.vision_config.image_size, pictures[0].device
+        side = self.model.config.vision_config.image_size
+        device = pictures[0].device
         with frozen_on(device):
-            inputs = torch.cat([prepared(own[None], (side, side), CLIP) for own in pictures])
+            inputs = torch.cat([prepared(picture[None], (side, side), CLIP) for picture in pictures])
             pooled = self.model.to(device).vision_model(pixel_values=inputs).pooler_output
             return F.normalize(self.model.visual_projection(pooled))

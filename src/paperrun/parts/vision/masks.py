@@ -7,7 +7,7 @@ from torch import Tensor
 def boxes_of(masks: Tensor) -> Tensor:
     """(N, 4) for masks (N, H, W); zeros for an empty one."""
     sides = [masks.any(1).byte(), masks.any(2).byte()]
-    edges = [own.argmax(1) for own in sides] + [own.shape[1] - own.flip(1).argmax(1) for own in sides]
+    edges = [side.argmax(1) for side in sides] + [side.shape[1] - side.flip(1).argmax(1) for side in sides]
     return torch.stack(edges, 1).float() * sides[0].any(1, keepdim=True)
 
 
@@ -15,7 +15,7 @@ def box_overlaps(first: Tensor, second: Tensor) -> Tensor:
     """Intersection over union, (N, M)."""
     corners = torch.maximum(first[:, None, :2], second[:, :2]), torch.minimum(first[:, None, 2:], second[:, 2:])
     shared = (corners[1] - corners[0]).clamp(min=0).prod(2)
-    areas = [(own[:, 2:] - own[:, :2]).prod(1) for own in (first, second)]
+    areas = [(boxes[:, 2:] - boxes[:, :2]).prod(1) for boxes in (first, second)]
     return shared / (areas[0][:, None] + areas[1] - shared).clamp(min=1e-9)
 
 

@@ -60,5 +60,5 @@ def with_short_side(pixels: Tensor, side: int, multiple: int) -> tuple[int, int]
     """A size of about the picture's shape, in whole cells. A panorama is kept to four squares' worth of pixels."""
     height, width = pixels.shape[-2:]
     scale = min(side / min(height, width), 2 * side / (height * width) ** 0.5)
-    rows, columns = (multiple * max(round(own * scale / multiple), 1) for own in (height, width))
+    rows, columns = (multiple * max(round(length * scale / multiple), 1) for length in (height, width))
     return rows, columns

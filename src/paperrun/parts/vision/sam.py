@@ -38,7 +38,7 @@ class Sam:
         self.side = self.model.config.vision_config.image_size
 
     def _fitted(self, pixels: Tensor) -> tuple[int, int]:
-        height, width = (max(int(own * self.side / max(pixels.shape[1:]) + 0.5), 1) for own in pixels.shape[1:])
+        height, width = (max(int(length * self.side / max(pixels.shape[1:]) + 0.5), 1) for length in pixels.shape[1:])
         return height, width
 
     def _encode(self, pixels: Tensor) -> Tensor:
@@ -72,7 +72,7 @@ class Sam:
         if points is not None:
             prompts["input_points"] = (points * scale)[:, None]
         for start in range(0, len(next(iter(prompts.values()))), _PROMPTS_AT_ONCE):
-            some = {name: own[None, start : start + _PROMPTS_AT_ONCE] for name, own in prompts.items()}
+            some = {name: values[None, start : start + _PROMPTS_AT_ONCE] for name, values in prompts.items()}
             with frozen_on(pixels.device):
                 found = self.model.to(pixels.device)(image_embeddings=encoding, multimask_output=several, **some)
             for small, quality in zip(found.pred_masks[0], found.iou_scores[0], strict=True):
