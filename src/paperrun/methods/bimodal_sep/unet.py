@@ -94,11 +94,11 @@ class ConditionalUNet(nn.Module):
 
         for level, down in enumerate(self.down):
             skips.append(x)
-            x = down(x.contiguous(memory_format=torch.channels_last))
+            x = down(x)
             if level >= self.plain_levels:
                 x = self.attention[level - self.plain_levels](for_each_query(x), text)
         for level in reversed(range(len(self.up))):
-            x = self.up[level](x.contiguous(memory_format=torch.channels_last))
+            x = self.up[level](x)
             x = torch.cat([x, for_each_query(skips[level])], 1) if level else x
         logits = self._head(x, text.vectors)[:, :bins, :frames]
         return logits.unflatten(0, (count, queries)).to(magnitudes.dtype).sigmoid()

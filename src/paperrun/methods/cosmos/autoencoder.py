@@ -55,7 +55,7 @@ class Encoder(nn.Module):
     def forward(self, frames: Tensor, masks: Tensor) -> Tensor:
         """The entity extractor, S_i = ResNet(mask_i frame): (B, k, d) from frames (B, 3, H, H), masks (B, k, H, H)."""
         masked = (frames[:, None] * masks[:, :, None]).flatten(0, 1)
-        maps = self.resnet(masked.contiguous(memory_format=torch.channels_last)).last_hidden_state
+        maps = self.resnet(masked).last_hidden_state
         # A plain mean would forget where the object is, so the first moments along both axes go with it.
         weights = F.pad(_coordinates(maps.shape[2], maps).flatten(1), (0, 0, 1, 0), value=1)
         pooled = maps.flatten(2) @ weights.T / maps.shape[2]

@@ -1,5 +1,6 @@
 """Trains the autoencoder alone, and then the whole world model on the next frame and the current one."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -55,14 +56,19 @@ class Cosmos(Evaluated):
             values = [len(names) for names in data.vocabulary.values()] if labeller else None
             self.world.transition = Rules(options, width, data.ids, MOVES, values)
 
+    def _fresh_transition(self, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """The transition's own weights where `stored` has none, as after cosmos_copy, and otherwise {}."""
+        if any(".transition." in key for key in stored):
+            return {}
+        return {key: weight for key, weight in self.state_dict().items() if ".transition." in key}
+
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        """Stored weights need no warm start. Those of cosmos_copy have no transition, which then starts afresh."""
-        stored = checkpoint["state_dict"]
-        fresh = {key: weight for key, weight in self.state_dict().items() if ".transition." in key}
+        """Stored weights need no warm start. Without a transition they do not make a trained model."""
         self.warm_steps = 0
-        if fresh and not any(".transition." in key for key in stored):
-            self.is_trained = False
-            stored.update(fresh)
+        self.is_trained = not self._fresh_transition(checkpoint["state_dict"])
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False) -> Any:
+        return super().load_state_dict({**state_dict, **self._fresh_transition(state_dict)}, strict, assign)
 
     def resume_state(self) -> dict[str, Any]:
         return {"warm_steps": self.warm_steps}
