@@ -8,6 +8,7 @@ import yaml
 
 from paperrun import options
 from paperrun.conformance.runs import result_of
+from paperrun.store.identity import flatten
 from tests.running import ROOT
 
 
@@ -84,6 +85,23 @@ def test_a_list_of_columns_stays_a_list(paperrun):
     assert yaml.safe_load(shown)["data"]["text_column"] == ["a", "b"]
 
 
+@pytest.mark.parametrize(
+    ("setting", "expected"),
+    [
+        ("label_column=${oc.env:HOME}", "${oc.env:HOME}"),
+        ("label_column='${seed} paid'", "${seed} paid"),
+        ("split.column=${seed}", "${seed}"),
+        ("ignore=[${seed},b]", ["${seed}", "b"]),
+        ("ignore=['${seed}, net',b]", ["${seed}, net", "b"]),
+        ("categorical=[price (${),größe]", ["price (${)", "größe"]),
+        ("ignore=[]", []),
+    ],
+)
+def test_a_columns_name_is_never_expanded(paperrun, setting, expected):
+    shown = paperrun("method=fedavg", "data=table_file", "data.path=a", f"data.{setting}", "--cfg", "job").output
+    assert flatten(yaml.safe_load(shown)["data"])[setting.partition("=")[0]] == expected
+
+
 def test_a_bare_model_name_is_a_folder_only_if_that_holds_a_model(paperrun):
     def model():
         return yaml.safe_load(paperrun("method=emo", "method.model=gpt2", "--cfg", "job").output)["method"]["model"]
@@ -117,6 +135,7 @@ def test_list_shows_paper_options_baselines_and_data(paperrun):
     page = paperrun("list", "emo").output
     for expected in ("arXiv:2310.04691", "method.weighting", "4 | 60 | null", "mixce", "wikitext103", "emo/claim"):
         assert expected in page
+    assert "0.0 | ${pick:${data.task},{word_game:0.9},0.5} | 0.5" in paperrun("list", "crt").output
     assert "Baselines: toy_guess" in paperrun("list").output
 
 

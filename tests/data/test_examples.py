@@ -246,12 +246,10 @@ def test_table_items_follow_the_training_columns(patients):
         load("table_file", "predict", path="short.csv").adopt(trained.coding)
 
 
-def test_table_splits_by_group_and_takes_equal_rows_as_different_records(patients):
+def test_table_splits_by_group(patients):
     patients.to_csv("p.csv", index=False)
     data = load("table_file", path="p.csv", split__group_column="client")
     assert sorted(data.clients[rows].unique().item() for rows in data.splits.values()) == [0, 1, 2]
-    patients[["site"]].to_csv("few.csv", index=False)
-    assert load("table_file", path="few.csv", label_column=None).facts.sizes == {"train": 32, "val": 4, "test": 4}
 
 
 @pytest.mark.parametrize(

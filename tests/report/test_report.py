@@ -89,11 +89,12 @@ def test_groups_are_named_by_what_differs_and_other_data_is_not_pooled(paperrun)
     write_run("runs/3", "theirs", 0, {"test/error": 3}, data={"fingerprint": "edited", "synthetic": True})
     write_run("runs/4", "theirs", 1, {"test/error": 4}, data={"fingerprint": "other", "subset": "A local copy."})
     paperrun("report", "runs")
+    apart = "its data has the fingerprint {}, and is not compared with other data".format
     assert [(row["group"], row["notes"]) for row in summary()] == [
-        ("ours method.lr=0.1", ""),
-        ("ours method.lr=0.2", ""),
-        ("theirs data.fingerprint=edited", "synthetic data"),
-        ("theirs data.fingerprint=other", "A local copy."),
+        ("ours method.lr=0.1", apart("abc")),
+        ("ours method.lr=0.2", apart("abc")),
+        ("theirs data.fingerprint=edited", f"synthetic data; {apart('edited')}"),
+        ("theirs data.fingerprint=other", f"A local copy.; {apart('other')}"),
     ]
     assert [(d.first.label, d.second.label) for d in report().differences] == [
         ("ours method.lr=0.1", "ours method.lr=0.2")

@@ -166,7 +166,9 @@ def test_unknown_formats_are_refused_by_name(paperrun, stopped):
 
 def test_a_loss_that_is_not_finite_fails_the_run_at_its_step(paperrun, monkeypatch):
     monkeypatch.setenv("TOY_TROUBLE", "train 6 nan")
-    assert "not finite at step 7" in paperrun(*TOY, "trainer.log_every_n_steps=100", status=1).output
+    output = paperrun(*TOY, "trainer.log_every_n_steps=100", status=1).output
+    assert "not finite at step 7. Start a new run" in output
+    assert "resume=" not in output
     assert result_of("run")["status"] == "failed"
     assert checkpoint_of("run")["step"] == 6
     assert checkpoint_of("run")["state_dict"]["net.0.weight"].isfinite().all()
@@ -176,6 +178,7 @@ def test_checkpoints_are_written_by_time_too(paperrun, monkeypatch):
     monkeypatch.setenv("TOY_TROUBLE", "train 7 raise")
     output = paperrun(*TOY, "checkpoint.every_n_steps=null", "checkpoint.every_n_minutes=1e-9", status=1).output
     assert "Traceback" in output
+    assert "To continue: paperrun resume=run" in output
     assert result_of("run")["error"] == "RuntimeError: the toy broke"
     assert checkpoint_of("run")["step"] == 7
 

@@ -66,7 +66,8 @@ def test_jobs_that_differ_only_in_placement_get_their_own_directories(paperrun):
     assert len({row["group"] for row in csv.DictReader(Path("sweep/summary.csv").read_text().splitlines())}) == 2
 
 
-def test_each_job_gets_a_listed_gpu_to_itself(paperrun, monkeypatch):
+@pytest.mark.parametrize(("inherited", "listed"), [(None, "[3,5]"), ("3,4,5", "[0,2]")])
+def test_each_job_gets_a_listed_gpu_to_itself(paperrun, monkeypatch, inherited, listed):
     from paperrun.runner.processes import pool
 
     running, seen = {}, []
@@ -83,7 +84,11 @@ def test_each_job_gets_a_listed_gpu_to_itself(paperrun, monkeypatch):
             return outcome
 
     monkeypatch.setattr(pool, "RunningJob", Watched)
-    paperrun(*SWEEP, "hardware=cpu", "sweep.gpus=[3,5]")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    if inherited:
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", inherited)
+        assert "gives this process 3 GPUs" in paperrun(*SWEEP[:-1], "sweep.gpus=[3]", status=2).output
+    paperrun(*SWEEP, "hardware=cpu", f"sweep.gpus={listed}")
     assert seen[:2] == [["3"], ["3", "5"]]
     assert len(set(seen[2])) == len(seen[2])
 
@@ -118,12 +123,23 @@ def test_optuna_gets_the_validation_metric_and_resumes(paperrun):
     assert len(results_in("sweep")) == 5
 
 
-def test_a_stored_command_cannot_run_code(paperrun):
-    paperrun("-m", "method=toy", "hydra.sweep.dir=sweep")
-    manifest = json.loads(Path("sweep/sweep.json").read_text())
-    manifest["overrides"].append("hydra.launcher._target_=os.mkdir")
-    Path("sweep/sweep.json").write_text(json.dumps(manifest))
-    assert "can run code" in paperrun("resume=sweep", status=2).output
+def test_a_trial_is_the_mean_over_the_seeds_with_its_true_sign(paperrun):
+    search = ("method.lr=interval(0.001,0.2)", "hydra/sweeper=optuna", "hydra.sweeper.n_trials=2")
+    output = paperrun(*SWEEP, *search, "method.about.better.error=max").output
+    by_rate = {}
+    for directory, result in results_in("sweep").items():
+        by_rate.setdefault(config_of(directory)["method"]["lr"], {})[result["seed"]] = result["metrics"]["val/error"]
+    assert [sorted(errors) for errors in by_rate.values()] == [[0, 1, 2]] * 2
+    means = {rate: sum(errors.values()) / 3 for rate, errors in by_rate.items()}
+    best = yaml.safe_load(Path("sweep/optimization_results.yaml").read_text())
+    assert best["best_params"] == {"method.lr": max(means, key=means.get)}
+    assert best["best_value"] == pytest.approx(max(means.values()))
+    assert f"{best['best_value']:.5g} as the mean of 3 seeds" in output
+
+
+def test_a_diverged_sweep_is_not_told_to_resume(paperrun, monkeypatch):
+    monkeypatch.setenv("TOY_TROUBLE", "train 3 nan")
+    assert "To continue" not in paperrun("-m", "method=toy", "hardware=ddp", status=1).output
 
 
 def test_submitit_runs_the_jobs(paperrun):

@@ -65,6 +65,21 @@ def test_without_a_login_it_logs_figures_and_samples_offline(paperrun, monkeypat
 
 
 @pytest.mark.slow
+def test_wandb_offline_is_obeyed_by_a_user_who_is_logged_in(paperrun, monkeypatch):
+    import wandb
+
+    monkeypatch.delenv("WANDB_MODE")
+    monkeypatch.setenv("WANDB_API_KEY", "0" * 40)
+    monkeypatch.setenv("WANDB_BASE_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("WANDB_CONFIG_DIR", str(Path("settings").resolve()))
+    subprocess.run([sys.executable, "-m", "wandb", "offline"], check=True, capture_output=True)
+    modes, init = [], wandb.init
+    monkeypatch.setattr(wandb, "init", lambda **options: modes.append(options["mode"]) or init(**options))
+    paperrun("method=toy", "logger=wandb", "hydra.run.dir=run")
+    assert modes == ["offline"]
+
+
+@pytest.mark.slow
 def test_no_key_is_stored_or_shown(paperrun, monkeypatch):
     key = "0123456789abcdef" * 2 + "01234567"
     monkeypatch.setenv("WANDB_API_KEY", key)

@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import subprocess
 import time
 
 import numpy as np
@@ -66,14 +67,17 @@ def trouble(place, count, method):
 
 class Regression(Method):
     @checked
-    def __init__(self, *, lr: Positive, dropout: float, pause: float, note: str):
+    def __init__(self, *, lr: Positive, dropout: float, pause: float, note: str, hook: dict):
         super().__init__()
         self.lr = lr
         self.dropout = dropout
         self.pause = pause
+        self.hook = hook
         self.draws = []
 
     def build(self, data):
+        if self.hook["command"]:
+            subprocess.run([*self.hook["command"], self.hook["variable"]], check=True)
         self.net = nn.Sequential(nn.Linear(3, 8), nn.Dropout(self.dropout), nn.Linear(8, 1))
 
     def shard_units(self):

@@ -58,8 +58,8 @@ class Holdout:
         """Each row's index into SPLITS, or LEFT_OUT. All arrays are (N,).
 
         `given` has the splits that the files state. `cut` makes the others from `keys`, as `assign_splits` does.
-        Rows of equal `content` get one key, unless the user's groups or times are the keys (`by_column`). Where such rows still lie in
-        two splits, the test split keeps them, and then validation. Without repeats, this is `cut(keys)`.
+        Rows of equal `content` get one key, unless the user's groups or times are the keys (`by_column`). Where such
+        rows still lie in two splits, the test split keeps them, and then validation. With no repeats, this is `cut`.
         """
         if self.is_all_test(given):
             splits = np.full(len(given), TEST, np.int8)
@@ -111,6 +111,7 @@ class Holdout:
         if (seen := self.seen_before()) is None:
             self._note("The run in from_run has no record of its training rows, so they could not be left out.")
             return splits
+        self.note_seen(seen)
         is_seen = (splits == TEST) & np.isin(content, seen)
         if is_seen.sum() == (splits == TEST).sum():
             raise InputError(

@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 
 # Below this many rows, a column whose values all differ may still be categories.
 _FEW_ROWS = 20
+# Until a stored model says which features it takes.
+_PLACEHOLDER_SHAPE = [0]
 
 
 @dataclass
@@ -126,7 +128,7 @@ class FeatureTable(ExampleData):
 
     def fit_coding(self, inputs: Features, rows: Tensor) -> Coding:
         if self.is_all_test:
-            return Coding(shape=[0], shift=[], scale=[])
+            return Coding(shape=_PLACEHOLDER_SHAPE, shift=[], scale=[])
         numbers = inputs.numbers[rows]
         means = numbers.nanmean(0).nan_to_num()
         filled = torch.where(numbers.isnan(), means, numbers)
@@ -154,6 +156,8 @@ class FeatureTable(ExampleData):
         )
 
     def coded(self, inputs: Features, rows: Tensor, coding: Coding) -> Tensor:
+        if coding.shape == _PLACEHOLDER_SHAPE:
+            return torch.empty(len(rows), 0)
         numbers = inputs.numbers[rows]
         is_missing = numbers.isnan()
         pieces = [

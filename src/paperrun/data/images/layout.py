@@ -9,11 +9,16 @@ from paperrun.data.images.reading import Images
 from paperrun.data.splits import SPLITS, UNASSIGNED, split_of_file
 
 
-def splits_and_classes(images: Images, where: str, *, labelled: bool) -> tuple[list[int], list[str] | None]:
-    """Splits are stated only if there is a training split and another."""
+def splits_and_classes(
+    images: Images, where: str, *, labelled: bool, holds_out_strays: bool = False
+) -> tuple[list[int], list[str] | None]:
+    """Splits are stated if there is a training split and another.
+
+    With `holds_out_strays`, so is test or val beside what states no split, unless it is laid out as a class.
+    """
     packed = {name: name.rpartition("#")[0] for name in images.ids if name.rpartition("#")[2].isdecimal()}
     if not packed:
-        return _of_folders(images.ids, where, labelled)
+        return _of_folders(images.ids, where, labelled, holds_out_strays)
     if len(packed) < len(images.ids):
         picture = next(name for name in images.ids if name not in packed)
         raise InputError(f"{where} has both IDX or CIFAR files and pictures, such as {picture}. Give one of the two.")
@@ -21,7 +26,7 @@ def splits_and_classes(images: Images, where: str, *, labelled: bool) -> tuple[l
         file: split_of_file(PurePosixPath(file).name.replace("t10k", "test").replace("data_batch", "train"))
         for file in set(packed.values())
     }
-    if not _are_splits(stated, where):
+    if not (_are_splits(stated, where) or (holds_out_strays and min(stated.values()) == UNASSIGNED)):
         stated = dict.fromkeys(stated, UNASSIGNED)
     if labelled and None in images.labels:
         raise InputError(
@@ -43,7 +48,9 @@ def _are_splits(stated: dict[str, int], where: str) -> bool:
     return True
 
 
-def _of_folders(names: list[str], where: str, labelled: bool) -> tuple[list[int], list[str] | None]:
+def _of_folders(
+    names: list[str], where: str, labelled: bool, holds_out_strays: bool
+) -> tuple[list[int], list[str] | None]:
     paths = [PurePosixPath(name).parts for name in names]
     # Folders that wrap everything say nothing, but the last may be the only class of a held-out set.
     wrapping = len(PurePosixPath(posixpath.commonpath([PurePosixPath(name).parent for name in names])).parts)
@@ -53,6 +60,13 @@ def _of_folders(names: list[str], where: str, labelled: bool) -> tuple[list[int]
     given = [UNASSIGNED] * len(paths)
     if _are_splits(stated, where):
         given, paths = [stated[path[0]] for path in paths], [path[1:] for path in paths]
+    elif holds_out_strays and min(stated.values()) == UNASSIGNED:
+        held_out = {name for name, split in stated.items() if split > 0}
+        if labelled:
+            # test/CLASS/picture.png is a split, and test/picture.png a class.
+            held_out = {path[0] for path in paths if path[0] in held_out and len(path) > 2 and path[1] in stated}
+        given = [stated[path[0]] if path[0] in held_out else UNASSIGNED for path in paths]
+        paths = [path[1:] if path[0] in held_out else path for path in paths]
     if not labelled:
         return given, None
     for name, path in zip(names, paths, strict=True):

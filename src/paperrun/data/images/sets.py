@@ -95,7 +95,8 @@ class ImageFolder(ImageData):
         parts, given, labels = [], list[int](), list[str]()
         for split, path in {"train": self.own_path, **self.held_out}.items():
             images = read_images(files[split], path, size, self.read)
-            stated, classes = splits_and_classes(images, path, labelled=self.labelled)
+            is_checked = self.holdout.repeats != "unchecked"
+            stated, classes = splits_and_classes(images, path, labelled=self.labelled, holds_out_strays=is_checked)
             if split != "train":
                 stated, images.ids = [SPLITS.index(split)] * len(stated), [f"{split}:{name}" for name in images.ids]
             parts.append(images)

@@ -121,8 +121,8 @@ def stream_rows(
     if len(files) > _MOST_FILES_DESCRIBED:
         note(f"Read {len(files) - _MOST_FILES_DESCRIBED:,} more files, making {total:,} rows{_skipped(others)}")
     if not total:
-        others = " So are the others." if len(files) > 1 else ""
-        raise InputError(f"{files[0].name} is empty: it has no rows of data.{others}")
+        likewise = " So are the others." if len(files) > 1 else ""
+        raise InputError(f"{files[0].name} is empty: it has no rows of data.{likewise}")
 
 
 def _skipped(understood: Understood) -> str:

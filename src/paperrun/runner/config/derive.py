@@ -90,6 +90,8 @@ def started_from(source: Config, directory: Path, overrides: Sequence[str], comp
     base = copy.deepcopy(source)
     _take(base, composer.config([], whole=False), "hardware", "trainer", "logger", "sweep")
     base.update(stage="fit", arm=None, from_run=str(directory), origin=setting_digest(source))
+    if base["data"].get("repeats") == "unchecked":
+        base["data"]["repeats"] = None
     config = continued(base, overrides, composer)
     before, after = source["data"], config["data"]
     if before["name"] == after["name"] and before.get("path") != after.get("path"):

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hydra._internal.callbacks import Callbacks
+from hydra.core.override_parser.types import IntervalSweep
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, JobStatus
 from hydra.types import HydraContext
@@ -138,7 +139,8 @@ class Search:
 
 def _any_value(override: str) -> str:
     parsed = grammar.parse(override)
-    value = parsed.value().start if parsed.is_interval_sweep() else next(parsed.sweep_string_iterator())
+    values = parsed.value()
+    value = values.start if isinstance(values, IntervalSweep) else next(parsed.sweep_string_iterator())
     return f"{parsed.get_key_element()}={value}"
 
 

@@ -25,17 +25,17 @@ def prepare(context: RunContext, config: Config, source: Source | None) -> Metho
     options, repeats = context.options, context.options.data.repeats
     weights = source.read_weights() if source else None
     load_and_build = functools.partial(_load_and_build, context, config, source, weights)
-    if source is None or weights is None or options.stage == "predict":
+    if source is None or weights is None or options.stage == "predict" or repeats == "unchecked":
         return load_and_build(Holdout(repeats))
     if source.result.get("data") == options.data.name:
         # Only its content tells a file that has moved from a new one, which may be too small to split.
         with suppress(InputError):
-            method = load_and_build(Holdout(repeats))
+            method = load_and_build(Holdout(repeats or source.run.read_config()["data"]["repeats"]))
             if context.data.facts.fingerprint == source.fingerprint:
                 return method
             del method
     seen_before = functools.cache(lambda: _seen_by(source, config))
-    return load_and_build(Holdout(None if repeats == "unchecked" else repeats, options.stage == "test", seen_before))
+    return load_and_build(Holdout(repeats, options.stage == "test", seen_before))
 
 
 def _load_and_build(
