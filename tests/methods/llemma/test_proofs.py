@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+import yaml
 
 from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
@@ -65,6 +66,19 @@ def test_without_lean_the_run_says_how_to_get_it(paperrun):
     Path("t.jsonl").write_text('{"statement": "theorem t : True"}')
     settings = ("data=maths_files", "data.theorems_path=t.jsonl", "method.proofs.lean.command=[no-such-lean]")
     assert "make lean" in paperrun("method=llemma_base", "scale=smoke", *settings, status=2).output
+
+
+@pytest.mark.parametrize(("key", "value"), [("command", ["touch", "marker"]), ("project_path", ".")])
+def test_an_edited_run_starts_no_program(paperrun, key, value):
+    Path("t.jsonl").write_text('{"statement": "theorem t : True"}')
+    paperrun("method=llemma_base", "scale=smoke", "method.tasks=[perplexity]", "hydra.run.dir=run")
+    config = yaml.safe_load(Path("run/config.yaml").read_text())
+    config["data"]["theorems_path"] = str(Path("t.jsonl").absolute())
+    config["method"]["tasks"] = ["proofs"]
+    config["method"]["proofs"]["lean"][key] = value
+    Path("run/config.yaml").write_text(yaml.safe_dump(config))
+    assert f"method.proofs.lean.{key}=" in paperrun("from_run=run", "stage=test", status=2).output
+    assert not Path("marker").exists()
 
 
 @needs_lean

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paperrun.conformance.runs import result_of
+from paperrun.data.holdout import Holdout
 from paperrun.data.tables import ReadOptions
 from paperrun.data.text.tokens import Tokenization
 from paperrun.methods.llemma.corpora import CorpusOptions, Shard, open_corpus
@@ -157,11 +158,49 @@ def test_answers_and_programs_through_an_endpoint_are_voted_on_and_can_be_scored
 
 
 def test_programs_are_not_run_unless_asked_for(paperrun):
-    with serving(lambda body: completion(f"\nopen({str(Path('ran').absolute())!r}, 'w')")) as server:
-        paperrun(*BASE, f"method.endpoint.url={server.url}")
-        assert not Path("ran").exists()
-        paperrun(*BASE, f"method.endpoint.url={server.url}", "method.tasks=[programs]", "hydra.run.dir=asked")
-    assert Path("ran").exists()
+    paperrun(*BASE)
+    assert not any("program" in name for name in result_of("run")["metrics"])
+
+
+def loaded(*settings, **holdout):
+    data = preflight.construct(Composer(Catalog()).config(["method=llemma", "data=maths_files", *settings]))[1]
+    data.holdout = Holdout(**holdout)
+    data.load("fit")
+    return data
+
+
+def trained_on(data):
+    return {text for corpus in data.corpora.values() for shard in corpus.training for text in shard.documents()}
+
+
+def test_held_out_documents_are_in_no_corpus_and_no_shard_that_is_trained_on():
+    Path("notes").mkdir()
+    for name, numbers in {"notes/all": range(200), "notes/test": range(190, 210), "other": range(100, 300)}.items():
+        write(f"{name}.jsonl", *({"text": f"note {number}"} for number in numbers))
+    Path("notes/test_rings.py").write_text("code")
+    corpora = "+data.corpora={a:{weight:1,path:notes},b:{weight:1,path:other.jsonl}}"
+    data = loaded(corpora)
+    tested = {name: set(corpus.validation.documents()) for name, corpus in data.corpora.items()}
+    assert tested["a"] == {f"note {number}" for number in range(190, 210)}
+    assert trained_on(data) == {"code", *(f"note {number}" for number in range(300))} - tested["a"] - tested["b"]
+    assert trained_on(loaded(corpora, repeats="unchecked")) & tested["a"]
+
+
+def test_a_tested_problem_is_neither_trained_on_nor_shown_solved(paperrun):
+    rows = [{"problem": f"What is {number} + 0?", "solution": rf"\boxed{{{number}}}"} for number in range(110)]
+    write("solved.jsonl", *rows[:100])
+    write("asked.jsonl", *rows[98:102])
+    corpus = "+data.corpora.own={weight:1,path:solved.jsonl,columns:[problem,solution]}"
+    data = loaded(corpus, "data.path=asked.jsonl", "data.fewshot_path=solved.jsonl")
+    assert (len(data.problems), len(data.exemplars)) == (4, 98)
+    assert not any("98 +" in text or "99 +" in text for text in trained_on(data))
+
+    seen = [row for row in rows if any(text.startswith(row["problem"]) for text in trained_on(data))]
+    write("new.jsonl", *seen[:2], *rows[107:])
+    settings = ("method=llemma", "scale=smoke", "data=maths_files", "method.tasks=[perplexity]")
+    paperrun(*settings, corpus, "data.path=asked.jsonl", "hydra.run.dir=run")
+    paperrun("from_run=run", "stage=test", "data.path=new.jsonl", "method.tasks=[answers]", "hydra.run.dir=new")
+    assert pd.read_csv("new/artifacts/answers.csv")["problem"].tolist() == [row["problem"] for row in rows[107:]]
 
 
 def test_overlap_needs_no_model_and_finds_gsm8ks_one_repeat(paperrun, shared):

@@ -5,6 +5,7 @@ defaults:
 _target_: paperrun.methods.llemma.data.Mathematics
 kind: mathematics
 corpora: {}  # name: {weight, path, val_path, columns}
+_roles_: {corpora.*.hub: [address]}
 length: ${by_scale:32,256,4096}  # of a packed sequence, unless the model's context is shorter
 builtin_documents: ${by_scale:40,4000,100000}  # in a built-in corpus; a twentieth as many files of SymPy
 val_sequences: ${by_scale:2,4,256}  # of each corpus

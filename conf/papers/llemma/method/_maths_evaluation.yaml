@@ -24,7 +24,7 @@ method:
     ${by_scale:tiny-random-llama, distilbert/distilgpt2, codellama/CodeLlama-7b-hf}
   backend:
     chat: false
-  tasks: [perplexity, answers, proofs]  # those that the data allows; also overlap, and programs, which runs the model's Python here
+  tasks: [perplexity, answers, proofs]  # those that the data allows; also overlap, and programs, which runs the model's Python, confined
   answers:
     shots: null  # null is the paper's number; fewer are used where the context is short
     max_tokens: ${by_scale:4,96,1024}
@@ -49,5 +49,7 @@ method:
       header: null  # such as "import Mathlib"; null suits plain Lean
       seconds: 120  # of one process
       memory_mb: 8000
+      # A project's files choose the toolchain, and Lake runs them.
+      _roles_: {command: [program], project_path: [program]}
   window: 30  # words of overlap that count as a hit, or whole
   generations_path: null  # a run's artifacts folder, to score again without the model

@@ -1,5 +1,6 @@
 """The sources of a training mixture, each as shards of documents that are read only when they are needed."""
 
+import hashlib
 import logging
 import os
 import re
@@ -9,16 +10,21 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
-from itertools import accumulate, groupby
+from itertools import accumulate, compress, groupby
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from paperrun.common.errors import InputError, first_line, suggest
 from paperrun.common.files import file_digest, value_digest
+from paperrun.data.holdout import TRAIN, content_keys
+from paperrun.data.sourcing.cache import processed
 from paperrun.data.sourcing.pretrained import HUB_TIMEOUT_SECONDS
 from paperrun.data.sourcing.sources import Source
+from paperrun.data.splits import split_of_file
 from paperrun.data.tables import Column, InputFile, ReadOptions, find_files, stream_rows
 from paperrun.data.tables.encodings import detect_encoding, read_lines
 from paperrun.data.tables.files import FORMATS
@@ -30,6 +36,8 @@ log = logging.getLogger(__name__)
 
 # Such a file is one document.
 _WHOLE_FILES = (".txt", ".tex", ".md", ".py", ".lean", ".raw")
+# Here a name such as test_rings.py or dev/notes.md says nothing of splits.
+_SOURCE_FILES = (".tex", ".md", ".py", ".lean")
 _SHARD_BYTES = 2**25
 _ONE_HELD_OUT_IN = 20
 
@@ -58,50 +66,84 @@ class CorpusOptions(Options):
         return self
 
 
+def _is_held_out(document: str) -> bool:
+    return zlib.crc32(document.encode(errors="replace")) % _ONE_HELD_OUT_IN == 0
+
+
 @dataclass(frozen=True)
 class Shard:
     # Stands for the content, in cache keys and the fingerprint.
     key: Any
     documents: Callable[[], Iterator[str]]
+    # Each document's columns, if it is read from files.
+    cells: Callable[[], Iterator[Sequence[str]]] | None = None
 
     def part(self, *, held_out: bool) -> "Shard":
-        def documents() -> Iterator[str]:
-            for text in self.documents():
-                if (zlib.crc32(text.encode(errors="replace")) % _ONE_HELD_OUT_IN == 0) == held_out:
-                    yield text
+        def cells() -> Iterator[Sequence[str]]:
+            return (row for row in self._rows() if _is_held_out("\n".join(row)) == held_out)
 
-        return Shard([self.key, held_out], documents)
+        return Shard.of([self.key, held_out], cells)
+
+    def only(self, is_kept: NDArray[np.bool_]) -> "Shard":
+        if is_kept.all():
+            return self
+        key = [self.key, hashlib.sha256(is_kept.tobytes()).hexdigest()]
+        return Shard.of(key, lambda: compress(self._rows(), is_kept))
+
+    @classmethod
+    def of(cls, key: Any, cells: Callable[[], Iterator[Sequence[str]]]) -> "Shard":
+        return cls(key, lambda: map("\n".join, cells()), cells)
+
+    def _rows(self) -> Iterator[Sequence[str]]:
+        return self.cells() if self.cells else zip(self.documents())
+
+    def content(self) -> NDArray[np.int64]:
+        """(documents, 2): the content keys of each document, and of its first column, which may be a problem."""
+
+        def make(folder: Path) -> None:
+            texts = (text.strip() for row in self._rows() for text in ("\n".join(row), row[0]))
+            np.save(folder / "keys.npy", content_keys(texts).reshape(-1, 2))
+
+        return np.load(processed("documents", self.key, make) / "keys.npy")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Corpus:
     weight: float
+    # As they are given, for the overlap check.
     shards: list[Shard]
-    given_validation: Shard | None = None
+    training: list[Shard]
+    # Perplexity is of the first.
+    held_out: list[Shard]
 
-    @property
-    def training(self) -> list[Shard]:
-        return self.shards if self.given_validation else [self.shards[0].part(held_out=False), *self.shards[1:]]
+    @classmethod
+    def of(cls, weight: float, shards: list[Shard], held_out: Sequence[Shard] = ()) -> "Corpus":
+        """Without held-out files, a twentieth of the first shard's documents is held out."""
+        if held_out:
+            return cls(weight, shards, list(shards), list(held_out))
+        return cls(weight, shards, [shards[0].part(held_out=False), *shards[1:]], [shards[0].part(held_out=True)])
 
     @property
     def validation(self) -> Shard:
-        """Without validation files, a twentieth of the first shard's documents."""
-        return self.given_validation or self.shards[0].part(held_out=True)
+        return self.held_out[0]
 
 
-def _documents(files: Sequence[InputFile], options: CorpusOptions) -> Iterator[str]:
+def _cells(files: Sequence[InputFile], options: CorpusOptions) -> Iterator[Sequence[str]]:
     for file in files:
         if file.suffix in _WHOLE_FILES and not file.options.format:
             text = "".join(read_lines(file, detect_encoding(file)))
-            yield from re.split(r"(?m)^(?=\\section\{)", text) if file.suffix == ".tex" else [text]
+            yield from zip(re.split(r"(?m)^(?=\\section\{)", text) if file.suffix == ".tex" else [text])
             continue
         for rows in stream_rows([file], [Column(name) for name in options.columns], note=log.debug):
-            texts = map("\n".join, zip(*(rows.columns[name] for name in options.columns), strict=True))
-            yield from ["\n".join(text.removesuffix("\n") for text in texts)] if options.lines else texts
+            cells = zip(*(rows.columns[name] for name in options.columns), strict=True)
+            yield from [["\n".join("\n".join(row).removesuffix("\n") for row in cells)]] if options.lines else cells
 
 
-def _file_shards(paths: Sequence[str | Path], options: CorpusOptions, read: ReadOptions) -> list[Shard]:
-    files = [file for path in dict.fromkeys(paths) for file in find_files(path, read, (*FORMATS, *_WHOLE_FILES))]
+def _files(paths: Sequence[str | Path], read: ReadOptions) -> list[InputFile]:
+    return [file for path in dict.fromkeys(paths) for file in find_files(path, read, (*FORMATS, *_WHOLE_FILES))]
+
+
+def _file_shards(files: Sequence[InputFile], options: CorpusOptions, read: ReadOptions) -> list[Shard]:
     digests = {path: file_digest(path) for path in {file.path for file in files}}
     # Small files share a shard, as each shard's last tokens fall short of a sequence and are dropped.
     starts = (total // _SHARD_BYTES for total in accumulate((file.stored_bytes for file in files), initial=0))
@@ -111,7 +153,13 @@ def _file_shards(paths: Sequence[str | Path], options: CorpusOptions, read: Read
         value_digest([[(digests[file.path], file.name.removeprefix(str(file.path))) for file in group], settings])
         for group in groups
     )
-    return [Shard(key, partial(_documents, group, options)) for key, group in zip(keys, groups, strict=True)]
+    return [Shard.of(key, partial(_cells, group, options)) for key, group in zip(keys, groups, strict=True)]
+
+
+def _is_named_held_out(file: InputFile, path: str) -> bool:
+    base = Path(path).expanduser()
+    name = file.name.removeprefix(str(base)) if base.exists() else Path(file.name).name
+    return file.suffix not in _SOURCE_FILES and split_of_file(name) > TRAIN
 
 
 def _hub_shards(split: str, options: CorpusOptions, read: ReadOptions) -> list[Shard]:
@@ -120,7 +168,7 @@ def _hub_shards(split: str, options: CorpusOptions, read: ReadOptions) -> list[S
     owner, name, folder = str(options.hub).split("/", 2)
     for root in filter(None, os.environ.get("PAPERRUN_DATA", "").split(os.pathsep)):
         if (local := Path(root, name, folder, split).expanduser()).is_dir():
-            return _file_shards([local], options, read)
+            return _file_shards(_files([local], read), options, read)
 
     def from_hub(call: Callable[..., Any], *arguments: str, **settings: Any) -> Any:
         try:
@@ -134,7 +182,7 @@ def _hub_shards(split: str, options: CorpusOptions, read: ReadOptions) -> list[S
 
     def documents(file: str) -> Iterator[str]:
         stored = from_hub(hf_hub_download, file, repo_type="dataset", revision=listing.sha)
-        return _documents(find_files(stored, read), options)
+        return map("\n".join, _cells(find_files(stored, read), options))
 
     listing = from_hub(HfApi().dataset_info, timeout=HUB_TIMEOUT_SECONDS)
     files = sorted(entry.rfilename for entry in listing.siblings if entry.rfilename.startswith(f"{folder}/{split}/"))
@@ -161,23 +209,33 @@ def _builtin(name: str, documents: int) -> Shard:
 
 
 def open_corpus(
-    options: CorpusOptions, sources: dict[str, Source], read: ReadOptions, builtin_documents: int
+    options: CorpusOptions,
+    sources: dict[str, Source],
+    read: ReadOptions,
+    builtin_documents: int,
+    *,
+    heeds_names: bool = True,
 ) -> Corpus:
-    train: Sequence[str | Path] = [options.path] if options.path else []
-    held_out: Sequence[str | Path] = [options.val_path] if options.val_path else []
+    """With `heeds_names`, files such as test.jsonl beside the others in `options.path` are held out."""
     if options.builtin:
-        return Corpus(options.weight, [_builtin(options.builtin, builtin_documents)])
+        return Corpus.of(options.weight, [_builtin(options.builtin, builtin_documents)])
     if options.hub:
-        return Corpus(options.weight, _hub_shards("train", options, read), _hub_shards("validation", options, read)[0])
+        return Corpus.of(options.weight, _hub_shards("train", options, read), _hub_shards("validation", options, read))
     if options.named:
         if options.named not in sources:
             raise InputError(f"data.source has no {options.named!r}. {suggest(options.named, sources)}")
-        files = sources[options.named].locate().files
+        located = sources[options.named].locate().files
         train, held_out = (
-            [path for role in files if role.startswith(start) for path in files[role]] for start in ("train", "val")
+            _files([path for role in located if role.startswith(start) for path in located[role]], read)
+            for start in ("train", "val")
         )
-    return Corpus(
-        options.weight,
-        _file_shards(train, options, read),
-        _file_shards(held_out, options, read)[0] if held_out else None,
-    )
+    else:
+        path = str(options.path)
+        train, held_out = _files([path], read), _files([options.val_path] if options.val_path else [], read)
+        others = [file for file in train if not _is_named_held_out(file, path)]
+        if heeds_names and others:
+            # After those of val_path, in shards of their own, so that perplexity is of the file that was named.
+            beside = _file_shards([file for file in train if _is_named_held_out(file, path)], options, read)
+            shards = _file_shards(others, options, read)
+            return Corpus.of(options.weight, shards, [*_file_shards(held_out, options, read), *beside])
+    return Corpus.of(options.weight, _file_shards(train, options, read), _file_shards(held_out, options, read))

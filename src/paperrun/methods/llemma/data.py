@@ -17,6 +17,7 @@ from paperrun.data.text.tokens import Tokenization
 from paperrun.methods.llemma.benchmarks import read_problems, read_theorems, word_problems
 from paperrun.methods.llemma.corpora import CorpusOptions, open_corpus
 from paperrun.methods.llemma.exemplars import EXEMPLARS, Problem, Style
+from paperrun.methods.llemma.held_out import unseen_problems
 from paperrun.methods.llemma.mixture import PackedSource, place, tokens_of
 from paperrun.options import Count, Natural, checked
 
@@ -113,11 +114,14 @@ class Mathematics(DataModule):
             self.problems = read_problems(files, self.read) if files else []
         self.exemplars = self._exemplars(files)
         self.theorems = read_theorems(theorem_files, self.read, self.theorem_split) if theorem_files else []
+        is_checked = self.holdout.repeats != "unchecked"
         wanted = {} if stage == "predict" else self.corpus_options
         self.corpora = {
-            name: open_corpus(options, self.sources, self.read, self.builtin_documents)
+            name: open_corpus(options, self.sources, self.read, self.builtin_documents, heeds_names=is_checked)
             for name, options in wanted.items()
         }
+        if stage != "predict":
+            self._keep_tests_unseen()
 
         keys = {
             name: [shard.key for shard in (*corpus.shards, corpus.validation)] for name, corpus in self.corpora.items()
@@ -133,6 +137,18 @@ class Mathematics(DataModule):
             if "test" in source.parts:
                 only_test = source.model_copy(update={"parts": {"test": source.parts["test"]}})
                 self.facts.subset = only_test.describe_subset({"test": len(self.problems)})
+
+    def _keep_tests_unseen(self) -> None:
+        if self.fewshot_path and self.holdout.repeats in (None, "together"):
+            tested = {problem.text for problem in self.problems}
+            self.exemplars = [exemplar for exemplar in self.exemplars if exemplar.text not in tested]
+            if not self.exemplars:
+                raise InputError("Every exemplar in data.fewshot_path is among the problems to test. Give others.")
+        options = {name: self.corpus_options[name] for name in self.corpora}
+        # Those from the Hub are too large to go through, and the built-in ones hold nothing of the user's.
+        on_disk = [self.corpora[name] for name, corpus in options.items() if corpus.path or corpus.named]
+        is_own = bool(self.path) or any(corpus.path for corpus in options.values())
+        self.problems = unseen_problems(self.problems, on_disk, self.holdout, is_own=is_own)
 
     def tokenize_with(self, tokenization: Tokenization) -> None:
         self.tokenization = tokenization

@@ -16,7 +16,7 @@ from paperrun.methods.llemma.data import Mathematics
 from paperrun.methods.llemma.lean import Lean
 from paperrun.methods.llemma.overlap import Contamination
 from paperrun.methods.llemma.perplexity import Scored, perplexity, solution_sequence, summed_losses
-from paperrun.methods.llemma.programs import ProgramLimits
+from paperrun.methods.llemma.programs import ProgramLimits, require_confinement
 from paperrun.methods.llemma.proving import ProofOptions, attempt, proof_scores
 from paperrun.options import Count, checked
 from paperrun.parts.language.backends import Backend, BackendOptions, EndpointOptions, Local, open_backend
@@ -82,12 +82,14 @@ class MathsEvaluation(Method):
     def load_backend(self) -> Backend | None:
         writes = self.generations is None and any(task in self.tasks for task in _ANSWERING)
         is_needed = writes or "perplexity" in self.tasks or ("proofs" in self.tasks and self.proofs.proposer == "model")
-        return open_backend(self.model, self.backend_options, self.endpoint) if is_needed else None
+        return open_backend(self.model, self.backend_options, self.endpoint, self.reply_scope) if is_needed else None
 
     def build(self, data: Mathematics) -> None:
         self.data = data
         self.tasks = self._possible_tasks(data)
         data.method_items = self.item_sets
+        if "programs" in self.tasks:
+            require_confinement()
         self.prover = Lean(self.proofs.lean) if "proofs" in self.tasks else None
         self.contamination = Contamination(data.problems, self.window) if "overlap" in self.tasks else None
         self.shards = [(name, at) for name, corpus in data.corpora.items() for at in range(len(corpus.shards))]

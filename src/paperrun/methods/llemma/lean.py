@@ -1,11 +1,10 @@
-"""Checks tactic proofs with the plain Lean 4 binary, many to a process."""
+"""Checks tactic proofs with the plain Lean 4 binary, many to a confined process."""
 
 import bisect
 import json
 import re
 import shutil
 import sys
-import tempfile
 import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,7 +14,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from paperrun.common.errors import InputError
-from paperrun.methods.llemma.processes import run_for
+from paperrun.methods.llemma.processes import Confinement, output_of
 from paperrun.methods.llemma.search import Outcome
 from paperrun.options import Count, Options, Positive
 
@@ -32,11 +31,18 @@ _NOT_A_TACTIC = re.compile(
 )
 _NAME = re.compile(r"\s*(?:(?:theorem|lemma)\s+[^\s(\[{:]+|example\b)")
 _FAILED = Outcome("failed")
+# Prints what a launcher such as elan or `lake env` has started: the binary, its search path and its arguments.
+_WHERE_IT_RUNS = r"""#eval show IO Unit from do
+  let modules := (← IO.getEnv "LEAN_PATH").getD ""
+  let words ← IO.FS.readFile "/proc/self/cmdline"
+  IO.println ("\x00".intercalate ["", toString (← IO.appPath), modules, words])
+"""
+_PRINTED_BYTES = 2**30
 
 
 class LeanOptions(Options):
     command: Annotated[tuple[str, ...], Field(min_length=1)] = ("lean",)
-    # Where the command runs, such as a Lake project with Mathlib.
+    # Where the command is started, such as a Lake project with Mathlib.
     project_path: str | None = None
     header: str | None = None
     # Of one process.
@@ -53,6 +59,22 @@ def has_name(statement: str) -> bool:
     return bool(_NAME.match(statement))
 
 
+def _resolved(command: Sequence[str], options: LeanOptions) -> tuple[list[str], Confinement]:
+    """The binary and arguments that the user's `command` comes down to, and what they need to read.
+
+    Launchers start other programs, write locks and may download, so they run once, on our own text alone.
+    """
+    _, said = output_of([*command, "--stdin"], _WHERE_IT_RUNS, options.seconds, cwd=options.project_path)
+    try:
+        _, binary, lean_path, _, *arguments, _, _ = said.split("\0")
+    except ValueError:
+        raise InputError(f"method.proofs.lean.command does not start Lean 4: {said.strip()[:300]}") from None
+    modules = [str(Path(options.project_path or "", entry).absolute()) for entry in lean_path.split(":") if entry]
+    variables = {"LEAN_PATH": ":".join(modules)} if modules else {}
+    readable = [str(Path(binary).parents[1] / "lib"), *modules]
+    return [binary, *arguments], Confinement(readable, variables, {"FSIZE": _PRINTED_BYTES})
+
+
 class Lean:
     def __init__(self, options: LeanOptions | None = None) -> None:
         self.options = options or LeanOptions()
@@ -63,7 +85,9 @@ class Lean:
         if self.options.project_path and not Path(self.options.project_path).is_dir():
             raise InputError(f"method.proofs.lean.project_path={self.options.project_path} is not a folder.")
         flags = ["--json", "--stdin", "-j1", f"-M{self.options.memory_mb}", "-DmaxErrors=1000000"]
-        self.command = [program, *self.options.command[1:], *flags]
+        command, self.confinement = _resolved([str(Path(program).absolute()), *self.options.command[1:]], self.options)
+        self.confinement.require([command[0], "--version"], "proofs")
+        self.command = self.confinement.around([*command, *flags])
         self.header = self.options.header or HEADER
         if self.check([("theorem simple : True", ("trivial",))]) != [Outcome("proved")]:
             messages, said = self._messages(self.header)
@@ -73,19 +97,10 @@ class Lean:
 
     def _messages(self, source: str) -> tuple[list[dict[str, Any]], str]:
         """Those that Lean gave within its time, and all that it printed."""
-        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as taken:
-            given.write(source.encode(errors="replace"))
-            given.seek(0)
-            run_for(
-                self.command,
-                self.options.seconds,
-                cwd=self.options.project_path,
-                stdin=given,
-                stdout=taken,
-                stderr=taken,
-            )
-            taken.seek(0)
-            said = taken.read().decode(errors="replace")
+        options = self.options
+        _, said = output_of(
+            self.command, source, options.seconds, cwd=options.project_path, env=self.confinement.variables
+        )
         messages = []
         for line in said.split("\n"):
             with suppress(ValueError):

@@ -1,15 +1,11 @@
-"""Run as a script in a folder with program.py: sets the limits, runs it, and writes the answer beside it."""
+"""Run as a script in a folder with program.py: runs it, and writes the answer beside it."""
 
-import resource
 import sys
 from pathlib import Path
 from typing import Any
 
 
-def main(seconds: int, memory_bytes: int, file_bytes: int) -> None:
-    limits = {"CPU": seconds, "AS": memory_bytes, "FSIZE": file_bytes, "CORE": 0}
-    for name, limit in limits.items():
-        resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (limit, limit))
+def main() -> None:
     target = Path("answer.txt").absolute()
     names = dict[str, Any](__name__="program")
     exec(compile(Path("program.py").read_text(encoding="utf-8"), "program.py", "exec"), names)
@@ -21,4 +17,4 @@ def main(seconds: int, memory_bytes: int, file_bytes: int) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

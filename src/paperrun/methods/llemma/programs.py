@@ -1,4 +1,4 @@
-"""Runs a model's Python program. The limits guard against accidents; they are no security boundary."""
+"""Runs a model's Python program, confined to an empty folder."""
 
 import math
 import re
@@ -9,9 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from paperrun.methods.llemma.grading import are_equivalent
-from paperrun.methods.llemma.processes import run_for
+from paperrun.methods.llemma.processes import Confinement, run_for
 from paperrun.options import Count, Options
 
+_HOST = Path(__file__).with_name("program_host.py")
 _ANSWER_BYTES = 2000
 _FILE_BYTES = 2**20
 # The limit is on processor time. This much more on the clock ends a program that sleeps, but not one on a busy machine.
@@ -29,14 +30,28 @@ def program_in(text: str) -> str:
     return "\n".join(reversed(blocks[:2])) if blocks else text.strip()
 
 
+def _confinement(limits: ProgramLimits) -> Confinement:
+    """Python's own files and installed packages can be read. A package that is installed as editable cannot."""
+    libraries = [Path(prefix, name) for prefix in {sys.prefix, sys.base_prefix} for name in {"lib", sys.platlibdir}]
+    return Confinement(
+        [*libraries, Path(sys.prefix, "pyvenv.cfg"), _HOST],
+        {"OMP_NUM_THREADS": "1"},
+        {"CPU": limits.seconds, "AS": limits.memory_mb * 2**20, "FSIZE": _FILE_BYTES},
+    )
+
+
+def require_confinement() -> None:
+    _confinement(ProgramLimits()).require([sys.executable, "-I", "-c", "import math"], "programs")
+
+
 def run_program(code: str, limits: ProgramLimits) -> str | None:
     """Its `answer`, or what its `solution()` returns, as a number or LaTeX. None if it fails in any way."""
-    arguments = map(str, (limits.seconds, limits.memory_mb * 2**20, _FILE_BYTES))
-    command = [sys.executable, "-I", str(Path(__file__).with_name("program_host.py")), *arguments]
+    confinement = _confinement(limits)
     silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         Path(folder, "program.py").write_text(code, encoding="utf-8", errors="replace")
-        status = run_for(command, _CLOCK_FACTOR * limits.seconds, cwd=folder, env={"OMP_NUM_THREADS": "1"}, **silent)
+        command = confinement.around([sys.executable, "-I", str(_HOST)], writable=[folder])
+        status = run_for(command, _CLOCK_FACTOR * limits.seconds, cwd=folder, env=confinement.variables, **silent)
         answer = Path(folder, "answer.txt")
         if status != 0 or not answer.is_file() or answer.stat().st_size > _ANSWER_BYTES:
             return None
