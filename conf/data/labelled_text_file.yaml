@@ -9,5 +9,5 @@ path: ???
 val_path: null
 test_path: null
 client_column: null  # who holds each row, for federated methods
-examples_path: null  # in stage=predict, the labelled file
+examples_path: null  # the labelled texts to show, when all of data.path is predicted on or tested
 template: '"{text}" It is {label}.'

@@ -13,6 +13,7 @@ from paperrun.conformance.runs import assert_identical, checkpoint_of, result_of
 from paperrun.parts.language.language_models import load_causal_lm, load_tokenizer
 from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
+from paperrun.runner.config.targets import instantiate
 from paperrun.store.curves import read_curves
 from tests.running import ROOT, results_in, run_here
 
@@ -128,6 +129,25 @@ def test_lora_stores_only_adapters_and_merges_exactly(paperrun, model):
     assert "base" in paperrun("from_run=run", "stage=test", status=2).output
 
 
+@pytest.mark.parametrize("lora", ["", "method.lora.rank=2", "method.lora.rank=2 method.lora.targets=[c_attn,wte]"])
+def test_transformers_gets_the_runs_perplexity_from_the_export(paperrun, lora):
+    text = "The heron stood in the river.\n"
+    Path("held.txt").write_text(text)
+    paperrun(*TUNING, *CORPUS, "data.test_path=held.txt", *lora.split(), "hydra.run.dir=run")
+    ids = AutoTokenizer.from_pretrained("run/artifacts/model")(text, return_tensors="pt")["input_ids"]
+    loss = AutoModelForCausalLM.from_pretrained("run/artifacts/model")(ids, labels=ids).loss
+    assert loss.exp().item() == pytest.approx(metrics("run")["test/perplexity"], rel=1e-5)
+
+
+def test_the_oracle_samples_on_the_runs_device_though_there_is_a_gpu(monkeypatch):
+    data = instantiate(Composer(Catalog()).config([*SMOKE, "data=oracle_samples"]), "data")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    for device in map(torch.device, ("cpu", "meta")):
+        data.plan.device = device
+        assert data._oracle[0].device == device
+        del data._oracle
+
+
 def test_resume_refuses_edited_data(paperrun):
     shutil.copy(ROOT / "tests/fixtures/corpus.txt", "own.txt")
     paperrun(*SMOKE, "data=text_file", "data.path=own.txt", "hydra.run.dir=run")
@@ -170,7 +190,9 @@ def test_instruction_recipe_trains_and_answers(paperrun, pairs):
 
 
 def test_few_shot_on_a_users_file_stands_beside_the_untuned_model(paperrun, tuned_run):
-    pd.DataFrame({"text": [f"=item {n}" for n in range(60)], "label": ["a", "b", "c"] * 20}).to_csv("own.csv")
+    pd.DataFrame({"text": [f"=item {n}" for n in range(60)], "label": ["a", "b", "c"] * 20}).assign(
+        split=["train"] * 54 + ["test"] * 6
+    ).to_csv("own.csv")
     task = ("stage=test", "data=labelled_text_file", "data.path=own.csv")
     paperrun(f"from_run={tuned_run}", *task, "hydra.run.dir=tuned")
     paperrun(*SMOKE, *task, "hydra.run.dir=untuned")

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable
 
 from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
+from paperrun.data.holdout import Holdout
 from paperrun.data.sourcing.sources import Source
 from paperrun.data.splits import SplitOptions
 from paperrun.data.tables import ReadOptions
-from paperrun.data.text.record_files import Layout, Loaded, load_named, load_own
+from paperrun.data.text.record_files import Layout, Loaded, load_items, load_named, load_own
 from paperrun.data.text.records import Records
 from paperrun.data.text.tokens import Tokenization
 from paperrun.options import Count, Natural, checked
@@ -63,25 +64,30 @@ class RecordData(DataModule):
         """The layout of a file given to `stage=predict`."""
         raise NotImplementedError
 
-    def load_splits(self) -> Loaded:
+    def load_splits(self, holdout: Holdout) -> Loaded:
         if self.source is not None:
-            return load_named(self.source, self.paths["train"], self.layout(), self.read, self.split)
+            return load_named(self.source, self.paths["train"], self.layout(), self.read, self.split, holdout)
         if not self.paths["train"]:
             raise InputError("data.path needs a value: a file, a glob or a folder.")
-        return load_own(self.paths, self.layout(), self.read, self.split)
+        return load_own(self.paths, self.layout(), self.read, self.split, holdout)
 
     def load(self, stage: Stage) -> None:
         super().load(stage)
         if self.has_only_items:
-            loaded = load_own({"train": self.paths["train"]}, self.item_layout(), self.read, None)
+            loaded = load_items(str(self.path), self.item_layout(), self.read)
             if not loaded.records.sizes["test"]:
                 raise InputError(f"{loaded.source} has no text to predict on.")
         else:
-            loaded = self.load_splits()
+            loaded = self.load_splits(self.holdout)
         self.records = loaded.records
         sizes = self.recorded_sizes(self.records.sizes)
         is_synthetic = self.is_synthetic and not self.has_only_items
         self.facts = DataFacts(loaded.source, self.records.fingerprint, sizes, is_synthetic, loaded.subset)
+
+    @property
+    def is_all_test(self) -> bool:
+        """So it is for items to predict, and for a new file on which stored weights are tested."""
+        return not self.records.sizes["train"]
 
     def tokenize(self, tokenization: Tokenization) -> None:
         if self.block_size > tokenization.context:

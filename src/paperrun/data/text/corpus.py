@@ -94,7 +94,7 @@ class BlockData(RecordData):
         if self.has_only_items:
             return {}
         splits = {"fit": ("train", "val", "test"), "test": ("val", "test"), "predict": ("val",)}[self.stage]
-        tokens = {split: encode(split) for split in splits}
+        tokens = {split: encode(split) for split in splits if self.records.sizes[split]}
         for split, ids in tokens.items():
             needed = self.block_size if split == "train" else 2
             if len(ids) < needed:

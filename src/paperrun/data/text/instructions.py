@@ -134,7 +134,9 @@ class InstructionData(RecordData):
 
     @cached_property
     def _examples(self) -> dict[str, _Examples]:
-        return {} if self.has_only_items else {split: self._encode(split) for split in self.records.sizes}
+        if self.has_only_items:
+            return {}
+        return {split: self._encode(split) for split, size in self.records.sizes.items() if size}
 
     def tokenize(self, tokenization: Tokenization) -> None:
         super().tokenize(tokenization)

@@ -10,6 +10,7 @@ from torch import Tensor
 from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.data.base import Batch, Evaluation, ItemSet, Stage
+from paperrun.data.holdout import Holdout
 from paperrun.data.tables import Column, Rows
 from paperrun.data.text.corpus import BlockData
 from paperrun.data.text.record_files import Layout
@@ -23,7 +24,8 @@ _MOST_LABELS = 200
 class LabelledTextData(BlockData):
     """Kind `labelled_text`. Training sees the filled templates as running text; `examples` are to classify.
 
-    In `predict`, `path` holds the texts, and examples to show come from the named set or `examples_path`.
+    In `predict`, `path` holds the texts, and examples to show come from the named set or `examples_path`. When
+    all of a new file is tested, they come from `examples_path`, or else from the file's other texts.
 
     A method that trains a classifier calls `classify` in place of `tokenize`. Every batch then holds lists of
     strings: `text`, `label` if known, `client` if there is such a column, and for pairs `first` and `second`.
@@ -61,6 +63,8 @@ class LabelledTextData(BlockData):
         self.client_column = client_column
         # {split: its columns}, once `classify` has been called.
         self._rows: dict[str, Columns] = {}
+        # {label: how the template spells it}
+        self.words: dict[str, str] = {}
 
     def _text_columns(self) -> list[Column]:
         pair = [Column(self.pair_column, option="data.pair_column")] if self.pair_column else []
@@ -105,15 +109,43 @@ class LabelledTextData(BlockData):
         if not self.has_only_items:
             self._take_examples(self.records)
 
+    def fitted_state(self) -> dict[str, Any]:
+        return {"label_words": self.words}
+
+    def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
+        """A new file may lack some of the labels, among which the model must still choose."""
+        stored = checkpoint.get("label_words", {})
+        if self.is_all_test and not self.given_words and self.words.keys() <= stored.keys():
+            self.words = dict(stored)
+
     def tokenize(self, tokenization: Tokenization) -> None:
-        if self.has_only_items:
-            if self.source is None and not self.examples_path:
-                raise InputError("To predict, add data.examples_path=FILE: the labelled texts to take examples from.")
-            self.paths["train"] = self.examples_path if self.source is None else None
-            labelled = self.load_splits().records
-            self.facts.fingerprint = value_digest([self.records.fingerprint, labelled.fingerprint])[:16]
-            self._take_examples(labelled)
+        if self.has_only_items and self.source is None and not self.examples_path:
+            raise InputError("To predict, add data.examples_path=FILE: the labelled texts to take examples from.")
+        if self.has_only_items or (self.is_all_test and self.examples_path):
+            self._take_other_examples()
+        elif self.is_all_test and self.shots and (self.split.group_column or self.split.time_column):
+            raise InputError(
+                "Examples from the tested file itself would ignore its groups or times. "
+                "Add data.examples_path=FILE: the labelled texts to take examples from."
+            )
+        if len(self.words) < 2:
+            raise InputError(
+                "The file has one label. Name those to choose among with data.labels or data.examples_path."
+            )
         super().tokenize(tokenization)
+
+    def _take_other_examples(self) -> None:
+        tested = set() if self.has_only_items else set(self.records.read("test")["label"])
+        self.paths["train"] = self.examples_path if self.source is None else None
+        labelled = self.load_splits(Holdout(self.holdout.repeats)).records
+        self.facts.fingerprint = value_digest([self.records.fingerprint, labelled.fingerprint])[:16]
+        self._take_examples(labelled)
+        if unknown := sorted(tested - self.words.keys()):
+            raise InputError(f"{self.path} has the label {unknown[0]!r}, which no row of data.examples_path has.")
+
+    def may_show(self, text: str, example: int) -> bool:
+        """Unless they were split from the tested texts, the examples may hold the text itself, with its label."""
+        return self.has_only_items or not self.is_all_test or self.pool["text"][example] != text
 
     def classify(self) -> None:
         self._rows = {split: self.records.read(split) for split, size in self.records.sizes.items() if size}
@@ -133,18 +165,17 @@ class LabelledTextData(BlockData):
             return super().item_sets(evaluation)
         split = "val" if evaluation == "val" else "test"
         items = ItemSet(self.records.sizes[split], self.eval_batch_size, partial(self.rows, split), self.item_limit)
-        return {"examples": items}
+        return {"examples": items} if items.size else {}
 
     def _take_examples(self, labelled: Records) -> None:
-        train = labelled.read("train")
+        train = labelled.read("train" if labelled.sizes["train"] else "test")
         size = len(train["text"])
         kept = min(size, self.pool_limit or size)
         # The labelled examples that a prompt may show.
         self.pool = {name: [values[i * size // kept] for i in range(kept)] for name, values in train.items()}
         found = {label for split in labelled.sizes for chunk in labelled.chunks(split) for label in chunk["label"]}
-        # {label: how the template spells it}
         self.words = self.given_words or {label: label for label in sorted(found)}
-        if not 2 <= len(self.words) <= _MOST_LABELS:
+        if len(self.words) > _MOST_LABELS or (len(self.words) < 2 and labelled.sizes["train"]):
             raise InputError(
                 f"Column {self.label_column!r} has {len(self.words)} distinct labels, and 2 to {_MOST_LABELS} "
                 "are needed. Is data.label_column right?"

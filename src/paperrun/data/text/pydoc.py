@@ -3,13 +3,16 @@
 import platform
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from pydoc_data.topics import topics
 
 from paperrun.common.files import value_digest
+from paperrun.data.holdout import Holdout
 from paperrun.data.splits import shuffle_keys
 from paperrun.data.text.corpus import TextData, passages
 from paperrun.data.text.record_files import Loaded
 from paperrun.data.text.records import Chunk, cached_records
+from paperrun.data.text.row_splits import named_splits
 
 
 def paragraphs() -> Iterator[str]:
@@ -24,11 +27,15 @@ def paragraphs() -> Iterator[str]:
 
 
 class PydocData(TextData):
-    def load_splits(self) -> Loaded:
+    def load_splits(self, holdout: Holdout) -> Loaded:
         rows = list(passages(paragraphs()))
 
         def read(_note: Callable[[str], None]) -> list[Chunk]:
             return [Chunk.of({"text": rows}, shuffle_keys(rows, self.split.seed))]
 
-        records = cached_records(["pydoc", value_digest(rows)], read, self.split)
+        records = cached_records(
+            ["pydoc", value_digest(rows), self.split.seed],
+            read,
+            partial(named_splits, options=self.split, holdout=holdout),
+        )
         return Loaded(records, f"pydoc_data.topics of Python {platform.python_version()}")

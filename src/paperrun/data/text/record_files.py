@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,12 @@ from numpy.typing import NDArray
 
 from paperrun.common.errors import InputError
 from paperrun.common.files import file_digest
-from paperrun.data.holdout import TRAIN, Holdout
+from paperrun.data.holdout import TRAIN, Holdout, Splits
 from paperrun.data.sourcing.sources import Source
 from paperrun.data.splits import SPLIT_NAMES, SPLITS, UNASSIGNED, SplitOptions, shuffle_keys, split_of_file
 from paperrun.data.tables import Column, InputFile, ReadOptions, Rows, find_files, stream_rows
 from paperrun.data.text.records import Chunk, Columns, Records, cached_records
+from paperrun.data.text.row_splits import RowKeys, named_splits, own_splits
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,9 @@ class Loaded:
     subset: str | None = None
 
 
-def load_named(source: Source, folder: str | None, layout: Layout, read: ReadOptions, split: SplitOptions) -> Loaded:
+def load_named(
+    source: Source, folder: str | None, layout: Layout, read: ReadOptions, split: SplitOptions, holdout: Holdout
+) -> Loaded:
     located = source.locate(Path(folder) if folder else None)
     read = read.model_copy(update={"encoding": read.encoding or source.encoding})
     files = [
@@ -46,16 +50,25 @@ def load_named(source: Source, folder: str | None, layout: Layout, read: ReadOpt
         for path in paths
         for file in find_files(path, read)
     ]
-    records = _load(files, replace(layout, gather_lines=None), split)
+    records = _load(
+        files, replace(layout, gather_lines=None), split, partial(named_splits, options=split, holdout=holdout)
+    )
     if located.is_download:
         return Loaded(records, str(source.hub or next(iter(source.parts.values())).url))
     return Loaded(records, str(located.folder), source.describe_subset(records.given_sizes))
 
 
-def load_own(paths: dict[str, str | None], layout: Layout, read: ReadOptions, split: SplitOptions | None) -> Loaded:
-    """`paths` maps splits to a file, glob or folder. With no `split` options, every row is an item to predict."""
-    files = own_files(paths, read, has_splits=split is not None)
-    return Loaded(_load(files, layout, split), str(paths["train"]))
+def load_own(
+    paths: dict[str, str | None], layout: Layout, read: ReadOptions, split: SplitOptions, holdout: Holdout
+) -> Loaded:
+    """`paths` maps splits to a file, glob or folder."""
+    files = own_files(paths, read, has_splits=True, holdout=holdout)
+    return Loaded(_load(files, layout, split, partial(own_splits, options=split, holdout=holdout)), str(paths["train"]))
+
+
+def load_items(path: str, layout: Layout, read: ReadOptions) -> Loaded:
+    """Every row is an item to predict, and is held as the test split."""
+    return Loaded(_load([(file, UNASSIGNED) for file in find_files(path, read)], layout, None, None), path)
 
 
 def own_files(
@@ -109,7 +122,12 @@ def split_columns(split: SplitOptions | None) -> dict[str, Column]:
     return columns
 
 
-def _load(files: Sequence[tuple[InputFile, int]], layout: Layout, split: SplitOptions | None) -> Records:
+def _load(
+    files: Sequence[tuple[InputFile, int]],
+    layout: Layout,
+    split: SplitOptions | None,
+    assign: Callable[[RowKeys], Splits] | None,
+) -> Records:
     extra = split_columns(split)
 
     def read(note: Callable[[str], None]) -> Iterator[Chunk]:
@@ -125,20 +143,15 @@ def _load(files: Sequence[tuple[InputFile, int]], layout: Layout, split: SplitOp
                     name: [value for value, keep in zip(values, kept, strict=True) if keep]
                     for name, values in chunk.columns.items()
                 }
-                yield Chunk(columns, chunk.given[kept], chunk.keys[kept])
+                are_passages = rows.is_plain_text and layout.gather_lines is not None
+                yield Chunk(columns, chunk.given[kept], chunk.keys[kept], are_passages)
         if blank:
             note(f"Skipped {blank:,} rows without text")
 
     digests = {path: _digest(path) for path in {file.path for file, _ in files}}
     described = [(file.name, digests[file.path], given, file.options.model_dump()) for file, given in files]
     key = [described, [repr(column) for column in layout.columns], layout.settings, layout.gather_lines is not None]
-    if "group" in extra:
-        what = "groups"
-    elif "time" in extra:
-        what = "times"
-    else:
-        what = "rows or passages"
-    return cached_records(key, read, split, what)
+    return cached_records([*key, split and split.model_dump(exclude={"val", "test"})], read, assign)
 
 
 def _digest(path: Path) -> str:

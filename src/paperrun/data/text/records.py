@@ -1,4 +1,4 @@
-"""Rows of text, split and cached on disk, so that no corpus has to fit in memory."""
+"""Rows of text, cached on disk, so that no corpus has to fit in memory."""
 
 import hashlib
 import json
@@ -14,23 +14,28 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from paperrun.common.files import value_digest
+from paperrun.data.holdout import TEST, Splits, content_keys
 from paperrun.data.sourcing.cache import processed
-from paperrun.data.splits import SPLITS, UNASSIGNED, SplitOptions, assign_splits
+from paperrun.data.splits import SPLITS, UNASSIGNED
+from paperrun.data.text.row_splits import SHORTEST_COMPARED_LINE, RowKeys
 
 log = logging.getLogger(__name__)
 
 Columns = dict[str, list[str]]
 # Raise it whenever the same files would be read into other rows.
-_READER_VERSION = 1
+_READER_VERSION = 2
 
 
 @dataclass
 class Chunk:
+    # The first is what the model reads, by which rows are told apart.
     columns: Columns
     # Per row: an index into SPLITS, or UNASSIGNED.
     given: NDArray[np.int8]
     # Per row: what `assign_splits` orders by.
     keys: NDArray[np.int64]
+    # Whether the rows are lines of plain text, joined.
+    are_passages: bool = False
 
     @classmethod
     def of(cls, columns: Columns, keys: NDArray[np.int64], given: int | Sequence[int] = UNASSIGNED) -> "Chunk":
@@ -38,19 +43,37 @@ class Chunk:
 
 
 class Records:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        about = json.loads((folder / "about.json").read_text(encoding="utf-8"))
-        self.fingerprint: str = about["fingerprint"]
-        self.sizes: dict[str, int] = about["sizes"]
+    """The cache holds all rows in one file, and each run picks its own splits out of them."""
+
+    def __init__(self, folder: Path, given: Splits, splits: Splits) -> None:
+        self._file = folder / "rows.arrow"
+        self._splits = splits
+        self.sizes = _sizes(splits)
         # Rows per split as the files gave them, before any was cut from another.
-        self.given_sizes: dict[str, int] = about["given_sizes"]
-        self.notes: list[str] = about["notes"]
+        self.given_sizes = _sizes(np.maximum(given, 0))
+        key = [folder.name, hashlib.sha256(splits.tobytes()).hexdigest()]
+        self.fingerprint = (processed("fingerprint", key, self._write_digest) / "digest").read_text()
+
+    def _write_digest(self, folder: Path) -> None:
+        """Of each split's rows. It does not depend on how they were chunked."""
+        digests = {split: hashlib.sha256() for split in SPLITS}
+        for split, digest in digests.items():
+            for chunk in self.chunks(split):
+                digest.update("".join("\x1f".join(row) + "\x1e" for row in zip(*chunk.values(), strict=True)).encode())
+        whole = value_digest({split: digest.hexdigest() for split, digest in digests.items()})
+        (folder / "digest").write_text(whole[:16])
 
     def chunks(self, split: str) -> Iterator[Columns]:
-        if self.sizes[split]:
-            for batch in _batches(self.folder / f"{split}.arrow"):
-                yield batch.to_pydict()
+        if not self.sizes[split]:
+            return
+        done = 0
+        # Read, not mapped: mapped pages count towards a job's memory limit once they are touched.
+        with pa.OSFile(str(self._file)) as file:
+            for batch in pa.ipc.open_stream(file):
+                part = batch.filter(self._splits[done : done + len(batch)] == SPLITS.index(split))
+                done += len(batch)
+                if len(part):
+                    yield part.to_pydict()
 
     def read(self, split: str) -> Columns:
         whole: Columns = {}
@@ -60,40 +83,33 @@ class Records:
         return whole
 
 
-def _batches(path: Path) -> Iterator[pa.RecordBatch]:
-    # Read, not mapped: mapped pages count towards a job's memory limit once they are touched.
-    with pa.OSFile(str(path)) as file:
-        yield from pa.ipc.open_stream(file)
+def _sizes(splits: Splits) -> dict[str, int]:
+    return {split: int((splits == index).sum()) for index, split in enumerate(SPLITS)}
 
 
 def cached_records(
-    key: Any, read: Callable[[Callable[[str], None]], Iterable[Chunk]], options: SplitOptions | None, what: str = "rows"
+    key: Any, read: Callable[[Callable[[str], None]], Iterable[Chunk]], split: Callable[[RowKeys], Splits] | None
 ) -> Records:
-    """`read(note)` yields the rows, and is called only if `key` is new. With no `options`, all are `test`."""
+    """`read(note)` yields the rows, and is called only if `key` is new. With no way to `split`, all are `test`."""
 
     def make(folder: Path) -> None:
         notes: list[str] = []
-        given, keys = _write_all(read(notes.append), folder / "all.arrow")
-        splits = np.full_like(given, 2) if options is None else assign_splits(given, keys, options, what)
-        about = {
-            "fingerprint": _write_splits(folder, splits),
-            "sizes": dict(zip(SPLITS, np.bincount(splits, minlength=3).tolist(), strict=True)),
-            "given_sizes": dict(zip(SPLITS, np.bincount(np.maximum(given, 0), minlength=3).tolist(), strict=True)),
-            "notes": notes,
-        }
-        (folder / "all.arrow").unlink()
-        (folder / "about.json").write_text(json.dumps(about), encoding="utf-8")
+        np.savez(folder / "keys.npz", **vars(_write_rows(read(notes.append), folder / "rows.arrow")))
+        (folder / "notes.json").write_text(json.dumps(notes), encoding="utf-8")
 
-    records = Records(processed("rows", [_READER_VERSION, key, options and options.model_dump()], make))
-    for note in records.notes:
+    folder = processed("rows", [_READER_VERSION, key], make)
+    for note in json.loads((folder / "notes.json").read_text(encoding="utf-8")):
         log.info("%s", note)
-    return records
+    with np.load(folder / "keys.npz") as arrays:
+        rows = RowKeys(**arrays)
+    return Records(folder, rows.given, split(rows) if split else np.full_like(rows.given, TEST))
 
 
-def _write_all(chunks: Iterable[Chunk], path: Path) -> tuple[NDArray[np.int8], NDArray[np.int64]]:
-    given = [np.empty(0, np.int8)]
-    keys = [np.empty(0, np.int64)]
+def _write_rows(chunks: Iterable[Chunk], path: Path) -> RowKeys:
+    nothing = np.empty(0, np.int64)
+    pieces = [(nothing.astype(np.int8), nothing, nothing, nothing, nothing)]
     writer = None
+    done = 0
     with path.open("wb") as file, ExitStack() as stack:
         for chunk in chunks:
             batch = pa.record_batch(
@@ -101,27 +117,15 @@ def _write_all(chunks: Iterable[Chunk], path: Path) -> tuple[NDArray[np.int8], N
             )
             writer = writer or stack.enter_context(pa.ipc.new_stream(file, batch.schema))
             writer.write_batch(batch)
-            given.append(chunk.given)
-            keys.append(chunk.keys)
-    return np.concatenate(given), np.concatenate(keys)
-
-
-def _write_splits(folder: Path, splits: NDArray[np.int8]) -> str:
-    """Returns a digest of each split's rows, which does not depend on how they were chunked."""
-    digests = {split: hashlib.sha256() for split in SPLITS}
-    writers = {}
-    done = 0
-    with ExitStack() as stack:
-        for batch in _batches(folder / "all.arrow") if len(splits) else ():
-            for index, split in enumerate(SPLITS):
-                part = batch.filter(splits[done : done + len(batch)] == index)
-                if not len(part):
-                    continue
-                if split not in writers:
-                    file = stack.enter_context((folder / f"{split}.arrow").open("wb"))
-                    writers[split] = stack.enter_context(pa.ipc.new_stream(file, batch.schema))
-                writers[split].write_batch(part)
-                rows = zip(*part.to_pydict().values(), strict=True)
-                digests[split].update("".join("\x1f".join(row) + "\x1e" for row in rows).encode())
-            done += len(batch)
-    return value_digest({split: digest.hexdigest() for split, digest in digests.items()})[:16]
+            texts = next(iter(chunk.columns.values()))
+            lines = [
+                (row, line)
+                for row, text in enumerate(texts if chunk.are_passages else (), done)
+                for line in map(str.strip, text.split("\n"))
+                if len(line) >= SHORTEST_COMPARED_LINE
+            ]
+            line_keys = content_keys(line for _, line in lines)
+            line_rows = np.array([row for row, _ in lines], np.int64)
+            pieces.append((chunk.given, chunk.keys, content_keys(map(str.strip, texts)), line_keys, line_rows))
+            done += len(texts)
+    return RowKeys(*map(np.concatenate, zip(*pieces, strict=True)))

@@ -1,6 +1,6 @@
 """Few-shot classification: show labelled examples, and pick the label whose whole prompt has the lowest loss."""
 
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -59,12 +59,20 @@ class FewShotTest:
     def examples(self, batch: Batch, device: torch.device) -> list[list[int]]:
         """For each text, its examples' places in the pool: the nearest first, or the first of its group."""
         pool = self.data.pool
-        shots = self.data.shots
         if self.retriever is None:
-            return [
-                [i for i, pooled in enumerate(pool["group"]) if group in ("", pooled)][:shots]
-                for group in batch["group"]
+            ranked = [
+                [i for i, pooled in enumerate(pool["group"]) if group in ("", pooled)] for group in batch["group"]
             ]
+        else:
+            ranked = self._by_similarity(batch["text"], device)
+        return [
+            list(islice((i for i in places if self.data.may_show(text, i)), self.data.shots))
+            for text, places in zip(batch["text"], ranked, strict=True)
+        ]
+
+    def _by_similarity(self, texts: list[str], device: torch.device) -> list[list[int]]:
+        assert self.retriever is not None
+        pool = self.data.pool
         if self._pool_embeddings is None:
 
             def make(folder: Path) -> None:
@@ -73,8 +81,8 @@ class FewShotTest:
             folder = processed("embeddings", [value_digest(pool["text"]), self.retriever.revision, device.type], make)
             self._pool_embeddings = torch.from_numpy(np.load(folder / "pool.npy")).to(device)
         with full_precision(device):
-            similarity = self._embed(batch["text"], device) @ self._pool_embeddings.T
-        return similarity.argsort(dim=1, descending=True, stable=True)[:, :shots].tolist()
+            similarity = self._embed(texts, device) @ self._pool_embeddings.T
+        return similarity.argsort(dim=1, descending=True, stable=True).tolist()
 
     def prompts(self, text: str, examples: list[int], tokenizer: Any, context: int) -> list[list[int]]:
         """One per label. The farthest examples are left out until all fit."""

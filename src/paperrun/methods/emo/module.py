@@ -177,7 +177,8 @@ class LanguageModelTuning(Method):
         blocks = self.data.item_sets("val").get("blocks")
         if blocks is None:
             raise InputError(
-                "method.match_entropy needs validation data. To predict, use method.generation.temperature."
+                "method.match_entropy needs validation data, and all of this file is to be tested or predicted on. "
+                "Set it to null, and use method.generation.temperature."
             )
 
         def entropy_at(temperature: float) -> float:

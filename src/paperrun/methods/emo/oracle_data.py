@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,14 @@ import torch
 
 from paperrun.common.errors import InputError
 from paperrun.common.seeding import generator
+from paperrun.data.holdout import Holdout
 from paperrun.data.sourcing import pretrained
 from paperrun.data.sourcing.cache import processed
 from paperrun.data.splits import SPLITS
 from paperrun.data.text.corpus import TextData
 from paperrun.data.text.record_files import Loaded
 from paperrun.data.text.records import Chunk, cached_records
+from paperrun.data.text.row_splits import named_splits
 from paperrun.methods.emo.sampling import Decoding, sample
 from paperrun.options import Count, checked
 from paperrun.parts.language import language_models
@@ -53,8 +55,7 @@ class OracleData(TextData):
         model = language_models.load_causal_lm(self.oracle_model)
         if self.text_tokens >= language_models.context_length(model):
             raise InputError(f"data.text_tokens={self.text_tokens} does not fit the positions of {self.oracle_model}.")
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-        return model.to(device), language_models.load_tokenizer(self.oracle_model)
+        return model.to(self.plan.device), language_models.load_tokenizer(self.oracle_model)
 
     def _shard(self, key: list[Any], split: str, start: int, stop: int) -> list[str]:
         def make(folder: Path) -> None:
@@ -72,7 +73,7 @@ class OracleData(TextData):
 
         return json.loads((processed("oracle", [key, split, start, stop], make) / "texts.json").read_text())
 
-    def load_splits(self) -> Loaded:
+    def load_splits(self, holdout: Holdout) -> Loaded:
         key = [pretrained.revision(self.oracle_model), self.text_tokens, self.split.seed]
 
         def read(_note: Callable[[str], None]) -> Iterator[Chunk]:
@@ -81,6 +82,8 @@ class OracleData(TextData):
                     texts = self._shard(key, split, start, min(start + _SHARD_TEXTS, count))
                     yield Chunk.of({"text": texts}, np.arange(start, start + len(texts)), given)
 
-        records = cached_records(["oracle", key, self.counts], read, self.split)
+        records = cached_records(
+            ["oracle", key, self.counts], read, partial(named_splits, options=self.split, holdout=holdout)
+        )
         self.__dict__.pop("_oracle", None)
         return Loaded(records, f"samples from {self.oracle_model}")

@@ -4,6 +4,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+from torch import nn
+
 from paperrun.common.errors import InputError, first_line
 from paperrun.options import Natural, Options, Positive, Share
 
@@ -36,6 +38,8 @@ def add_adapters(model: Any, options: LoraOptions, task: str = "CAUSAL_LM", whol
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "fan_in_fan_out")
+            # `export` unties them.
+            warnings.filterwarnings("ignore", "Model has `tie_word_embeddings=True`")
             handle = peft.get_peft_model(model, config)
     except ValueError as error:
         raise InputError(f"method.lora.targets does not fit this model: {first_line(error)}") from error
@@ -50,4 +54,10 @@ def export(handle: Any, base_name: str, folder: Path) -> Any:
         config.base_model_name_or_path = base_name
     # Without this, peft asks the Hub whether the vocabulary has changed.
     handle.save_pretrained(folder, save_embedding_layers=False)
+    model = handle.get_base_model()
+    head, embedding = model.get_output_embeddings(), model.get_input_embeddings()
+    if head is not None and hasattr(embedding, "base_layer") and head.weight is embedding.base_layer.weight:
+        # The head has been reading the embedding without its adapter, so the merge must not reach it.
+        head.weight = nn.Parameter(head.weight.detach().clone(), requires_grad=False)
+        model.config.tie_word_embeddings = model.config.get_text_config().tie_word_embeddings = False
     return handle.merge_and_unload()
