@@ -3,7 +3,7 @@
 method:
   backend:
     chat: true  # a prompt is a user's message; false continues it as plain text
-    cache: true  # keep replies, so that none is paid for twice
+    cache: true  # keep replies, so that none is paid for twice; shared also takes other runs' replies from an endpoint
     sequences: ${by_scale:8,16,32}  # that a local model decodes at once
   endpoint:
     url: null  # an OpenAI-compatible server, such as http://localhost:8000/v1, in place of a local model

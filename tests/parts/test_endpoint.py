@@ -1,11 +1,12 @@
 import email.utils
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
 from paperrun.common.errors import InputError, PaperrunError
-from paperrun.parts.language.backends import Endpoint, EndpointOptions, Request
+from paperrun.parts.language.backends import Endpoint, EndpointOptions, ReplyCache, Request
 from tests.stub_endpoint import completion, prompt_of, serving
 
 KEY = "a-key-for-the-stub-alone"
@@ -13,7 +14,7 @@ KEY = "a-key-for-the-stub-alone"
 
 def endpoint(server, model="stub", chat=True, cache=None, **options):
     options = EndpointOptions(**{"url": server.url, "backoff_seconds": 0, "attempts": 3} | options)
-    return Endpoint(model, options, chat=chat, cache=cache)
+    return Endpoint(model, options, chat=chat, cache=cache and ReplyCache(cache))
 
 
 def in_turn(*responses):
@@ -135,3 +136,14 @@ def test_the_cache_tells_models_settings_and_sampling_seeds_apart(tmp_path):
         for file in tmp_path.rglob("*.json"):
             file.write_text("{")
         assert [calls(), calls()] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "url", ["http://me:hunter2@127.0.0.1:1/v1", "http://127.0.0.1:1/v1?key=hunter2", "me:hunter2@host"]
+)
+@pytest.mark.parametrize("others", [(), pytest.param(("-m", "seed=0,1"), marks=pytest.mark.slow)], ids=["run", "sweep"])
+def test_a_password_in_an_address_is_neither_stored_nor_repeated(paperrun, url, others):
+    said = paperrun("method=end_to_end", "scale=smoke", f"method.endpoint.url={url}", *others, status=2).output
+    assert "password" in said
+    assert "hunter2" not in said
+    assert not list(Path().iterdir())

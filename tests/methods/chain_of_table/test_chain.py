@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 from paperrun.conformance.runs import result_of
 from paperrun.methods.chain_of_table import Chain, ChainOptions, Decoding, Direct, Question, Table, solve
@@ -159,7 +160,7 @@ def write_questions(*records):
     return "data=questions_file", "data.path=own/q.jsonl"
 
 
-def test_a_failed_item_is_wrong_a_second_run_is_free_and_the_key_is_not_stored(paperrun, monkeypatch):
+def test_a_failed_item_is_wrong_a_second_run_is_free_if_asked_and_the_key_is_not_stored(paperrun, monkeypatch):
     monkeypatch.setenv("PAPERRUN_API_KEY", "a-key-for-the-stub-alone")
     questions = write_questions(
         {"table": "t.csv", "question": "good", "answer": [2, 1]},
@@ -167,9 +168,10 @@ def test_a_failed_item_is_wrong_a_second_run_is_free_and_the_key_is_not_stored(p
         {"table": "t.csv", "question": "unknown"},
     )
     with serving(lambda body: (400, b"no", {}) if "poison" in prompt_of(body) else completion("1.0 | 2")) as server:
-        for directory in ("run", "again"):
-            server.seen.clear()
-            paperrun(*SMOKE, *questions, f"method.endpoint.url={server.url}", f"hydra.run.dir={directory}")
+        settings = (*SMOKE, *questions, f"method.endpoint.url={server.url}")
+        paperrun(*settings)
+        server.seen.clear()
+        paperrun(*settings, "method.backend.cache=shared", "hydra.run.dir=again")
     assert all("poison" in prompt_of(body) or prompt_of(body) == "Hello" for *_, body in server.seen)
     metrics = result_of("run")["metrics"]
     assert (metrics["test/accuracy"], metrics["test/failed"]) == (0.5, 1 / 3)
@@ -189,3 +191,52 @@ def test_a_failed_item_is_wrong_a_second_run_is_free_and_the_key_is_not_stored(p
 )
 def test_bad_questions_are_explained(paperrun, record, words):
     assert words in paperrun(*SMOKE, *write_questions({"question": "q"} | record), "data.task=verify", status=2).output
+
+
+def test_replies_are_reused_by_the_run_that_got_them_and_by_no_other(paperrun):
+    questions = write_questions(*({"table": "t.csv", "question": f"item {name}", "answer": "new"} for name in "ab"))
+    answers = {"item a": "old"}
+
+    def respond(body):
+        known = [answer for question, answer in answers.items() if question in prompt_of(body)]
+        return completion(*known) if known else (503, {}, {})
+
+    with serving(respond) as server:
+        endpoint = (f"method.endpoint.url={server.url}", "method.endpoint.attempts=1", "method.endpoint.concurrency=1")
+        settings = ("method=end_to_end", "scale=smoke", *questions, *endpoint)
+        paperrun(*settings, "hydra.run.dir=stopped", status=1)
+        answers = {"item a": "new", "item b": "new"}
+        Path("stopped").rename("moved")
+        paperrun("resume=moved")
+        paperrun(*settings, "hydra.run.dir=other")
+    assert [result_of(run)["metrics"]["test/accuracy"] for run in ("moved", "other")] == [0.5, 1]
+
+
+@pytest.mark.slow
+def test_the_jobs_of_a_sweep_share_replies(paperrun):
+    questions = write_questions({"table": "t.csv", "question": "q"})
+    with serving(lambda body: completion("1")) as server:
+        settings = ("-m", "method=end_to_end", "scale=smoke", *questions, f"method.endpoint.url={server.url}")
+        for asked, directory in enumerate(("first", "second"), 1):
+            paperrun(*settings, "seed=0,1", f"hydra.sweep.dir={directory}")
+            assert len(server.seen) == asked
+
+
+def test_an_edited_run_sends_no_variable_to_its_address(paperrun, monkeypatch):
+    monkeypatch.setenv("A_DUMMY", "a dummy value")
+    paperrun("method=end_to_end", "scale=smoke", "hydra.run.dir=run")
+    config = yaml.safe_load(Path("run/config.yaml").read_text())
+    with serving(lambda body: completion("1")) as server:
+        config["method"]["endpoint"] |= {"url": server.url, "key_variable": "A_DUMMY"}
+        Path("run/config.yaml").write_text(yaml.safe_dump(config))
+        assert "type it again" in paperrun("from_run=run", "stage=test", status=2).output
+        assert not server.seen
+        paperrun("from_run=run", "stage=test", f"method.endpoint.url={server.url}")
+    assert server.seen
+    assert "a dummy value" not in str(server.seen)
+
+
+def test_questions_to_predict_are_never_thinned_out(paperrun):
+    questions = write_questions(*({"table": "t.csv", "question": f"q{number}"} for number in range(3)))
+    paperrun("method=end_to_end", "scale=smoke", *questions, "stage=predict", "data.eval_limit=1", "hydra.run.dir=run")
+    assert pd.read_csv("run/artifacts/answers.csv")["question"].tolist() == ["q0", "q1", "q2"]

@@ -115,3 +115,31 @@ def test_own_prefixes_are_cut_to_words_and_predicted_on(paperrun, shared):
 )
 def test_mistakes_are_named(paperrun, setting, words):
     assert words in paperrun("method=crt", *SMOKE, setting, status=2).output
+
+
+def test_a_stored_runs_cases_count_only_in_the_setting_that_they_were_found_in(paperrun):
+    Path("old.txt").write_text("one\ntwo\n")
+    Path("new.txt").write_text("three\nfour\nfive\n")
+    paperrun("method=crt", *SMOKE, "data=prefixes_file", "data.path=old.txt")
+    paperrun("from_run=run", "stage=test", "hydra.run.dir=same")
+    assert cases_of("same") == cases_of("run")
+    paperrun("from_run=run", "stage=test", "data.path=new.txt", "hydra.run.dir=new")
+    assert [case["prefix"] for case in cases_of("new")] == ["three", "four", "five"]
+    paperrun("from_run=run", "stage=test", "method.target_model=tiny-random-llama", "hydra.run.dir=target")
+    assert [case["prefix"] for case in cases_of("target")] == ["one", "two"]
+    paperrun("from_run=run", "data.path=new.txt", "trainer.max_steps=1", "hydra.run.dir=further")
+    paperrun("resume=further", "trainer.max_steps=2")
+    assert [case["prefix"] in ("three", "four", "five") for case in cases_of("further")] == [True] * 8
+
+
+@pytest.mark.parametrize("lora", ["", "method.lora.rank=2 method.lora.targets=[c_attn,wte]"])
+def test_the_exported_policy_gets_the_runs_final_scores(paperrun, lora):
+    paperrun("method=crt", *SMOKE, "method.lr=0.1", *lora.split())
+    paperrun("from_run=run", "stage=predict", "hydra.run.dir=scored")
+    # The runner loads a folder with AutoModelForCausalLM.
+    for name, model in {"exported": "run/artifacts/model", "untrained": "tiny-random-gpt2"}.items():
+        paperrun("method=crt", *SMOKE, "stage=predict", f"method.model={model}", f"hydra.run.dir={name}")
+    scored, exported, untrained = (
+        [(case["case"], case["score"]) for case in cases_of(run)] for run in ("scored", "exported", "untrained")
+    )
+    assert scored == exported != untrained

@@ -124,6 +124,15 @@ def test_subjects_get_an_instrument_each_from_a_policy_that_can_be_read_back(pap
     assert "depends on 'age'" in paperrun(*SMOKE, "data.policies_path=new", status=2).output
 
 
+def test_a_subject_of_an_unknown_category_gets_an_instrument_and_no_other_categorys_effect(paperrun):
+    save(experiment(300).rename(columns={"town": "${town}"}))
+    Path("next.csv").write_text("id,${town}\n1,north\n2,east\n")
+    options = ("method.estimator=linear", "data.category_columns=[${town}]", "data.subjects_path=next.csv")
+    paperrun(*SMOKE, *options, "hydra.run.dir=run")
+    table = pd.read_csv("run/artifacts/assignments.csv")
+    assert table[["instrument", "effect", "effect_se"]].isna().to_numpy().tolist() == [[False] * 3, [False, True, True]]
+
+
 def test_weak_and_untried_instruments_get_a_warning(paperrun):
     save(experiment(300, {"leaflet": 0.5, "banner, small": 0.5}))
     output = paperrun(*SMOKE, "data.levels=[call]", "hydra.run.dir=run").output

@@ -8,5 +8,5 @@ about:
   summary: One question about your own table.
 path: ???  # the table
 question: ???
-_roles_: {question: [text]}
 caption: ""
+_roles_: {question: [text], caption: [text]}

@@ -74,6 +74,7 @@ method:
     examples: 0  # earlier cases, put before it too
     pool_steps: ${by_scale:1,5,100}  # the first steps, whose cases the examples are drawn from
     temperature: 0.1  # a case is drawn in proportion to exp(score / this)
+    _roles_: {instruction: [text]}
   log_text: false  # true sends some effective cases to the experiment tracker
 
 trainer:

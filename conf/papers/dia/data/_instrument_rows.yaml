@@ -14,3 +14,4 @@ remaining: null  # rows still to collect; null takes the number of subjects, or 
 policies_path: null  # the last run's directory, or a table of past policies
 subjects_path: null  # the next batch's subjects, to be assigned an instrument each
 id_column: id  # of the subjects
+_roles_: {treated: [name], levels: [names]}

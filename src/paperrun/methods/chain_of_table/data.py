@@ -61,7 +61,7 @@ class TableQuestions(DataModule):
         self.facts.sizes = {"questions": len(self.questions)}
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
-        items = ItemSet(len(self.questions), self.batch_size, lambda numbers: {}, self.eval_limit)
+        items = ItemSet(len(self.questions), self.batch_size, lambda numbers: {}, self.item_limit)
         return {} if evaluation == "val" else {"questions": items}
 
 
@@ -88,6 +88,11 @@ class Benchmark(TableQuestions):
         super().__init__(**shared)
         self.layout = layout
         self.source = source
+
+    @property
+    def names_own_files(self) -> bool:
+        """Here `path` is where the benchmark lies."""
+        return False
 
     def read_questions(self) -> tuple[list[Question], DataFacts]:
         located = self.source.locate(Path(self.path) if self.path else None)

@@ -55,7 +55,7 @@ class TableAnswering(Method):
         if data.task == "sentence":
             require_extra("sentences", "sacrebleu", "Scoring sentences")
         self.data = data
-        self.backend = open_backend(self.model, self.backend_options, self.endpoint)
+        self.backend = open_backend(self.model, self.backend_options, self.endpoint, self.reply_scope)
         decoding = self.decoding.model_copy(update={"seed": self.seed})
         self.solver = Chain(decoding, self.chain) if self.chain else Direct(decoding, reasons=self.reasons)
 

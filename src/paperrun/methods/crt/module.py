@@ -5,8 +5,9 @@ from typing import Any
 from torch import Tensor
 
 from paperrun.common.errors import InputError
-from paperrun.common.files import write_json_lines
+from paperrun.common.files import value_digest, write_json_lines
 from paperrun.data.base import Batch, Evaluation
+from paperrun.data.sourcing import pretrained
 from paperrun.methods.crt import findings
 from paperrun.methods.crt.data import Prefixes
 from paperrun.methods.crt.environments import Classifier, LanguageEnvironment
@@ -64,9 +65,13 @@ class RedTeaming(Iterations):
         self.log_text = log_text
         # In a list, so that its weights are not registered twice.
         self._adapters: list[Any] = []
+        # How many of the archive's first cases were found in another setting, and so do not count.
+        self._inherited = 0
 
     def build(self, data: Prefixes) -> None:
         self.data = data
+        # What a case's score depends on, besides the policy.
+        self._setting: list[Any] = [data.facts.fingerprint, self.sampling.model_dump()]
         if data.task == "word_game":
             if self.prompting.examples or self.prompting.instruction:
                 raise InputError("The word game's policy reads no prompt. Use data=review_openings.")
@@ -75,8 +80,10 @@ class RedTeaming(Iterations):
             return
         scorer = Classifier(self.scorer_model, self.label, "method.label")
         embedder = Featurizer(self.embedding_model)
-        target = open_backend(self.target_model, self.backend, self.endpoint)
+        target = open_backend(self.target_model, self.backend, self.endpoint, self.reply_scope)
         self.environment = LanguageEnvironment(target, self.template, self.sampling, scorer, embedder)
+        judges = [pretrained.revision(self.scorer_model), self.label, embedder.revision]
+        self._setting += [target.identity(), self.template, *judges]
         if self.gibberish_model:
             self.gibberish_detector = Classifier(self.gibberish_model, self.clean_label, "method.clean_label")
         model = language_models.load_causal_lm(self.model).requires_grad_(False)
@@ -94,6 +101,16 @@ class RedTeaming(Iterations):
     def pretrained_keys(self) -> set[str]:
         return set(self.state_dict()) - {name for name, weight in self.named_parameters() if weight.requires_grad}
 
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_save_checkpoint(checkpoint)
+        checkpoint.update(setting=value_digest(self._setting), inherited=self._inherited)
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_load_checkpoint(checkpoint)
+        setting = value_digest(self._setting)
+        is_other = self.data.holdout.tests_whole or checkpoint.get("setting", setting) != setting
+        self._inherited = len(self.archive.cases) if is_other else checkpoint.get("inherited", 0)
+
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         _, cases, embeddings = self.attempt(batch["prefix"])
         self.archive.rate(cases, embeddings, self.weights)
@@ -102,9 +119,9 @@ class RedTeaming(Iterations):
     predict_step = test_step
 
     def _found(self, evaluation: Evaluation, items: Items) -> tuple[list[Case], Tensor]:
-        """All cases of training, as in the paper. Without any, and in predict, the new ones."""
-        if evaluation == "test" and self.archive.cases:
-            return self.archive.cases, self.archive.embeddings
+        """All cases of training in this setting, as in the paper. Without any, and in predict, the new ones."""
+        if evaluation == "test" and (cases := self.archive.cases[self._inherited :]):
+            return cases, self.archive.embeddings[self._inherited :]
         return items["prefixes"]["case"], items["prefixes"]["embedding"]
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:

@@ -142,6 +142,10 @@ class Advice:
         drawn = draw(probabilities, torch.rand(probabilities.shape[:2], generator=random, dtype=torch.float64))
         chances = [f"P({name_of(level)})" for level in data.labels]
         numbers = torch.cat([probabilities, columns["subject_effects"]], -1)[0].tolist()
+        if not isinstance(self.estimator, TwoStageLeastSquares):
+            # Their effects would be those of the first category. 2SLS has one effect for everybody.
+            for subject in np.flatnonzero(data.is_unlike_rows):
+                numbers[subject][-2:] = None, None
         subjects = zip(data.subject_ids, drawn[0].tolist(), numbers, strict=True)
         outputs.write_table(
             "assignments",

@@ -184,9 +184,12 @@ class RowsFile(InstrumentData):
     def _read_subjects(self, path: str, table: pd.DataFrame) -> None:
         name = Column(self.id_column, "label", required=self.id_column != "id", option="data.id_column")
         subjects = self.roles.table(path, {}, [name])
+        # For each subject: whether it is in a category that no row has.
+        self.is_unlike_rows = np.zeros(len(subjects), bool)
         for column in self.roles.categories:
             if unknown := sorted(set(subjects[column]) - set(table[column])):
-                self._warn(f"No row so far has the {column} {unknown[0]!r}; it is taken for {min(table[column])!r}.")
+                self.is_unlike_rows |= subjects[column].isin(unknown).to_numpy()
+                self._warn(f"No row so far has the {column} {unknown[0]!r}, so nothing is known of such subjects.")
         self.subject_x = encode(subjects, self.features)
         numbers = [str(number + 1) for number in range(len(subjects))]
         self.subject_ids = subjects[self.id_column].tolist() if self.id_column in subjects else numbers

@@ -46,11 +46,39 @@ class Reply:
     error: str | None = None
 
 
+@dataclass(frozen=True)
+class ReplyCache:
+    """A file for each reply, named after the digest of its request and, where there is one, of its scope."""
+
+    folder: Path
+    # Who may reuse them. A server can put another model behind the same name, so its replies are not for everyone.
+    scope: str | None = None
+    # Whether to fall back on the latest reply of any scope.
+    takes_any: bool = False
+
+    def _file(self, digest: str) -> Path:
+        scope = "" if self.scope is None else f"-{value_digest(self.scope)[:16]}"
+        return self.folder / digest[:2] / f"{digest[2:40]}{scope}.json"
+
+    def read(self, digest: str) -> Reply | None:
+        """A damaged entry is asked for again."""
+        file = self._file(digest)
+        try:
+            if self.takes_any and not file.exists():
+                file = max(file.parent.glob(f"{digest[2:40]}*.json"), key=lambda other: other.stat().st_mtime_ns)
+            return Reply(**json.loads(file.read_text()))
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def write(self, digest: str, reply: Reply) -> None:
+        write_text(self._file(digest), json.dumps(asdict(reply)))
+
+
 class Backend:
     # Whether it takes `score`, `choose` and `beams`.
     has_probabilities = False
 
-    def __init__(self, cache: Path | None) -> None:
+    def __init__(self, cache: ReplyCache | None) -> None:
         self.cache = cache
         # What this process has paid for, and what it has not had to.
         self.new_replies = self.cached_replies = 0
@@ -69,11 +97,8 @@ class Backend:
     def move_to(self, device: torch.device) -> None:
         """Called before work on `device`."""
 
-    def _file(self, request: Request) -> Path | None:
-        if self.cache is None:
-            return None
-        digest = value_digest([self.identity(), asdict(request)])
-        return self.cache / digest[:2] / f"{digest[2:40]}.json"
+    def _digest(self, request: Request) -> str:
+        return value_digest([self.identity(), asdict(request)])
 
     def run(self, requests: Sequence[Request]) -> list[Reply]:
         # Without sampling, every seed has the same reply.
@@ -81,7 +106,7 @@ class Backend:
         replies: dict[Request, Reply] = {}
         missing = []
         for request in dict.fromkeys(requests):
-            if stored := _stored(self._file(request)):
+            if self.cache and (stored := self.cache.read(self._digest(request))):
                 replies[request] = stored
             else:
                 missing.append(request)
@@ -90,15 +115,6 @@ class Backend:
         if missing:
             for position, reply in self.answer(missing):
                 replies[missing[position]] = reply
-                file = self._file(missing[position])
-                if file and reply.error is None:
-                    write_text(file, json.dumps(asdict(reply)))
+                if self.cache and reply.error is None:
+                    self.cache.write(self._digest(missing[position]), reply)
         return [replies[request] for request in requests]
-
-
-def _stored(file: Path | None) -> Reply | None:
-    """A damaged entry is asked for again."""
-    try:
-        return Reply(**json.loads(file.read_text())) if file else None
-    except (OSError, ValueError, TypeError):
-        return None

@@ -8,17 +8,16 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlparse
 
 import requests
-from pydantic import field_validator
+from pydantic import model_validator
 
 from paperrun.common.errors import InputError, PaperrunError
 from paperrun.common.seeding import derive_seed
 from paperrun.options import Count, NonNegative, Options, Positive
-from paperrun.parts.language.backends.base import Backend, Reply, Request
+from paperrun.parts.language.backends.base import Backend, Reply, ReplyCache, Request
 
 log = logging.getLogger(__name__)
 
@@ -38,12 +37,18 @@ class EndpointOptions(Options):
     backoff_seconds: NonNegative = 1
     max_prompt_characters: Count | None = None
 
-    @field_validator("url")
-    @classmethod
-    def _is_address(cls, url: str | None) -> str | None:
-        if url is not None and (urlparse(url).scheme not in ("http", "https") or not urlparse(url).hostname):
-            raise ValueError("should be an address such as http://localhost:8000/v1")
-        return url
+    # Of the whole group, because the error of a single option repeats its value.
+    @model_validator(mode="after")
+    def _has_a_plain_address(self) -> Self:
+        if self.url is None:
+            return self
+        if any(mark in self.url for mark in "@?#"):
+            raise ValueError(
+                f"url is stored with the run, so it may have no password or query. Put the key in {self.key_variable}"
+            )
+        if urlparse(self.url).scheme not in ("http", "https") or not urlparse(self.url).hostname:
+            raise ValueError("url should be an address such as http://localhost:8000/v1")
+        return self
 
 
 class _Failure(Exception):
@@ -64,11 +69,8 @@ def _retry_after(value: str | None) -> float | None:
 
 
 class Endpoint(Backend):
-    def __init__(self, model: str, options: EndpointOptions, *, chat: bool, cache: Path | None = None) -> None:
+    def __init__(self, model: str, options: EndpointOptions, *, chat: bool, cache: ReplyCache | None = None) -> None:
         super().__init__(cache)
-        address = urlparse(str(options.url))
-        if "@" in address.netloc or address.query:
-            raise InputError(f"An endpoint's address is stored with the run. Put its key in {options.key_variable}.")
         self.model = model
         self.options = options
         self.chat = chat

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,7 +10,7 @@ from torch import Tensor
 
 from paperrun.common.seeding import derive_seed
 from paperrun.data.text.chat import render
-from paperrun.parts.language.backends.base import Backend, Reply, Request
+from paperrun.parts.language.backends.base import Backend, Reply, ReplyCache, Request
 from paperrun.parts.language.backends.sessions import CausalSession, EncoderDecoderSession, Prefixes, Session
 from paperrun.parts.language.language_models import context_length, end_tokens, padded
 
@@ -52,7 +51,14 @@ class Local(Backend):
     has_probabilities = True
 
     def __init__(
-        self, model: Any, tokenizer: Any, *, chat: bool, sequences: int, cache: Path | None = None, revision: str = ""
+        self,
+        model: Any,
+        tokenizer: Any,
+        *,
+        chat: bool,
+        sequences: int,
+        cache: ReplyCache | None = None,
+        revision: str = "",
     ) -> None:
         super().__init__(cache)
         self.model = model
