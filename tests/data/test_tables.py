@@ -90,7 +90,7 @@ def test_every_way_of_saving_a_csv_file(rows, data):
             [[identifier, words, written, day.strftime(date), truth[paid], *padding], *pick([], [[]], [[""] * 5])]
         )
     content = text.getvalue().replace("\n", pick("\n", "\r\n", "\r"))
-    encoded = content.encode(pick("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"))
+    encoded = pick(content.encode(), *(f"\ufeff{content}".encode(name) for name in ("utf-8", "utf-16-le", "utf-16-be")))
     ending = pick(*COMPRESSORS)
     assert (
         as_rows(read(COMPRESSORS[ending](encoded), COLUMNS, pick("é, a.csv", "data.tsv", "data.txt") + ending)) == rows
@@ -197,12 +197,20 @@ def test_one_column_settles_the_decimal_mark_of_another():
         ("x,y\na,b\nc\n", "text", {}, "line 3 has 1 cells"),
         ('x,y\na,b\n"c,d\ne,f\n', "text", {}, "line 3.*quotation mark"),
         ("y,x\na,1\nb,2\nTotal,3\n", "number", {}, "line 4 looks like a row of totals"),
-        ("x\n" + "text\n" * 20 + "a\0\n", "text", {}, "NUL byte at byte 103"),
+        ("x\n" + "text\n" * 20 + "a\0\n", "text", {}, "line 22 has a NUL byte"),
         ("", "text", {}, "data.csv is empty"),
         ("x,y\n\n", "text", {}, "data.csv is empty"),
         ("x\né à\n".encode() + b"caf\xe9\n", "text", {}, "line 3 has bytes that are not utf-8"),
         ("x\nэто просто текст на русском языке\n".encode("cp1251"), "text", {}, "data.read.encoding"),
         ("x\nzażółć gęślą jaźń, była mała\n".encode("cp1250"), "text", {}, "data.read.encoding"),
+        (
+            "x\nfine\nDvorák a Cech, Brno\n".replace("C", "Č").encode("cp1250"),
+            "text",
+            {},
+            "line 3.*encoding=NAME: cp1252",
+        ),
+        ('[\n{"x": "é"}]'.encode("cp1252"), "text", {"name": "a.json"}, "line 2.*encoding=NAME"),
+        ("x\na\n".encode("utf-32"), "text", {}, "line 1.*utf-32"),
         ('{"x": "a"}\n{"x": \n', "text", {"name": "a.jsonl"}, "line 2 is not valid JSON"),
         ('{"x": "a"}\n{"y": "b"}\n', "text", {"name": "a.jsonl"}, "line 2 has no column 'x'"),
         ('[{"x": "a", "x": "b"}]', "text", {"name": "a.json"}, "appears twice"),
@@ -266,7 +274,7 @@ def test_a_small_file_that_expands_hugely_is_refused(name):
 
 def test_the_log_says_what_was_understood(caplog):
     with caplog.at_level(logging.INFO, "paperrun"):
-        table = read("Title\nx;y\n1,5;é\n;\n2;b\n".encode("cp1252"), [Column("x", "number")])
+        table = read("Title\nx;y\n1,5;é\n;\n2;b\n".encode("cp1252"), [Column("x", "number")], encoding="cp1252")
     assert caplog.messages == [
         "Read 2 rows from data.csv (cp1252, semicolon-separated, decimal commas, columns x); "
         "skipped 1 lines above the header, 1 empty rows"

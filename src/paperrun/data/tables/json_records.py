@@ -1,5 +1,6 @@
 """JSON Lines, which is streamed, and whole JSON documents that hold a table."""
 
+import collections
 import io
 import json
 from collections.abc import Iterable, Iterator
@@ -83,6 +84,10 @@ def read_document(file: InputFile, encoding: str) -> Any:
             raise ValueError(f"over {limit / 1e6:g} MB; save it as JSON Lines, or raise data.read.max_document_mb")
         document = parse_json(text, file.options) if text.strip() else []
     except InputError:
+        raise
+    except UnicodeError:
+        # Line by line, the same error names its line and the option.
+        collections.deque(read_lines(file, encoding), maxlen=0)
         raise
     except ValueError as error:
         raise InputError(f"{file.name} is not valid JSON: {error}.") from error
