@@ -15,9 +15,11 @@ resume: null
 from_run: null
 monitor: null  # the validation metric that chooses the best weights; null keeps the last
 
-# Filled in by the runner: the setting of the run in from_run, and the arm of a study.
+# Filled in by the runner: the setting of the run in from_run, the arm of a study, and at scale=paper, how the
+# run differs from the published setting.
 origin: null
 arm: null
+departures: null
 
 trainer:
   max_steps: null
@@ -66,6 +68,7 @@ _roles_:
   logger: [placement]
   checkpoint: [placement]
   sweep: [placement]
+  departures: [description]
   method.about: [description]
   # Of every datamodule. The data's fingerprint stands in for the ways of reaching it.
   data.about: [description]

@@ -74,8 +74,8 @@ def test_data_is_valid_for_every_other_method_that_takes_its_kind(planner, data)
 def test_experiment_is_valid(planner, experiment, scale):
     overrides = [f"experiment={experiment}", f"scale={scale}"]
     if study := planner.study(overrides):
-        assert len(study.seeds) >= 3
-        configs = [job.config for job in planner.arms(study.model_copy(update={"seeds": [0]}), overrides)]
+        assert len(study.seeds) >= (2 if study.cells else 3)
+        configs = [job.config for job in planner.arms(planner.study([*overrides, "seed=0"]), overrides)]
     else:
         configs = [planner.run_config([*overrides, "data.path=somewhere"])]
     for config in configs:

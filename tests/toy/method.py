@@ -21,15 +21,23 @@ class Line(DataModule):
 
     @checked
     def __init__(
-        self, *, batch_size: Count, eval_limit: Count | None, num_workers: int, noise: float, path: str | None
+        self,
+        *,
+        batch_size: Count,
+        eval_limit: Count | None,
+        num_workers: int,
+        noise: float,
+        path: str | None,
+        seed: int | None,
     ):
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
         self.noise = noise
+        self.draw = ["line"] if seed is None else ["line", seed]
 
     def load(self, stage):
-        self.x = torch.randn(50, 3, generator=generator("line"))
+        self.x = torch.randn(50, 3, generator=generator(*self.draw))
         self.y = self.x @ torch.tensor([1.0, -2.0, 0.5])
-        self.facts = DataFacts("generated", "line", {"train": 30, "val": 9, "test": 11}, synthetic=True)
+        self.facts = DataFacts("generated", str(self.draw), {"train": 30, "val": 9, "test": 11}, synthetic=True)
 
     def train_size(self):
         return 30

@@ -6,7 +6,6 @@ from pathlib import Path
 from paperrun.common.errors import InputError
 from paperrun.common.files import staging_folder, write_json, write_text
 from paperrun.report.findings.analysis import Report
-from paperrun.report.findings.claims import judge
 from paperrun.report.findings.runs import find_runs
 from paperrun.report.rendering import markup, tables, terminal
 from paperrun.report.rendering.html import html
@@ -25,7 +24,7 @@ def read_report(paths: Sequence[Path], *, pool_code: bool = False) -> tuple[Repo
     for run in runs:
         run.overlooks_code = pool_code
     manifest = Manifest.read(paths[0]) if len(paths) == 1 and is_sweep(paths[0]) else None
-    return Report(runs, judge(manifest.study, runs) if manifest and manifest.study else ()), manifest
+    return Report(runs, manifest.study if manifest else None), manifest
 
 
 def _write_files(report: Report, manifest: Manifest | None, out: Path) -> list[str]:
@@ -49,6 +48,9 @@ def _write_files(report: Report, manifest: Manifest | None, out: Path) -> list[s
         if manifest and report.verdicts:
             claim = {"format": FORMAT, "experiment": manifest.experiment, "command": manifest.command}
             write_json(file("claim.json"), claim | {"statements": [verdict.as_row() for verdict in report.verdicts]})
+        if manifest and report.cells:
+            table = {"format": FORMAT, "experiment": manifest.experiment, "command": manifest.command}
+            write_json(file("table.json"), table | {"cells": [cell.as_row() for cell in report.cells]})
         ledger.publish(staged)
     return names
 
@@ -70,9 +72,11 @@ def build_report(
     page, *others = _write_files(report, manifest, out)
 
     shown = [
-        tables.results_table(report, report.headline_metrics),
-        tables.notes_table(report),
-        tables.claim_table(report) if report.verdicts else tables.differences_table(report),
+        *([] if report.cells else [tables.results_table(report, report.headline_metrics), tables.notes_table(report)]),
+        tables.choices_table(report),
+        tables.cells_table(report),
+        tables.claim_table(report),
+        *([] if report.verdicts or report.cells else [tables.differences_table(report)]),
         *([tables.left_out_table(report)] if show_problems else []),
     ]
     for table in shown:

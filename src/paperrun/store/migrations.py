@@ -26,7 +26,7 @@ _UNDECLARED_ROLES = {
         "method.endpoint.key_variable method.endpoint.concurrency method.endpoint.timeout_seconds "
         "method.endpoint.attempts method.endpoint.backoff_seconds"
     ),
-    "description": "method.about data.about data.source data.read data.repeats",
+    "description": "departures method.about data.about data.source data.read data.repeats",
 }
 
 

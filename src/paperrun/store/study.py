@@ -1,14 +1,24 @@
-"""The schema of a study: its arms, and the statements that are judged on them."""
+"""The schema of a study: its arms, and the statements and published cells that are judged on them."""
 
+import copy
+import itertools
+from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from paperrun.common.errors import suggest
-from paperrun.options import Natural, Options
+from paperrun.options import Count, Natural, NonNegative, Options, Positive
 
 Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
+Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]
+# A number stands for that many seeds, from 0.
+Seeds = Annotated[
+    list[Natural],
+    Field(min_length=1),
+    BeforeValidator(lambda seeds: list(range(seeds)) if type(seeds) is int else seeds),
+]
 
 
 class ArmMetric(Options):
@@ -23,6 +33,24 @@ class Arm(Options):
     starts_from: str | None = None
     # Config keys that get a validation metric of another arm's run of the same seed.
     takes: dict[str, ArmMetric] = Field(default_factory=dict)
+    # {config key: values}, or several such. Every combination is run, and the best on validation stands for the arm.
+    grid: Annotated[list[Grid], BeforeValidator(lambda grid: [grid] if isinstance(grid, dict) else grid)] = Field(
+        default_factory=list
+    )
+    # The validation metric that chooses. By default, the method's `monitor`.
+    chosen_by: str | None = None
+    # In place of the study's.
+    seeds: Seeds | None = None
+
+    @property
+    def settings(self) -> list[dict[str, Any]]:
+        """Without a grid, one that sets nothing."""
+        grids = self.grid or [{}]
+        return [dict(zip(grid, values, strict=True)) for grid in grids for values in itertools.product(*grid.values())]
+
+    @property
+    def searched_keys(self) -> list[str]:
+        return list(dict.fromkeys(key for grid in self.grid for key in grid))
 
     @property
     def needs(self) -> set[str]:
@@ -55,30 +83,96 @@ class Statement(Options):
         return self
 
 
+class Cell(Options):
+    """A published figure, and the arm and metric that should give it."""
+
+    arm: str
+    metric: str
+    source: str
+    published: float
+    # The published standard deviation, and how many runs the published figure is the mean of.
+    spread: NonNegative | None = None
+    runs: Count = 1
+    # From our metric to the published unit, as 100 for per cent.
+    times: Positive = 1
+    # How our data or protocol falls short of the paper's, beyond what a run records by itself.
+    caveat: str | None = None
+
+
+def _with_tables_unfolded(fields: Any) -> Any:
+    """`tables` is how cells are written: each with its arm's keys, under what a table's cells share."""
+    if not isinstance(fields, dict) or "tables" not in fields:
+        return fields
+    fields = {"arms": {}, "cells": {}} | copy.deepcopy(fields)
+    for table in fields.pop("tables"):
+        for name, particular in table.pop("cells").items():
+            if name in fields["cells"]:
+                raise ValueError(f"two cells are called {name}")
+            keys = table | particular | {"overrides": [*table.get("overrides", []), *particular.get("overrides", [])]}
+            of_arm = {key: keys.pop(key) for key in Arm.model_fields if key in keys}
+            if "arm" not in keys:
+                fields["arms"][name] = of_arm
+            fields["cells"][name] = {"arm": name} | keys
+    return fields
+
+
 class Study(Options):
-    seeds: list[Natural] = Field(min_length=1)
+    seeds: Seeds
     confidence: float = Field(default=0.95, gt=0.5, lt=1)
     # Applied to every arm that does not start from another.
     overrides: list[str] = Field(default_factory=list)
     arms: dict[str, Annotated[Arm, BeforeValidator(lambda arm: arm or {})]] = Field(min_length=1)
     statements: list[Statement] = Field(default_factory=list)
+    cells: dict[str, Cell] = Field(default_factory=dict)
+    # Names of the cells or arms to run, in which * stands for anything. By default, all.
+    only: Names = Field(default_factory=list)
+    # Filled in by the runner: the keys of the experiment that the command line changed.
+    changed: list[str] = Field(default_factory=list)
+
+    _unfold = model_validator(mode="before")(_with_tables_unfolded)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if len(set(self.seeds)) != len(self.seeds):
+        if any(len(set(seeds)) != len(seeds) for seeds in map(self.seeds_of, self.arms)):
             raise ValueError("a seed is listed twice")
         named = {name for arm in self.arms.values() for name in arm.needs}
         named |= {name for statement in self.statements for name in (statement.arm, *statement.against)}
+        named |= {cell.arm for cell in self.cells.values()}
         if unknown := sorted(named - self.arms.keys()):
             raise ValueError(f"there is no arm {unknown[0]!r}. {suggest(unknown[0], self.arms).rstrip('.')}")
-        for arm in self.arms.values():
-            if any(source.metric.startswith("test/") for source in arm.takes.values()):
+        for name, arm in self.arms.items():
+            metrics = [arm.chosen_by or "", *(source.metric for source in arm.takes.values())]
+            if any(metric.startswith("test/") for metric in metrics):
                 raise ValueError("an arm may not take its settings from a test metric")
+            for needed in arm.needs:
+                if self.arms[needed].grid or not set(self.seeds_of(name)) <= set(self.seeds_of(needed)):
+                    raise ValueError(f"{name} builds on {needed}, which must have its seeds and no grid")
+        for statement in self.statements:
+            if any(self.seeds_of(other) != self.seeds_of(statement.arm) for other in statement.against):
+                raise ValueError(f"{statement.arm} is paired by seed with arms that have other seeds")
+        for pattern in self.only:
+            if not self._arms_matching(pattern):
+                raise ValueError(f"only has {pattern!r}. {suggest(pattern, {*self.cells, *self.arms}).rstrip('.')}")
         try:
             self.arms_in_order()
         except CycleError as error:
             raise ValueError(f"arms depend on each other in a circle: {' > '.join(error.args[1])}") from None
         return self
+
+    def seeds_of(self, arm: str) -> list[int]:
+        return self.arms[arm].seeds or self.seeds
+
+    def _arms_matching(self, pattern: str) -> set[str]:
+        arm_of = {name: name for name in self.arms} | {name: cell.arm for name, cell in self.cells.items()}
+        return {arm for name, arm in arm_of.items() if fnmatchcase(name, pattern)}
+
+    def arms_to_run(self) -> list[str]:
+        """Those in `only` and all that they need, in order."""
+        wanted = {arm for pattern in self.only or ["*"] for arm in self._arms_matching(pattern)}
+        for name in reversed(self.arms_in_order()):
+            if name in wanted:
+                wanted |= self.arms[name].needs
+        return [name for name in self.arms_in_order() if name in wanted]
 
     def arms_in_order(self) -> list[str]:
         """Each arm after those that it needs."""

@@ -25,6 +25,8 @@ class PlannedJob(Options):
     starts_from: JobName | None = None
     # {config key: (job, metric)}: values that are known only when another job has finished.
     takes: dict[str, tuple[JobName, str]] = Field(default_factory=dict)
+    # Config keys that were given as ${seed}, and so differ by seed without being another setting.
+    follows_seed: list[str] = Field(default_factory=list)
 
     @property
     def needs(self) -> set[str]:

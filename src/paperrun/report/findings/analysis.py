@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
-from paperrun.report.findings.claims import Verdict
+from paperrun.report.findings.cells import judge_cells
+from paperrun.report.findings.claims import judge
 from paperrun.report.findings.groups import Group, group_runs, varying_keys
 from paperrun.report.findings.runs import FINGERPRINT, Run
+from paperrun.report.findings.selection import choose
 from paperrun.report.findings.statistics import Interval, mean_interval
 from paperrun.store.inputs import clashing_model
+from paperrun.store.study import Study
 
 # With more groups than this on one data set, each is compared with the first only.
 _ALL_PAIRS_UP_TO = 5
@@ -36,8 +39,13 @@ class Difference:
 
 
 class Report:
-    def __init__(self, runs: Sequence[Run], verdicts: Sequence[Verdict] = ()) -> None:
-        self.verdicts = list(verdicts)
+    def __init__(self, runs: Sequence[Run], study: Study | None = None) -> None:
+        self.choices = choose(study, runs) if study else {}
+        self.verdicts = judge(study, runs) if study else []
+        self.cells = judge_cells(study, runs) if study else []
+        # The other settings of a grid are never shown with their test scores.
+        unchosen = {run.path for choice in self.choices.values() for run in choice.others if run.status == "finished"}
+        runs = [run for run in runs if run.path not in unchosen]
         self.groups, repeats = group_runs([run for run in runs if run.status == "finished"])
         self.left_out = [(run, run.status, run.error) for run in runs if run.status != "finished"]
         self.left_out += [(run, "repeat", "Another run has the same setting and seed.") for run in repeats]
@@ -74,7 +82,8 @@ class Report:
         """Only between groups that read the same data and were scored on the same items, with the same models."""
         comparable: dict[str, list[Group]] = {}
         for group in self.groups:
-            scored_on = (group.setting["data.name"], group.setting[FINGERPRINT], group.runs[0].item_counts)
+            items = None if group.runs[0].data_follows_seed else group.runs[0].item_counts
+            scored_on = (group.setting["data.name"], group.setting[FINGERPRINT], items)
             comparable.setdefault(str(scored_on), []).append(group)
         pairs: list[tuple[Group, Group]] = []
         for groups in comparable.values():
@@ -88,7 +97,8 @@ class Report:
     def _difference(self, first: Group, second: Group, metric: str) -> Difference | None:
         ours, theirs = first.by_seed(metric), second.by_seed(metric)
         seeds = [seed for seed in ours if seed in theirs]
-        if not seeds:
+        partners = {run.seed: run for run in second.runs}
+        if not seeds or not all(run.saw_the_same(partners[run.seed]) for run in first.runs if run.seed in seeds):
             return None
         interval = mean_interval([ours[seed] - theirs[seed] for seed in seeds])
         if len({(ours[seed], theirs[seed]) for seed in seeds}) == 1:

@@ -7,16 +7,14 @@ from typing import Any, Literal
 import numpy as np
 
 from paperrun.common.errors import InputError
+from paperrun.report.findings.arms import Arms, Undecidable
 from paperrun.report.findings.runs import Run
 from paperrun.report.findings.statistics import Interval, item_interval, mean_interval, ratio_interval
 from paperrun.store.identity import flatten
-from paperrun.store.inputs import clashing_model
 from paperrun.store.study import Statement, Study
 
 Decision = Literal["holds", "inconclusive", "contradicted", "not_run"]
 _NO_INTERVAL = Interval(None)
-# Options of data that leave what is read as it is.
-_NOT_CONTENT = ("batch_size", "eval_limit", "num_workers")
 
 
 @dataclass(frozen=True)
@@ -49,10 +47,6 @@ class Verdict:
         }
 
 
-class _Undecidable(Exception):
-    pass
-
-
 def decide(statement: Statement, interval: Interval) -> Decision:
     """`holds` and `contradicted` each need the whole interval on their side."""
     if interval.low is None or interval.high is None:
@@ -65,26 +59,22 @@ def decide(statement: Statement, interval: Interval) -> Decision:
 
 
 def judge(study: Study, runs: Sequence[Run]) -> list[Verdict]:
-    by_arm = {arm: [run for run in runs if run.arm == arm and run.seed in study.seeds] for arm in study.arms}
-    for arm_runs in by_arm.values():
-        arm_runs.sort(key=lambda run: run.seed)
-    return [_judge(statement, study, by_arm) for statement in study.statements]
+    arms = Arms(study, runs)
+    return [_judge(statement, arms) for statement in study.statements]
 
 
-def _judge(statement: Statement, study: Study, by_arm: dict[str, list[Run]]) -> Verdict:
-    if reason := _unmet_requirement(statement, by_arm[statement.arm]):
+def _judge(statement: Statement, arms: Arms) -> Verdict:
+    if reason := _unmet_requirement(statement, arms.planned[statement.arm]):
         return Verdict(statement, "not_run", reason=reason)
     rivals: list[str | None] = [*statement.against] or [statement.arm if statement.against_metric else None]
     try:
-        for arm in (statement.arm, *statement.against):
-            _require_whole(arm, by_arm[arm], study)
+        runs = arms.whole(statement.arm)
         for other in statement.against:
-            _require_comparable(study, by_arm[statement.arm][0], by_arm[other][0])
+            arms.require_comparable(statement.arm, other)
         intervals = [
-            _interval(statement, by_arm[statement.arm], by_arm[rival] if rival else None, study.confidence)
-            for rival in rivals
+            _interval(statement, runs, arms.whole(rival) if rival else None, arms.study.confidence) for rival in rivals
         ]
-    except (_Undecidable, InputError) as error:
+    except (Undecidable, InputError) as error:
         return Verdict(statement, "inconclusive", reason=str(error))
 
     # It must hold against every rival, so the least favourable comparison speaks for all.
@@ -117,68 +107,19 @@ def _unmet_requirement(statement: Statement, runs: Sequence[Run]) -> str | None:
     return None
 
 
-def _require_whole(arm: str, runs: Sequence[Run], study: Study) -> None:
-    """Judging on the seeds that happened to finish would favour a method that sometimes breaks."""
-    states = {run.seed: run.status for run in runs}
-    for seed in study.seeds:
-        if states.get(seed) != "finished":
-            raise _Undecidable(f"The run of {arm} at seed {seed} did not finish ({states.get(seed, 'missing')}).")
-    for run in runs[1:]:
-        if mismatch := _data_mismatch(runs[0], run) or _method_mismatch(runs[0], run):
-            raise _Undecidable(f"The runs of {arm} {mismatch}.")
-        if run.inputs != runs[0].inputs:
-            raise _Undecidable(f"The runs of {arm} started from runs with different data or code.")
-
-
-def _require_comparable(study: Study, first: Run, second: Run) -> None:
-    mismatch = None if _varies_data(study, first, second) else _data_mismatch(first, second)
-    if mismatch := mismatch or _method_mismatch(first, second):
-        raise _Undecidable(f"{first.arm} and {second.arm} {mismatch}.")
-
-
-def _varies_data(study: Study, first: Run, second: Run) -> bool:
-    """Whether the study itself gives the two arms different data, as an ablation of the data does."""
-    stated = {
-        word.partition("=")[0].lstrip("+") for run in (first, second) for word in study.arms[str(run.arm)].overrides
-    }
-    keys = {"data.name" if key == "data" else key for key in stated if key.partition(".")[0] == "data"}
-    ours, theirs = flatten(first.config), flatten(second.config)
-    return any(ours.get(key) != theirs.get(key) for key in keys if not key.endswith(_NOT_CONTENT))
-
-
-def _data_mismatch(first: Run, second: Run) -> str | None:
-    if first.data.get("fingerprint") != second.data.get("fingerprint"):
-        return "read different data"
-    if any(second.item_counts.get(name, counts) != counts for name, counts in first.item_counts.items()):
-        return "were scored on different items"
-    return None
-
-
-def _method_mismatch(first: Run, second: Run) -> str | None:
-    if model := clashing_model(first.provenance, second.provenance):
-        return f"used different revisions of {model}"
-    for section in ("method", "data"):
-        ours, theirs = (_targets(run, section) for run in (first, second))
-        if ours == theirs and first.code(section) != second.code(section):
-            return f"ran different versions of the {section}'s code. `paperrun report --pool-code` overlooks that"
-    return None
-
-
-def _targets(run: Run, section: str) -> list[str]:
-    return [value for key, value in flatten(run.config.get(section, {})).items() if key.endswith("_target_")]
-
-
 def _interval(statement: Statement, runs: Sequence[Run], rivals: Sequence[Run] | None, confidence: float) -> Interval:
     values = _values(runs, statement.metric, statement.unit)
     others = None if rivals is None else _values(rivals, statement.against_metric or statement.metric, statement.unit)
     is_ratio = statement.compare == "ratio"
     if statement.unit == "items":
+        if any(run.data_follows_seed for run in runs):
+            raise Undecidable("Each seed has other items, which cannot be lined up. Use unit: seeds.")
         if rivals and others is not None:
             if others.shape != values.shape or runs[0].data.get("fingerprint") != rivals[0].data.get("fingerprint"):
-                raise _Undecidable("The arms were scored on different items, which cannot be paired.")
+                raise Undecidable("The arms were scored on different items, which cannot be paired.")
         return item_interval(values, others, ratio=is_ratio, confidence=confidence)
     if len(values) > 1 and np.ptp(values) == 0 and (others is None or np.ptp(others) == 0):
-        raise _Undecidable("Every seed gave the same value, so seeds say nothing of its uncertainty. Use unit: items.")
+        raise Undecidable("Every seed gave the same value, so seeds say nothing of its uncertainty. Use unit: items.")
     if others is None:
         return mean_interval(values, confidence)
     return ratio_interval(values, others, confidence) if is_ratio else mean_interval(values - others, confidence)
@@ -189,8 +130,8 @@ def _values(runs: Sequence[Run], metric: str, unit: str) -> np.ndarray:
     found: list[Any] = [run.item_scores(metric) if unit == "items" else run.metrics.get(metric) for run in runs]
     if any(value is None for value in found) or len({np.shape(value) for value in found}) > 1:
         wanted = f"{metric} per item" if unit == "items" else metric
-        raise _Undecidable(f"Not every run of {runs[0].arm} has {wanted}.")
+        raise Undecidable(f"Not every run of {runs[0].arm} has {wanted}.")
     values = np.array(found, dtype=float)
     if not np.isfinite(values).all():
-        raise _Undecidable(f"Some values of {metric} are not finite in {runs[0].arm}.")
+        raise Undecidable(f"Some values of {metric} are not finite in {runs[0].arm}.")
     return values

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from paperrun.report.findings.runs import CODE, FINGERPRINT, Run
+from paperrun.report.findings.runs import BY_SEED, CODE, FINGERPRINT, Run
 from paperrun.store.identity import flatten, is_model, stated
 from paperrun.store.inputs import clashing_model
 
@@ -27,22 +27,24 @@ class Group:
 
     @property
     def marks(self) -> list[str]:
-        """What a reader must know about what is behind the numbers."""
-        run = self.runs[0]
-        evaluation = run.provenance.get("evaluation") or {}
-        limited = [
-            f"{n['used']:,} of {n['available']:,} {name}"
-            for name, n in run.item_counts.items()
-            if n["used"] < n["available"]
-        ]
-        return [
-            *(["synthetic data"] if run.data.get("synthetic") else []),
-            *([str(run.data["subset"])] if run.data.get("subset") else []),
-            *([f"evaluated on {' and '.join(limited)}"] if limited else []),
-            *self.mismatches,
-            *map(str, evaluation.get("caveats", [])),
-            *(["scale=smoke, so the numbers mean nothing"] if self.setting.get("scale") == "smoke" else []),
-        ]
+        departs = ["not the published setting"] if self.runs[0].result.get("departures") else []
+        return [*marks_of(self.runs[0]), *departs, *self.mismatches]
+
+
+def marks_of(run: Run) -> list[str]:
+    """What a reader must know about what is behind its numbers."""
+    limited = [
+        f"{count['used']:,} of {count['available']:,} {name}"
+        for name, count in run.item_counts.items()
+        if count["used"] < count["available"]
+    ]
+    return [
+        *(["synthetic data"] if run.data.get("synthetic") else []),
+        *([str(run.data["subset"])] if run.data.get("subset") else []),
+        *([f"evaluated on {' and '.join(limited)}"] if limited else []),
+        *map(str, (run.provenance.get("evaluation") or {}).get("caveats", [])),
+        *(["scale=smoke, so the numbers mean nothing"] if run.config.get("scale") == "smoke" else []),
+    ]
 
 
 def _setting(run: Run) -> dict[str, Any]:
@@ -50,8 +52,7 @@ def _setting(run: Run) -> dict[str, Any]:
     # Local models are told apart by their folders here, as a reader would.
     setting |= {key: value for key, value in flatten(run.config).items() if is_model(key) and value}
     setting |= {"method.name": run.result.get("method"), "data.name": run.result.get("data")}
-    for key in run.provenance.get("taken", []):
-        setting[key] = "(from another arm)"
+    setting |= dict.fromkeys(run.taken, BY_SEED)
     return setting | {"arm": run.arm} | run.inputs
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
@@ -16,6 +16,7 @@ from paperrun.store.sweep import Manifest, is_sweep
 
 FINGERPRINT = "data.fingerprint"
 CODE = "code"
+BY_SEED = "by seed"
 
 
 @dataclass
@@ -45,6 +46,20 @@ class Run:
         """Of the run in `from_run`."""
         return self.provenance.get("from_run") or {}
 
+    @property
+    def taken(self) -> list[str]:
+        """Config keys that differ by seed without being another setting."""
+        return self.provenance.get("taken", [])
+
+    @property
+    def data_follows_seed(self) -> bool:
+        return any(key.startswith("data.") for key in self.taken)
+
+    def saw_the_same(self, other: Self) -> bool:
+        """Whether both read the same data, and were scored on the same items of the sets that they share."""
+        same_items = all(other.item_counts.get(name, counts) == counts for name, counts in self.item_counts.items())
+        return same_items and self.data.get("fingerprint") == other.data.get("fingerprint")
+
     def code(self, section: str) -> list[str]:
         return [] if self.overlooks_code else code_digests(self.provenance, section)
 
@@ -53,8 +68,8 @@ class Run:
         """What must be equal, besides the config, for runs to be seeds of one experiment."""
         source_code = None if self.overlooks_code else self.source.get("code")
         return {
-            FINGERPRINT: self.data.get("fingerprint"),
-            "from_run.fingerprint": self.source.get("fingerprint"),
+            FINGERPRINT: BY_SEED if self.data_follows_seed else self.data.get("fingerprint"),
+            "from_run.fingerprint": None if "origin" in self.taken else self.source.get("fingerprint"),
             "revisions": value_digest(self.provenance.get("models") or {}),
             CODE: value_digest([self.code("method"), self.code("data"), source_code]),
         }

@@ -1,6 +1,7 @@
 """A report's tables as plain text cells, which each output format escapes in its own way."""
 
 import statistics
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from paperrun.report.findings.runs import FINGERPRINT
 from paperrun.report.findings.statistics import Interval
 
 ARROWS = {"min": " ↓", "max": " ↑", None: ""}
+CELL_COLUMNS = ["cell", "published", "ours", "95% interval", "n", "verdict", "notes"]
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,32 @@ def claim_table(report: Report) -> Table:
     ]
     note = "A verdict speaks of this setting, not of the paper's."
     return Table("Claim", ["statement", "verdict", "estimate", "interval", "rule"], rows, note)
+
+
+def cell_cells(row: Mapping[str, Any]) -> list[str]:
+    """Under CELL_COLUMNS, from an entry of table.json."""
+    published = f"{row['published']:g}" + ("" if row["spread"] is None else f" ± {row['spread']:g}")
+    ours = "" if row["mean"] is None else f"{number(row['mean'])} ± {row['std']:.2g}"
+    chosen = row["chosen"] and f"chosen: {row['chosen']}"
+    notes = "; ".join(note.rstrip(".") for note in (row["reason"], chosen, *row["notes"]) if note)
+    interval = bounds(Interval(row["mean"], row["low"], row["high"]))
+    return [row["name"], published, ours, interval, str(row["n"] or ""), row["verdict"], notes]
+
+
+def cells_table(report: Report) -> Table:
+    rows = [[*cell_cells(cell.as_row()), cell.cell.source] for cell in report.cells]
+    note = "A cell matches if the two means are within two standard errors of their difference."
+    return Table("Beside the published figures", [*CELL_COLUMNS, "source"], rows, note)
+
+
+def choices_table(report: Report) -> Table:
+    rows = [
+        [arm, setting, choice.metric, number(score) or "none", "chosen" if setting == choice.chosen else ""]
+        for arm, choice in report.choices.items()
+        for setting, score in choice.scores.items()
+    ]
+    note = "Means over seeds. Only the chosen setting is shown with its test scores."
+    return Table("Chosen on validation", ["arm", "setting", "metric", "mean", ""], rows, note)
 
 
 def results_table(report: Report, metrics: list[str]) -> Table:
@@ -153,7 +181,9 @@ def cost_table(report: Report) -> Table:
 def all_tables(report: Report) -> list[Table]:
     """Those with rows, in reading order."""
     tables = [
+        cells_table(report),
         claim_table(report),
+        choices_table(report),
         left_out_table(report),
         results_table(report, report.metrics),
         notes_table(report),

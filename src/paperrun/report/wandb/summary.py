@@ -50,6 +50,7 @@ def upload(report: Report, directory: Path, logger: Mapping[str, Any], sweep_id:
                 "summary": tables.summary_rows(report),
                 "differences": tables.difference_rows(report),
                 "claim": [verdict.as_row() for verdict in report.verdicts],
+                "cells": [cell.as_row() for cell in report.cells],
             }
             run.log(wandb_client.media([], rows))
             if run.offline:

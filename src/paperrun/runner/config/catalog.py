@@ -73,14 +73,24 @@ class Catalog:
         parents = [parent for parent in extended if parent != name and parent in files]
         return [*(file for parent in parents for file in self._lineage(group, parent)), files[name]]
 
-    def _defaults(self, method: str) -> list[dict[str, Any]]:
-        """The choices that a method makes in other groups."""
-        entries = [entry for file in self._lineage("method", method) for entry in self._load(file).get("defaults", [])]
+    def _defaults(self, name: str, group: str = "method") -> list[dict[str, Any]]:
+        """The choices that a file makes in other groups."""
+        entries = [entry for file in self._lineage(group, name) for entry in self._load(file).get("defaults", [])]
         return [entry for entry in entries if isinstance(entry, dict)]
 
     def default_data(self, method: str) -> str | None:
         chosen = [entry["override /data"] for entry in self._defaults(method) if "override /data" in entry]
         return chosen[-1] if chosen else None
+
+    def choices_of(self, experiment: str) -> dict[str, str | None]:
+        """{group, or scale: what the experiment's file chooses}"""
+        entries = self._defaults(experiment, "experiment")
+        chosen = {key.rpartition("/")[2]: name for entry in entries for key, name in entry.items()}
+        return chosen | {"scale": self.read("experiment", experiment).get("scale")}
+
+    def published(self, method: str) -> dict[str, Any] | None:
+        """What the method declares of its paper's setting."""
+        return self.read("method", method).get("method", {}).get("about", {}).get("published")
 
     def first_comment(self, group: str, name: str) -> str:
         """How a file that has no `about` describes itself."""

@@ -57,6 +57,8 @@ class Composer:
         """Unresolved, with the `hydra` node. If `sweeping`, swept keys keep their defaults."""
         self._check_choices(overrides, sweeping)
         mode = RunMode.MULTIRUN if sweeping else RunMode.RUN
+        if not sweeping:
+            overrides = [*self._papers_data(overrides), *overrides]
         try:
             return self.loader.load_configuration("config", list(overrides), mode)
         except (HydraException, OmegaConfBaseException) as error:
@@ -72,6 +74,16 @@ class Composer:
             raise InputError(f"Say what to run: method=NAME, one of {methods}. See --help.")
         keys = [str(key) for key in composed if key not in ("hydra", "study", "resume")]
         return with_absolute_paths({key: select(composed, key, whole=whole) for key in keys})
+
+    def _papers_data(self, overrides: Sequence[str]) -> list[str]:
+        """At scale=paper, the paper's main data set, unless the command or its experiment chooses one."""
+        chosen = {key: grammar.value_of(overrides, key) for key in ("method", "data", "scale", "experiment")}
+        if chosen["experiment"]:
+            chosen = self.catalog.choices_of(chosen["experiment"]) | {key: name for key, name in chosen.items() if name}
+        if chosen.get("scale") != "paper" or chosen.get("data") or not (method := chosen.get("method")):
+            return []
+        published = self.catalog.published(method) if method in self.catalog.names("method") else None
+        return [f"data={published['data'][0]}"] if published else []
 
     def _check_choices(self, overrides: Sequence[str], sweeping: bool) -> None:
         for override in overrides:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString, ValueType
@@ -66,6 +66,17 @@ def _in_sections(override: str, sections: Sequence[str]) -> bool:
 def literal(key: str, text: str) -> str:
     """An override that sets `key` to exactly `text`."""
     return f"{key}={QuotedString(_uninterpolated(text), Quote.single).with_quotes()}"
+
+
+def as_typed(value: Any) -> str:
+    """In Hydra's grammar, and with no control character that could hide a part of it on a terminal."""
+    if isinstance(value, list):
+        return f"[{','.join(map(as_typed, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{as_typed(child)}" for key, child in value.items()) + "}"
+    if value is None:
+        return "null"
+    return str(value) if re.fullmatch(r"[\w./:+-]+", str(value)) else repr(value)
 
 
 def _uninterpolated(text: str) -> str:

@@ -72,7 +72,17 @@ class AboutData(About):
     credit: str | None = None
 
 
+class Published(Options):
+    """What `scale=paper` is."""
+
+    # The paper's data sets. The first is taken when none is chosen.
+    data: list[str] = Field(min_length=1)
+    # Sentences on what is our own choice, or could not be confirmed from the paper.
+    ours: list[str] = Field(default_factory=list)
+
+
 class AboutMethod(About):
+    published: Published | None = None
     paper: str | None = None
     baseline_of: str | None = None
     kinds: list[str]
@@ -108,6 +118,7 @@ class RunOptions(Options):
     from_run: str | None
     origin: str | None
     arm: str | None
+    departures: list[str] | None = None
     monitor: str | None
     method: MethodSection
     data: DataSection

@@ -59,7 +59,7 @@ class Trust:
                 elif is_within(key, keys_with(roles, "placement", "description")):
                     self._announce(key)
                 else:
-                    refused.append(shlex.quote(f"{key}={_as_typed(section[name])}"))
+                    refused.append(shlex.quote(f"{key}={grammar.as_typed(without_roles(section[name]))}"))
                 section[name] = copy.deepcopy(default)
         if refused:
             raise InputError(
@@ -115,14 +115,3 @@ def _matches(node: Any, parts: Sequence[str], prefix: str = "") -> Iterator[tupl
     for name in list(node) if isinstance(node, dict) else ():
         if first in ("*", name):
             yield from _matches(node[name], rest, f"{prefix}{name}.") if rest else [(f"{prefix}{name}", node, name)]
-
-
-def _as_typed(value: Any) -> str:
-    """In Hydra's grammar, and with no control character that could hide a part of it on a terminal."""
-    if isinstance(value, list):
-        return f"[{','.join(map(_as_typed, value))}]"
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{_as_typed(child)}" for key, child in without_roles(value).items()) + "}"
-    if value is None:
-        return "null"
-    return str(value) if re.fullmatch(r"[\w./:-]+", str(value)) else repr(value)

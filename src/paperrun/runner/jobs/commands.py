@@ -15,7 +15,7 @@ from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.compose import select
 from paperrun.runner.jobs import grid, launchers, summary
 from paperrun.runner.jobs.job import Job, Outcome
-from paperrun.runner.jobs.planning import Planner, as_path
+from paperrun.runner.jobs.planning import Planner, as_path, changed_keys, keys_following_seed
 from paperrun.runner.jobs.search import Search
 from paperrun.runner.jobs.sweep import Sweep
 from paperrun.runner.processes import workers
@@ -41,6 +41,7 @@ class Launch:
             return self._resume_sweep(path) if is_sweep(path) else self._resume_run(path)
         if study := self.planner.study(self.overrides):
             jobs = self.planner.arms(study, self.overrides)
+            study = study.model_copy(update={"changed": changed_keys(self.overrides, jobs)})
             experiment = str(grammar.value_of(self.overrides, "experiment"))
             sweep = self._new_sweep(experiment.partition("/")[0], experiment=experiment, study=study)
             return _see_through(sweep, lambda: sweep.run(jobs))
@@ -55,7 +56,8 @@ class Launch:
                 config = self.planner.checked(self.planner.composer.resolved(composed))
             else:
                 config = self.planner.run_config(self.overrides)
-            return self._run(Job(config, self._directory(composed, config["method"]["name"], "run"), self.command))
+            directory = self._directory(composed, config["method"]["name"], "run")
+            return self._run(Job(config, directory, self.command, taken=tuple(keys_following_seed(self.overrides))))
 
         name = (grammar.value_of(self.overrides, "method") or "sweep").partition(",")[0]
         sweep = self._new_sweep(name, adaptive=not grid.is_grid(composed))

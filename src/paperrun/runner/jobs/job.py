@@ -17,7 +17,7 @@ class Job:
     sweep: str | None = None
     # Starts each line of output where several jobs share a terminal.
     prefix: str = ""
-    # Config keys whose values came from other runs, and so differ by seed without being another setting.
+    # Config keys that are filled from other runs or the seed, and so differ by seed without being another setting.
     taken: tuple[str, ...] = ()
 
 

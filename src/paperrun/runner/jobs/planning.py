@@ -1,5 +1,8 @@
 """From overrides to the configs of jobs: one run, a batch of a sweep, or the arms of a study."""
 
+import copy
+import functools
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,8 +15,10 @@ from paperrun.options import explain
 from paperrun.runner.config import derive, schema
 from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.compose import Composer, select, unknown_key
+from paperrun.runner.config.published import PublishedSettings
 from paperrun.runner.config.trust import Trust
 from paperrun.store.identity import Config, flatten, identity, is_model, is_path, setting_digest, stated
+from paperrun.store.roles import is_within
 from paperrun.store.run import RunDirectory
 from paperrun.store.study import Study
 from paperrun.store.sweep import PlannedJob
@@ -30,11 +35,13 @@ def as_path(text: str) -> Path:
 class Planner:
     def __init__(self, composer: Composer, allowed_packages: Sequence[str] = ()) -> None:
         self.composer = composer
+        self.published = PublishedSettings(composer)
+        self._composed = functools.cache(composer.config)
         self.trust = Trust(composer, allowed_packages)
 
     def checked(self, config: Config) -> Config:
         schema.check(config, self.composer.catalog)
-        return config
+        return config | {"departures": self.published.departures(config)}
 
     def run_config(self, overrides: Sequence[str]) -> Config:
         overrides = grammar.without(overrides, "hydra")
@@ -69,7 +76,12 @@ class Planner:
                 if key not in ("method", "data") and (key not in known or is_path(key) or is_model(key))
             }
             name = _job_name(config, extra)
-            jobs[name] = PlannedJob(name=name, label=label or config["method"]["name"], config=config)
+            jobs[name] = PlannedJob(
+                name=name,
+                label=label or config["method"]["name"],
+                config=config,
+                follows_seed=keys_following_seed(overrides),
+            )
         return list(jobs.values())
 
     def study(self, overrides: Sequence[str]) -> Study | None:
@@ -86,55 +98,99 @@ class Planner:
         for override in grammar.without(overrides, "seed"):
             if grammar.parse(override).is_sweep_override():
                 raise InputError(f"{override}: a study runs over seeds only. Run it once for each value.")
-        composed = self.composer.hydra_config(grammar.only(overrides, *_STUDY_KEYS))
+        # A study need not have the key for it to be typed.
+        words = [re.sub(r"^study\.only=", "++study.only=", word) for word in grammar.only(overrides, *_STUDY_KEYS)]
+        composed = self.composer.hydra_config(words)
         # Escaped, so that ${seed} in an override is left for each job to fill in.
         composed.seed = rf"\{_SEED}"
         fields = select(composed, "study")
         if seeds := grammar.value_of(overrides, "seed"):
             fields["seeds"] = seeds.split(",")
         try:
-            return Study.model_validate(fields)
+            study = Study.model_validate(fields)
+            arms = {name: arm.model_copy(update={"seeds": None}) for name, arm in study.arms.items()}
+            return study.model_copy(update={"arms": arms}) if seeds else study
         except ValidationError as error:
             raise explain(error, "study") from error
 
     def arms(self, study: Study, overrides: Sequence[str]) -> list[PlannedJob]:
-        """Every arm at every seed, each after the jobs that it needs."""
+        """Every setting of every arm at every seed, each after the jobs that it needs."""
         typed = grammar.without(overrides, "experiment", "study", "seed", "hydra")
-        jobs: dict[tuple[str, int], PlannedJob] = {}
-        for seed in study.seeds:
-            for name in study.arms_in_order():
-                arm, label = study.arms[name], f"{name} seed={seed}"
-                source = jobs[arm.starts_from, seed] if arm.starts_from else None
+        names = study.arms_to_run()
+        turns = [(seed, name) for name in names for seed in study.seeds_of(name)]
+        if not study.cells:
+            # A study that is stopped early then has whole comparisons, as a table has whole cells.
+            turns.sort(key=lambda turn: study.seeds_of(turn[1]).index(turn[0]))
+        jobs: dict[str, PlannedJob] = {}
+        latest: dict[tuple[str, int], PlannedJob] = {}
+        for seed, name in turns:
+            for setting in study.arms[name].settings:
+                earlier = {arm: latest[arm, seed] for arm in study.arms[name].needs}
                 try:
-                    config = self._arm_config(study, name, seed, typed, source)
-                    for key in arm.takes.keys() - flatten(config).keys():
-                        raise unknown_key(key, config)
+                    job = self._arm_job(study, name, seed, setting, typed, earlier)
                 except InputError as error:
                     raise InputError(f"Arm {name}: {error}") from error
-                takes = {key: (jobs[given.arm, seed].name, given.metric) for key, given in arm.takes.items()}
-                jobs[name, seed] = PlannedJob(
-                    name=_job_name(config, takes),
-                    label=label,
-                    config=config,
-                    starts_from=source.name if source else None,
-                    takes=takes,
-                )
+                jobs[job.name] = latest[name, seed] = job
         return list(jobs.values())
 
-    def _arm_config(self, study: Study, name: str, seed: int, typed: list[str], source: PlannedJob | None) -> Config:
-        roles = self.composer.catalog.roles
-        of_arm, shared = (
-            [grammar.normalize(override.replace(_SEED, str(seed)), roles, sweeping=False) for override in overrides]
-            for overrides in (study.arms[name].overrides, study.overrides)
-        )
-        if source is not None:
+    def _arm_job(
+        self, study: Study, name: str, seed: int, setting: Config, typed: list[str], earlier: dict[str, PlannedJob]
+    ) -> PlannedJob:
+        arm, roles = study.arms[name], self.composer.catalog.roles
+        source = earlier[arm.starts_from] if arm.starts_from else None
+        chosen = [f"{key}={grammar.as_typed(value)}" for key, value in setting.items()]
+        stated_words = [*([] if source else study.overrides), *arm.overrides, *chosen]
+        if source and grammar.value_of(arm.overrides, "data"):
             # The command line chooses the data that arms are trained on, not that which others are moved to.
-            typed = grammar.without(typed, "data") if grammar.value_of(of_arm, "data") else typed
-            config = derive.started_from(source.config, Path(source.name), [*of_arm, *typed], self.composer)
+            typed = grammar.without(typed, "data")
+        follows_seed = keys_following_seed([*stated_words, *typed])
+        words = [grammar.normalize(word.replace(_SEED, str(seed)), roles, sweeping=False) for word in stated_words]
+        # Filled in below, so that one composition serves every seed.
+        words = [
+            re.sub("=.*", "=0", word) if grammar.key_of(word) in follows_seed else word for word in (*words, *typed)
+        ]
+        if source:
+            seeded = [f"{key}={seed}" for key in follows_seed]
+            config = derive.started_from(source.config, Path(source.name), [*words, *seeded], self.composer)
         else:
-            method = [] if grammar.value_of([*shared, *of_arm], "method") else [f"method={name}"]
-            config = self.composer.config([*method, *shared, *of_arm, *typed])
-        return self.checked(config | {"seed": seed, "arm": name})
+            method = [] if grammar.value_of(words, "method") else [f"method={name}"]
+            config = copy.deepcopy(self._composed((*method, *words)))
+        for key in follows_seed:
+            derive.assign(config, key, seed)
+        if source and source.follows_seed:
+            follows_seed += [*source.follows_seed, "origin"]
+        config = self.checked(config | {"seed": seed, "arm": name})
+        for key in arm.takes.keys() - flatten(config).keys():
+            raise unknown_key(key, config)
+        if arm.grid:
+            _require_chooser(config, arm.chosen_by)
+        takes = {key: (earlier[given.arm].name, given.metric) for key, given in arm.takes.items()}
+        return PlannedJob(
+            name=_job_name(config, takes),
+            label=" ".join([name, *chosen, f"seed={seed}"]),
+            config=config,
+            starts_from=source.name if source else None,
+            takes=takes,
+            follows_seed=follows_seed,
+        )
+
+
+def _require_chooser(config: Config, chosen_by: str | None) -> None:
+    metric = chosen_by or config["monitor"] or ""
+    if not metric.startswith("val/") or metric.removeprefix("val/") not in config["method"]["about"].get("better", {}):
+        raise InputError("A grid is chosen by a validation metric with a direction. Give the arm chosen_by: val/NAME.")
+
+
+def keys_following_seed(overrides: Sequence[str]) -> list[str]:
+    last = {grammar.key_of(override): override for override in overrides}
+    return [key for key, override in last.items() if override.endswith(f"={_SEED}") and not key.startswith("hydra")]
+
+
+def changed_keys(overrides: Sequence[str], jobs: Sequence[PlannedJob]) -> list[str]:
+    """Those of the command line that are part of what the jobs compute."""
+    computed = {key for job in jobs for key in identity(job.config)}
+    keys = dict.fromkeys(map(grammar.key_of, grammar.without(overrides, "seed", "scale")))
+    return [key for key in keys if any(is_within(known, (key,)) for known in computed)]
 
 
 def _job_name(config: Config, extra: Any) -> str:

@@ -3,6 +3,7 @@
 import shlex
 import sys
 from pathlib import Path
+from typing import Any
 
 from paperrun.report.rendering import terminal
 from paperrun.runner.jobs.job import Outcome
@@ -11,9 +12,18 @@ from paperrun.store.run import RunDirectory
 
 _SCALE_NOTES = {
     "smoke": "scale=smoke only checks that the code runs: these numbers mean nothing.",
-    "quick": "scale=quick is a small setting. Add scale=paper for the published model, budget and evaluation.",
-    "paper": "scale=paper: the published setting.",
+    "quick": "scale=quick is a small setting. Add scale=paper for the paper's data, model, budget and evaluation.",
 }
+
+
+def _scale_note(result: dict[str, Any]) -> str:
+    if result["scale"] in _SCALE_NOTES:
+        return _SCALE_NOTES[result["scale"]]
+    if "departures" not in result:
+        return "scale=paper. This run has no record of how it differs from the published setting."
+    if not result["departures"]:
+        return "scale=paper: the published setting."
+    return "\n  ".join(["scale=paper, but not the published setting:", *result["departures"]])
 
 
 def _short(path: Path) -> str:
@@ -37,7 +47,7 @@ def show_run(outcome: Outcome) -> None:
     if result["metrics"]:
         rows = [[name, "undefined" if value is None else f"{value:.5g}"] for name, value in result["metrics"].items()]
         terminal.show_table(f"{result['method']} on {result['data']}, seed {result['seed']}", ["metric", "value"], rows)
-    print(_SCALE_NOTES[result["scale"]])
+    print(_scale_note(result))
     for name, count in facts["evaluation"]["items"].items():
         if count["used"] < count["available"]:
             print(f"Evaluated on {count['used']:,} of {count['available']:,} {name}.")
@@ -45,7 +55,7 @@ def show_run(outcome: Outcome) -> None:
         print(caveat)
     if facts["data"]["synthetic"]:
         print("The data is synthetic.")
-    if facts["data"]["subset"]:
+    if facts["data"]["subset"] and "departures" not in result:
         print(facts["data"]["subset"])
     print(f"Wrote {_short(run.path)}/")
     for path in run.written():
@@ -59,11 +69,11 @@ def show_sweep(sweep: Sweep) -> None:
 
     build_report([sweep.directory], sweep.directory, upload=None, show_problems=False)
     rows = []
-    for job in sweep.manifest.jobs:
+    for job in sweep.planned.values():
         outcome = sweep.outcomes.get(job.name)
         error = (outcome.error or "").partition("\n")[0] if outcome else ""
         rows.append([job.label, outcome.status if outcome else "not started", job.name, error])
     terminal.show_table(f"Jobs in {_short(sweep.directory)}", ["job", "state", "directory", "error"], rows)
-    outcomes = [sweep.outcomes.get(job.name) for job in sweep.manifest.jobs]
+    outcomes = [sweep.outcomes.get(job.name) for job in sweep.planned.values()]
     if any(outcome is None or not (outcome.status == "finished" or outcome.would_recur) for outcome in outcomes):
         print(_how_to_resume(sweep.directory))

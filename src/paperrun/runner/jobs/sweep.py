@@ -34,6 +34,8 @@ class Sweep(ExitStack):
         self.composer = composer
         self.resumed = resumed
         self.outcomes: dict[str, Outcome] = {}
+        # The jobs of this command. The manifest also has those of earlier ones.
+        self.planned: dict[str, PlannedJob] = {}
         self.is_open = False
 
     def run(self, planned: Sequence[PlannedJob]) -> None:
@@ -50,6 +52,7 @@ class Sweep(ExitStack):
             counts = workers.check_configs([(job.label, job.config) for job in pending], here=here)
             processes = {job.name: count for job, count in zip(pending, counts, strict=True)}
         self._record(planned)
+        self.planned.update({job.name: job for job in planned})
         if len(pending) < len(planned):
             log.info("Skipping %d finished jobs", len(planned) - len(pending))
         while pending:
@@ -93,6 +96,12 @@ class Sweep(ExitStack):
         """More seeds or values continue a sweep; a plan that drops stored jobs is another experiment."""
         names = {job.name for job in planned}
         expected = stored.jobs[:1] if stored.adaptive and self.manifest.adaptive else stored.jobs
+        if study := self.manifest.study:
+            # Other cells of the same table stay as they are.
+            resting = (
+                set(study.arms) - set(study.arms_to_run()) if stored.experiment == self.manifest.experiment else set()
+            )
+            expected = [job for job in expected if job.config["arm"] not in resting]
         if dropped := [job for job in expected if job.name not in names]:
             nearest = min((differences(dropped[0].config, job.config) for job in planned), key=len)
             raise InputError(
@@ -144,7 +153,7 @@ class Sweep(ExitStack):
             self.resumed,
             self.manifest.id,
             prefix,
-            tuple(planned.takes),
+            (*planned.takes, *planned.follows_seed),
         )
 
     def _note(self, job: Job, outcome: Outcome) -> None:
@@ -153,4 +162,4 @@ class Sweep(ExitStack):
             print(outcome.traceback, file=sys.stderr)
         label = next(planned.label for planned in self.manifest.jobs if planned.name == job.directory.name)
         reason = f": {outcome.error}" if outcome.error else ""
-        log.info("Job %d of %d, %s, %s%s", len(self.outcomes), len(self.manifest.jobs), label, outcome.status, reason)
+        log.info("Job %d of %d, %s, %s%s", len(self.outcomes), len(self.planned), label, outcome.status, reason)

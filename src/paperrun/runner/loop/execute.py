@@ -97,6 +97,8 @@ class _Attempt:
                 record.discard()
             # An attempt that was refused before it began leaves an earlier attempt's result as it was.
             elif record.has_begun or not record.had_begun:
+                if outcome.would_recur and not is_mistake:
+                    record.result["diverged"] = True
                 with suppress(PaperrunError):
                     record.save(outcome.status, outcome.error)
                 if not record.has_begun:

@@ -53,7 +53,10 @@ def _load_and_build(
     if source:
         source.check_models(pretrained.revisions_used())
     if source and weights:
-        checkpoints.restore_weights(method, weights, source.run.best_checkpoint)
+        # A method may edit what it is given, and this can run twice.
+        checkpoints.restore_weights(
+            method, weights | {"state_dict": dict(weights["state_dict"])}, source.run.best_checkpoint
+        )
     if options.stage in method.needs_weights_for and not method.is_trained:
         raise InputError(
             f"stage={options.stage} of method={options.method.name} needs a trained model. Add from_run=DIR."

@@ -108,6 +108,9 @@ class RunRecord:
                 remove_partials(folder)
         self.run.write_config(self.job.config)
         self.result["metrics"] = {}
+        self.result.pop("diverged", None)
+        if (departures := self.job.config.get("departures")) is not None:
+            self.result["departures"] = [*departures, *filter(None, [inputs["data"]["subset"]])]
         self.save("running")
 
     def save(self, status: str, error: str | None = None) -> None:

@@ -7,3 +7,4 @@ eval_limit: null
 num_workers: 0
 noise: 0.05
 path: null
+seed: null

@@ -5,7 +5,7 @@ defaults:
 method:
   _target_: tests.toy.method.Regression
   name: toy
-  about: {summary: A small regression., kinds: [points], parallel: gradients, better: {error: min}}
+  about: {summary: A small regression., kinds: [points], parallel: gradients, better: {error: min}, published: {data: [line]}}
   lr: 0.05
   dropout: 0.2
   pause: 0.0
