@@ -25,6 +25,7 @@ anomaly:
 atom_features: ogb  # of SMILES: element, or ogb for the Open Graph Benchmark's nine
 node_attributes: true  # use numeric node features where the data has them
 skip_invalid: false  # pass over SMILES that cannot be parsed
+same_numbering: null  # with from_run: true if numbered node labels mean the same as in that run's TU set
 smiles_column: smiles
 id_column: id
 graph_column: graph

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from paperrun.common.errors import InputError
+from paperrun.data.holdout import Holdout
 from paperrun.data.series.clock import DAY, as_dates, as_times, following, usual_step
 from paperrun.data.series.sets import SeriesFile
 from paperrun.data.series.windows import futures, recent_steps
@@ -22,10 +23,11 @@ DEFAULTS = {
 }
 
 
-def load(content, stage="fit", **options):
+def load(content, stage="fit", holdout=None, **options):
     if content is not None:
         Path("own.csv").write_text(content if isinstance(content, str) else content.to_csv(index=False))
     data = SeriesFile(**DEFAULTS | {"path": "own.csv"} | options)
+    data.holdout = holdout or Holdout()
     data.load(stage)
     return data
 
@@ -165,3 +167,56 @@ def test_real_series_keep_their_gaps(shared):
     for name, length, minutes in (("travel_time", 2500, 10), ("road_occupancy", 2380, 5)):
         (series,) = named(name).series
         assert (len(series.times), series.step, series.is_on_grid) == (length, minutes * DAY // 1440, False)
+
+
+def walk(rows, seed=0):
+    values = np.random.default_rng(seed).normal(size=rows).cumsum()
+    return pd.DataFrame({"date": pd.date_range("2024-01-01", periods=rows, freq="h"), "v": values})
+
+
+def borders(data):
+    return [(one.val_start, one.test_start, len(one.times)) for one in data.series]
+
+
+@pytest.mark.parametrize(("repeats", "expected"), [(None, (70, 80, 200)), ("unchecked", (140, 160, 200))])
+def test_a_longer_copy_under_another_name_is_not_trained_on_the_shorter_ones_test_rows(repeats, expected):
+    table = pd.concat([walk(200).assign(id="a"), walk(200)[:100].assign(id="b"), walk(200, 1).assign(id="c")])
+    data = load(table, split={"per_series": True}, holdout=Holdout(repeats))
+    assert borders(data) == [expected, (70, 80, 100), (140, 160, 200)]
+    assert data.series[0].mean == pytest.approx(walk(200).v[: expected[0]].mean())
+
+
+def test_series_that_agree_by_chance_keep_their_borders():
+    counts = np.random.default_rng(0).poisson(0.3, (40, 200))
+    counts[:2, :150] = 0
+    table = pd.concat(walk(200).assign(id=f"{n:02}", v=row)[: 100 if n % 2 else 200] for n, row in enumerate(counts))
+    assert borders(load(table, split={"per_series": True})) == [(140, 160, 200), (70, 80, 100)] * 20
+
+
+def test_a_test_file_beside_the_others_is_the_test_split():
+    Path("folder").mkdir()
+    walk(200)[:100].to_csv("folder/history.csv", index=False)
+    walk(200)[100:].to_csv("folder/test.csv", index=False)
+    assert borders(load(None, path="folder")) == [(80, 100, 200)]
+    assert borders(load(None, path="folder", holdout=Holdout("unchecked"))) == [(140, 160, 200)]
+    with pytest.raises(InputError, match=r"test\.csv would be trained on"):
+        load(None, path="folder", per_file=True)
+    walk(200).to_csv("folder/test.csv", index=False)
+    with pytest.raises(InputError, match="must continue"):
+        load(None, path="folder")
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        (walk(300, 1), (30, 30, 300)),
+        (walk(300).rename(columns={"v": "renamed"}), (30, 160, 300)),
+        (walk(300)[100:], (20, 60, 200)),
+        (walk(300).assign(v=lambda rows: rows.v.where(rows.index != 50, 0)), (30, 160, 300)),
+    ],
+)
+def test_a_new_file_is_tested_from_a_short_past_on_and_after_what_was_seen(table, expected):
+    seen = load(walk(300)[:200]).holdout.seen
+    assert borders(load(table, "test", Holdout(None, True, lambda: seen))) == [expected]
+    with pytest.raises(InputError, match="every one of these"):
+        load(walk(300)[20:150], "test", Holdout(None, True, lambda: seen))

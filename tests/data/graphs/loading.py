@@ -6,6 +6,7 @@ from pathlib import Path
 
 import yaml
 
+from paperrun.data.holdout import Holdout
 from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.derive import assign
 from paperrun.runner.config.targets import instantiate
@@ -14,13 +15,15 @@ catalog = functools.cache(Catalog)
 
 
 def load(name, stage="fit", **options):
-    """At the quick scale. A double underscore in an option is a dot."""
+    """At the quick scale. A double underscore in an option is a dot. `write_tu`'s copies count as separate."""
+    holdout = options.pop("holdout", Holdout("independent" if name == "tu_folder" else None))
     text = re.sub(r"\$\{by_scale:.*?,(.*?),.*?\}", r"\1", yaml.safe_dump(catalog().read("data", name)))
     section = yaml.safe_load(text)
     del section["defaults"]
     for key, value in options.items():
         assign(section, key.replace("__", "."), value)
     data = instantiate({"data": section}, "data")
+    data.holdout = holdout
     data.load(stage)
     return data
 

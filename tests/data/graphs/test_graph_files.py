@@ -9,6 +9,7 @@ from torch_geometric.datasets import TUDataset
 from torch_geometric.utils import from_smiles, to_undirected
 
 from paperrun.common.errors import InputError
+from paperrun.data.holdout import Holdout
 from paperrun.data.sourcing import downloads
 from tests.data.graphs.loading import load, write, write_smiles, write_tu
 
@@ -128,7 +129,7 @@ def test_molecules_equal_pygs():
 def test_two_spellings_of_a_molecule_share_a_split():
     rows = [f"{s},{n % 2}" for n in range(1, 31) for s in ("C" * n + "O", "O" + "C" * n)]
     write(".", m_csv="\n".join(["smiles,label", *rows]))
-    for numbers in load("smiles_file", path="m.csv").splits.values():
+    for numbers in load("smiles_file", path="m.csv", holdout=Holdout("together")).splits.values():
         assert set((numbers // 2).bincount().tolist()) <= {0, 2}
 
 

@@ -5,11 +5,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
 from paperrun.data.series.clock import DAY
 from paperrun.data.series.series import Series
 from paperrun.data.series.windows import Window
 from paperrun.methods.dam.history import History
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
+from paperrun.runner.config.trust import Trust
 from tests.running import run_here
 
 FLOORS = json.loads((Path(__file__).parent / "reference.json").read_text())["floors"]
@@ -166,3 +170,26 @@ def test_simple_baselines_reproduce_the_floors_on_every_window(paperrun, shared,
             scores.loc[horizon, "windows"]
             == case["windows"] * result_of("run")["provenance"]["data"]["sizes"]["series"]
         )
+
+
+def test_a_grown_file_is_scored_on_every_window_after_those_that_were_seen(paperrun):
+    WIDE[:200].to_csv("own.csv", index=False)
+    paperrun("method=dlinear", "scale=smoke", *OWN, "hydra.run.dir=run")
+    WIDE.to_csv("new.csv", index=False)
+    paperrun("from_run=run", "stage=test", "data.path=new.csv", "data.eval_limit=null", "hydra.run.dir=new")
+    # Two series with 400 - 160 unseen rows each, at the 10 steps that the model was trained for.
+    assert result_of("new")["provenance"]["evaluation"]["windows"] == {"your data": {"10": 2 * (240 - 9)}}
+
+
+@pytest.mark.parametrize("settings", ["method=dam stage=predict", "method=dlinear stage=test"])
+def test_random_weights_forecast_nothing(paperrun, settings):
+    assert "needs a trained model" in paperrun(*settings.split(), "scale=smoke", status=2).output
+
+
+def test_a_stored_mixture_cannot_choose_where_its_members_are_downloaded_from():
+    composer = Composer(Catalog())
+    stored = composer.config(["method=dam", "data=series_mix"])
+    Trust(composer, []).config(stored, [], is_sealed=False)
+    stored["data"]["sets"]["etth1"]["source"]["cached_as"] = "elsewhere"
+    with pytest.raises(InputError, match=r"data\.sets\.etth1\.source"):
+        Trust(composer, []).config(stored, [], is_sealed=False)

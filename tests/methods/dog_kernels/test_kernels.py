@@ -16,6 +16,7 @@ from paperrun.methods.dog_kernels import as_kernels, directions, nearest, read_l
 from paperrun.methods.dog_kernels.autoencoder import Autoencoders
 from paperrun.methods.dog_kernels.collecting import Selection
 from paperrun.methods.dog_kernels.naming import by_templates
+from paperrun.store.run import RunDirectory
 
 SMOKE = ("method=dog_kernels", "scale=smoke", "hydra.run.dir=run")
 
@@ -177,3 +178,15 @@ def test_a_model_of_only_3x3_kernels_goes_through_kmeans(paperrun):
 @pytest.mark.parametrize("stage", ["test", "predict"])
 def test_nothing_is_classified_without_a_fitted_spectrum(paperrun, stage):
     assert "Add from_run=DIR" in paperrun(*SMOKE, f"stage={stage}", status=2).output
+
+
+def test_a_test_model_is_held_out_with_its_copies_and_a_new_model_is_scored_but_for_them(paperrun):
+    kernels = torch.randn(300, 1, 5, 5)
+    Path("old/test").mkdir(parents=True)
+    for name, rows in (("old/best-val-loss", kernels[:150]), ("old/test/b", kernels[100:200]), ("new", kernels)):
+        save_file({"w": rows.clone()}, f"{name}.safetensors")
+    paperrun(*SMOKE, "data=model_kernels", "data.path=old")
+    assert len(np.load("run/checkpoints/seen_rows.npy")) == 100
+    paperrun("from_run=run", "stage=test", "data.path=new.safetensors", "hydra.run.dir=new")
+    for directory, count in (("run", 100), ("new", 200)):
+        assert len(RunDirectory(Path(directory)).read_item_scores()["test/clustered"]) == count

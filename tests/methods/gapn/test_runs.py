@@ -1,6 +1,8 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import gemmi
 import pandas as pd
@@ -12,6 +14,7 @@ from paperrun.data.tables import ReadOptions, find_files
 from paperrun.methods.gapn import assemble, dimers, geometry
 from paperrun.methods.gapn.features import read_vectors
 from paperrun.methods.gapn.generated import generated_complex
+from paperrun.methods.gapn.module import Gapn
 from paperrun.methods.gapn.structures import read_chains, write_structure
 
 SMOKE = ("scale=smoke", "hydra.run.dir=run")
@@ -148,3 +151,53 @@ def test_bad_structures_are_named(paperrun, files, content, words):
 def test_feature_columns_mean_the_same_in_any_order():
     Path("own.csv").write_text("f10,residue,f2\n10,A,2\n")
     assert read_vectors("own.csv", ["residue"], ReadOptions())["A",].tolist() == [2, 10]
+
+
+def write_complexes(folder, numbers, prefix="c"):
+    for number in numbers:
+        whole = generated_complex(str(number), 2, 2, 0)
+        chains = [replace(chain, sequence=chain.sequence[: -number - 1] + "W" * (number + 1)) for chain in whole.chains]
+        whole = type(whole)("own", chains, contacts=torch.ones(2, 2, dtype=torch.bool))
+        whole = dimers.with_made_dimers(whole, "decoy", 0, 0)
+        write_structure(Path(folder, f"{prefix}{number}.cif"), whole, [(0, 1)], assemble(whole, [(0, 1)]))
+
+
+OWN = ("method=gapn", *SMOKE, "data=complexes_folder", "data.path=old", "data.min_residues=3", "trainer.max_steps=1")
+
+
+def scored(directory):
+    return set(pd.read_csv(f"{directory}/artifacts/complexes.csv")["complex"])
+
+
+def test_a_test_folder_is_held_out_and_a_new_one_is_scored_but_for_copies_of_what_was_seen(paperrun):
+    write_complexes("old", range(5))
+    write_complexes("old/test", [4, 5], "t")
+    paperrun(*OWN)
+    assert result_of("run")["provenance"]["data"]["sizes"] == {"train": 3, "val": 1, "test": 2}
+    write_complexes("new", range(2, 8), "n")
+    paperrun("from_run=run", "stage=test", "data.path=new", "hydra.run.dir=tested")
+    assert scored("tested") == {"n4", "n5", "n6", "n7"}
+    paperrun("from_run=run", "stage=predict", "data.path=new", "data.eval_limit=1", "hydra.run.dir=predicted")
+    assert len(scored("predicted")) == 6
+    assert "would train on" in paperrun(*OWN, "data.folds=2", "hydra.run.dir=folds", status=2).output
+
+
+def test_a_renamed_complex_goes_to_the_policy_that_never_saw_it(paperrun):
+    write_complexes("old", range(6))
+    paperrun(*OWN, "data.folds=3")
+    write_complexes("new", range(6), "n")
+    found = []
+    for folder in ("old", "new"):
+        with mock.patch.object(
+            Gapn, "trees", lambda self, row, count: found.append(self._unseen_by(row)) or [[(0, 1)]]
+        ):
+            paperrun("from_run=run", "stage=test", f"data.path={folder}", f"hydra.run.dir=on-{folder}")
+    assert found[6:] == found[:6]
+    assert sorted(found[:6]) == [0, 0, 1, 1, 2, 2]
+
+
+def test_a_list_of_entries_names_no_folder(paperrun):
+    Path("list").mkdir()
+    for split in ("train", "test"):
+        Path(f"list/PDB-M-{split}.txt").write_text("../elsewhere\n")
+    assert "not a PDB entry" in paperrun("method=gapn_random", *SMOKE, "data=pdb_m", "data.path=list", status=2).output

@@ -121,7 +121,7 @@ def test_edge_lists_train_and_graphs_too_large_for_dense_diagnostics_are_counted
     pd.DataFrame(edges, columns=["graph", "source", "target"]).to_csv("own/edges.csv", index=False)
     labels = [(f"g{g}", ["cycle", "path"][g % 2]) for g in range(20)]
     pd.DataFrame(labels, columns=["graph", "label"]).to_csv("own/graphs.csv", index=False)
-    paperrun(*SMOKE, "data=edges_folder", "data.path=own")
+    paperrun(*SMOKE, "data=edges_folder", "data.path=own", "data.repeats=independent")
     assert set(predictions()["prediction"]) <= {"cycle", "path"}
     assert metrics()["test/added_per_node"] > 1
     assert "test/resistance" not in metrics()
@@ -188,3 +188,10 @@ def test_paper_scale_holds_each_familys_recipe(data, expected):
     found = [paper["method"][key] for key in ("layers", "width", "snapshots", "rho", "patience")]
     assert (*found, paper["data"]["batch_size"], paper["trainer"]["max_epochs"]) == expected
     assert (paper["method"]["lr"], paper["trainer"]["max_steps"]) == (1e-3, None)
+
+
+def test_without_weights_only_the_rewiring_is_scored(paperrun):
+    assert "needs a trained model" in paperrun("method=laser", "scale=smoke", "stage=predict", status=2).output
+    paperrun("method=laser", "scale=smoke", "stage=test", "hydra.run.dir=run")
+    assert {"test/resistance", "test/accuracy", "test/loss"} & set(result_of("run")["metrics"]) == {"test/resistance"}
+    assert not Path("run/artifacts/predictions.csv").exists()

@@ -8,6 +8,7 @@ import torch
 
 from paperrun.conformance.runs import result_of
 from paperrun.methods.lcot import pairwise
+from paperrun.store.run import RunDirectory
 
 DEGREES = {"007": [350, 10, 360], "=b": [340, 20], "c": [170, 190], "d": [180, 200, 160], "e": [5]}
 LABELS = {"007": "north", "=b": "north", "c": "south", "d": "south", "e": ""}
@@ -110,3 +111,31 @@ def test_real_wind_and_termite_mounds(paperrun, shared):
     )
     paperrun("from_run=wind", "stage=predict", "data=angles_file", *mounds, "data.unit=180", "hydra.run.dir=mounds")
     assert matrix("mounds").shape == (14, 14)
+
+
+def write_noise(path, numbers, prefix):
+    """Random histograms with random labels."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.integers(1, 99, (99, 12))).assign(label=random.choice(["a", "b"], 99)).iloc[numbers]
+    Path(path).parent.mkdir(exist_ok=True)
+    table.assign(group=[f"{prefix}{at}" for at in range(len(table))]).to_csv(path, index=False)
+
+
+NOISE = ("method=lcot", "scale=smoke", "data=histograms_file", "data.eval_limit=null", "method.neighbours=1")
+
+
+def test_a_measure_is_not_classified_by_its_own_copy(paperrun):
+    write_noise("own.csv", [*range(48)] * 2, "g")
+    for repeats in ("together", "independent"):
+        paperrun(*NOISE, "data.path=own.csv", f"data.repeats={repeats}", f"hydra.run.dir={repeats}")
+    assert result_of("together")["metrics"]["test/knn_accuracy"] < 0.7
+    assert result_of("independent")["metrics"]["test/knn_accuracy"] == 1
+
+
+def test_a_test_file_is_classified_by_the_other_measures_alone(paperrun):
+    write_noise("own/measures.csv", range(60), "g")
+    write_noise("own/test.csv", range(30, 60), "t")
+    paperrun(*NOISE, "data.path=own", "hydra.run.dir=run")
+    hits = RunDirectory(Path("run")).read_item_scores()["test/knn_accuracy"]
+    assert len(hits) == 30
+    assert np.mean(hits) < 0.8

@@ -122,3 +122,31 @@ def test_named_sets(trained, paperrun, shared):
     for name, count in (("gambit_games", 27), ("meta_games", 2)):
         paperrun(f"from_run={trained}", "stage=test", f"data={name}", f"hydra.run.dir={name}")
         assert len(pd.read_csv(f"{name}/artifacts/games.csv")) == count
+
+
+GAMES = np.random.default_rng(0).normal(size=(30, 2, 3, 3))
+# The same games, with the players exchanged and one's actions in reverse.
+MIRRORED = GAMES[:, ::-1, ::-1].swapaxes(2, 3)
+
+
+def numbers_tested(directory):
+    return [int(name.rpartition("#")[2]) for name in pd.read_csv(f"{directory}/artifacts/games.csv")["game"]]
+
+
+def test_reordered_copies_of_a_game_are_tested_together(paperrun):
+    np.save("games.npy", np.concatenate([GAMES, MIRRORED]))
+    paperrun(
+        "method=nfg_transformer_uniform", *OWN, "data.path=games.npy", "data.train_on=files", "data.repeats=together"
+    )
+    assert pd.Series(numbers_tested("own")).mod(30).value_counts().tolist() == [2, 2, 2]
+
+
+def test_a_test_file_is_held_out_and_a_new_file_is_scored_but_for_the_games_that_were_seen(paperrun):
+    Path("old").mkdir()
+    np.save("old/games.npy", GAMES[:20])
+    np.save("old/test.npy", MIRRORED[15:22])
+    paperrun(*SMOKE, *OWN, "data.path=old", "data.train_on=files")
+    assert result_of("own")["provenance"]["data"]["sizes"] == {"train": 13, "val": 2, "test": 7}
+    np.save("new.npy", MIRRORED)
+    paperrun("from_run=own", "stage=test", "data.path=new.npy", "hydra.run.dir=new")
+    assert numbers_tested("new") == list(range(15, 30))

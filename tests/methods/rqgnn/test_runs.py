@@ -61,7 +61,7 @@ def test_filters_are_saved_and_another_numbering_of_elements_changes_no_score(pa
     write_tu("first", README_txt="Node labels: 0=C, 1=N, 2=O\n")
     write_tu("second", elements=(3, 0, 1), README_txt="Node labels: 0=N, 1=O, 2=S, 3=C\n")
     options = ("scale=smoke", "data=tu_folder", "data.path=first", f"method.train_filters={train_filters}")
-    paperrun("method=rqgnn", *options, "hydra.run.dir=run")
+    paperrun("method=rqgnn", *options, "data.repeats=independent", "hydra.run.dir=run")
     best, last = (checkpoint_of("run", name) for name in ("best", "last"))
     assert best["step"] < last["step"]
     assert torch.equal(*(saved["state_dict"]["network.wavelets.theta"] for saved in (best, last))) != train_filters
@@ -88,3 +88,12 @@ def test_a_model_of_the_mcf7_sample_scores_smiles(paperrun, shared):
     write(".", new_txt="CC(=O)Oc1ccccc1C(=O)O\nCCO\n")
     paperrun("from_run=run", "stage=predict", "data.path=new.txt", "hydra.run.dir=new")
     assert scores_in("new")["note"].tolist() == ["", ""]
+
+
+def test_one_new_molecule_can_be_tested_and_none_without_weights(paperrun):
+    command = ("method=rqgnn", "scale=smoke", "data=smiles_file", f"data.path={write_smiles()}")
+    assert "needs a trained model" in paperrun(*command, "stage=predict", status=2).output
+    paperrun(*command, "hydra.run.dir=run")
+    write(".", new_csv="smiles,label\nOCO,0\n")
+    paperrun("from_run=run", "stage=test", "data.path=new.csv", "hydra.run.dir=new")
+    assert result_of("new")["metrics"] == {"test/macro_f1": float(scores_in("new")["predicted"][0] == "normal")}

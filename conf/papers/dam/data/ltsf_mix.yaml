@@ -14,3 +14,4 @@ name: ltsf_mix
 _target_: paperrun.data.series.sets.SeriesMix
 about:
   summary: The eight standard long-horizon sets that DAM's paper trains and scores on, at once.
+_roles_: {"sets.*.source": [address, destination]}

@@ -12,3 +12,4 @@ name: series_mix
 _target_: paperrun.data.series.sets.SeriesMix
 about:
   summary: Six small public sets at once, from 5-minute to daily steps.
+_roles_: {"sets.*.source": [address, destination]}

@@ -6,3 +6,4 @@ val_share: 0.1
 test_share: 0.2
 test_models: []  # test on these models, in place of a share of every model's kernels
 seed: 0
+_roles_: {test_models: [names]}

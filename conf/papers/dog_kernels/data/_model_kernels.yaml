@@ -10,3 +10,5 @@ select:
   include: null  # regular expressions for the layers' names
   exclude: null
   channels_last: false  # TensorFlow's layout
+  _roles_: {include: [text], exclude: [text]}
+_roles_: {models: [address]}

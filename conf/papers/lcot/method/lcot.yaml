@@ -14,3 +14,4 @@ method:
   clusters: null  # for k-means; null takes the number of labels, or 4
   interpolate: null  # [group, group] to draw; null takes the first and one well apart from it
   smoothing: 50  # von Mises concentration, for figures only
+  _roles_: {reference: [name], interpolate: [names]}

@@ -41,6 +41,8 @@ class Collection:
     keys: NDArray[np.int64] | None = None
     # The ids of rows that could not be read.
     skipped: list[str] = field(default_factory=list)
+    # The name of a TU set whose node labels are bare numbers, which mean something else in any other set.
+    numbered_in: str | None = None
     synthetic: bool = False
     subset: str | None = None
 

@@ -14,7 +14,9 @@ from paperrun.common.errors import InputError
 from paperrun.data.graphs.collection import NODE_TYPE, Collection, NodeLabel
 from paperrun.data.graphs.container import Graphs
 from paperrun.data.graphs.tables import ColumnNames, Targets, labelled_fields
+from paperrun.data.holdout import Holdout
 from paperrun.data.splits import UNASSIGNED
+from paperrun.data.stated import splits_of_names
 from paperrun.data.tables import Column, InputFile, stream_rows
 from paperrun.data.tables.columns import canonical
 from paperrun.data.tables.labels import encode
@@ -25,19 +27,29 @@ log = logging.getLogger(__name__)
 _LIKE_A_NUMBER = re.compile(r"[+\-−]?[0-9.,' ]*[0-9]([eE][+-]?[0-9]+)?")
 
 
-def edge_tables(files: Sequence[InputFile]) -> dict[str, list[tuple[InputFile, int]]]:
+def edge_tables(files: Sequence[InputFile]) -> dict[str, list[InputFile]]:
     """The files whose names have the word edges, nodes or graphs."""
-    found: dict[str, list[tuple[InputFile, int]]] = {}
+    found: dict[str, list[InputFile]] = {}
     for file in files:
         words = re.findall("[a-z]+", PurePosixPath(file.name).name.lower())
         if role := next((role for role in ("edges", "nodes", "graphs") if role in words), None):
-            found.setdefault(role, []).append((file, UNASSIGNED))
+            found.setdefault(role, []).append(file)
     return found
 
 
-def read_edge_lists(files: Sequence[InputFile], source: str, names: ColumnNames, targets: Targets | None) -> Collection:
-    """A node is known by its graph's name and its own. Without a table of nodes, they are the edges' ends."""
-    found = edge_tables(files)
+def _with_splits(files: list[InputFile], holdout: Holdout | None) -> list[tuple[InputFile, int]]:
+    stated = splits_of_names([file.name for file in files], holdout).tolist() if holdout else [UNASSIGNED] * len(files)
+    return list(zip(files, stated, strict=True))
+
+
+def read_edge_lists(
+    files: Sequence[InputFile], source: str, names: ColumnNames, targets: Targets | None, holdout: Holdout | None
+) -> Collection:
+    """A node is known by its graph's name and its own. Without a table of nodes, they are the edges' ends.
+
+    With a `holdout`, a graph is in the split that the file of its row or of its edges is named after.
+    """
+    found = {role: _with_splits(members, holdout) for role, members in edge_tables(files).items()}
     graph = names.column("graph")
     for needed in ["edges"] if targets is None else ["edges", "graphs"]:
         if needed not in found:
@@ -77,6 +89,9 @@ def read_edge_lists(files: Sequence[InputFile], source: str, names: ColumnNames,
         listing.refuse(~owners.isin(listed), names.graph, "is not in the table of graphs.")
         ids = listed
         fields = labelled_fields(table, targets, listed.tolist(), np.ones(len(listed), dtype=bool))
+        if targets:
+            stated = np.concatenate([np.full(len(rows), split, np.int8) for rows, split in edges.chunks])
+            np.maximum.at(fields["given"], ids.get_indexer(edges.identifiers(names.graph)), stated)
 
     member = torch.tensor(ids.get_indexer(nodes.get_level_values(0)))
     order = member.argsort(stable=True)

@@ -74,9 +74,14 @@ def _places(needed: list[str], found: list[str], what: str) -> list[int]:
     return [found.index(name) if name in found else places[canonical(name)] for name in needed]
 
 
+def check_features(collection: Collection, schema: Schema) -> None:
+    _places(list(schema.node_labels), list(collection.node_labels), "node labels")
+    _places(schema.node_attributes, list(collection.attributes), "node attributes")
+
+
 def label_columns(collection: Collection, schema: Schema) -> Tensor:
     """(N, labels): the column of x that each node's label switches on, or UNKNOWN."""
-    _places(list(schema.node_labels), list(collection.node_labels), "node labels")
+    check_features(collection, schema)
     columns = torch.empty(collection.graphs.num_nodes, len(schema.node_labels), dtype=torch.int32)
     start = 0
     for number, (name, vocabulary) in enumerate(schema.node_labels.items()):

@@ -4,10 +4,10 @@ import logging
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from paperrun.common.errors import InputError, suggest
 from paperrun.data.graphs.collection import Collection
+from paperrun.data.holdout import TRAIN, Holdout, Keys, Splits
 from paperrun.data.splits import (
     UNASSIGNED,
     SplitOptions,
@@ -16,6 +16,7 @@ from paperrun.data.splits import (
     shuffle_keys,
     stratified_splits,
 )
+from paperrun.data.stated import kept_as_stated
 from paperrun.data.tables.labels import check_classes, plain_name
 from paperrun.options import Count, Options
 
@@ -36,50 +37,68 @@ class AnomalyOptions(Options):
     normal_count: Count | None = None
 
 
-def _anomalous_classes(classes: list[str], counts: list[int], label: bool | str) -> list[int]:
-    words = [name.casefold() for name in classes]
-    if label == "auto" or isinstance(label, bool):
-        meant = _NEGATIVE if label is False else _POSITIVE
-        is_yes_no = set(words) <= _NEGATIVE | _POSITIVE and not {"0", "-1"} <= set(words)
-        if is_yes_no and (found := [number for number, word in enumerate(words) if word in meant]):
-            return found
-        if label == "auto":
-            check_classes(classes)
-            return [min(reversed(range(len(classes))), key=counts.__getitem__)]
-    name = plain_name(str(label)).casefold()
-    if name not in words:
-        raise InputError(f"data.anomaly.label={label} is not a class of this data. {suggest(name, classes[:50])}")
-    return [number for number, word in enumerate(words) if word == name]
-
-
-def as_anomaly_task(collection: Collection, options: AnomalyOptions, seed: int) -> Collection:
-    """With the classes `normal` (0) and `anomalous` (1), each cut to the size that is asked for."""
-    if options.label is None:
-        return collection
+def anomalous_classes(collection: Collection, label: bool | str, *, is_all_test: bool) -> list[str]:
+    """Graphs that are only tested may have no anomaly, and their rarest class says nothing of the model's."""
     if collection.task != "classification" or collection.y is None:
         raise InputError(f"Anomaly detection needs one class per graph, and this data is for {collection.task}.")
     classes = collection.targets
-    chosen = _anomalous_classes(classes, collection.y.bincount(minlength=len(classes)).tolist(), options.label)
-    y = collection.y.new_tensor([number in chosen for number in range(len(classes))])[collection.y]
+    words = {name.casefold() for name in classes}
+    if label == "auto" or isinstance(label, bool):
+        meant = _NEGATIVE if label is False else _POSITIVE
+        found = [name for name in classes if name.casefold() in meant]
+        if words <= _NEGATIVE | _POSITIVE and not {"0", "-1"} <= words and (found or is_all_test):
+            return found
+        if label == "auto" and is_all_test:
+            raise InputError(f"Say which of {', '.join(classes[:50])} is the anomaly, with data.anomaly.label.")
+        if label == "auto":
+            check_classes(classes)
+            counts = collection.y.bincount(minlength=len(classes)).tolist()
+            return [classes[min(reversed(range(len(classes))), key=counts.__getitem__)]]
+    word = plain_name(str(label)).casefold()
+    if word not in words:
+        raise InputError(f"data.anomaly.label={label} is not a class of this data. {suggest(word, classes[:50])}")
+    return [name for name in classes if name.casefold() == word]
+
+
+def as_anomaly_task(collection: Collection, anomalous: list[str], options: AnomalyOptions, seed: int) -> Collection:
+    """With the classes `normal` (0) and `anomalous` (1), each cut to the size that is asked for."""
+    assert collection.y is not None
+    y = collection.y.new_tensor([name in anomalous for name in collection.targets])[collection.y]
     is_kept = at_most(y.numpy(), [options.normal_count, options.count], seed)
     found, total = int(y.numpy()[is_kept].sum()), int(is_kept.sum())
-    names = " or ".join(classes[number] for number in chosen)
+    names = " or ".join(anomalous)
     log.info("Anomalies are the class %s (data.anomaly.label): %s of %s graphs", names, f"{found:,}", f"{total:,}")
     if 2 * found > total:
         log.warning("The anomalies are the majority. data.anomaly.label and data.anomaly.count change that.")
     return replace(collection, targets=ANOMALY_CLASSES, y=y).select(is_kept)
 
 
-def split_numbers(collection: Collection, options: SplitOptions) -> NDArray[np.int8]:
-    """Each graph's index into SPLITS. Classes are split one by one, so that each split has their proportions."""
-    size = len(collection.graphs)
-    given = np.full(size, UNASSIGNED, dtype=np.int8) if collection.given is None else collection.given
+def split_numbers(
+    collection: Collection, options: SplitOptions, holdout: Holdout, content: Keys | None, *, is_named_set: bool
+) -> Splits:
+    """Each graph's index into SPLITS, or LEFT_OUT. Each split has the classes' proportions.
+
+    Without `content`, the graphs are not compared.
+    """
+    given = stated_splits(collection)
     if collection.keys is None and (options.column or options.group_column or options.time_column):
         raise InputError("This data has no columns to split by. Leave out data.split.column and its like.")
     keys = shuffle_keys(collection.names, options.seed) if collection.keys is None else collection.keys
-    what = "times" if options.time_column else "graphs"
-    if options.group_column:
-        what = "groups"
-    if collection.task != "classification" or collection.y is None or options.time_column:
-        return assign_splits(given, keys, options, what)
-    return stratified_splits(given, keys, collection.y.numpy(), options, what)
+
+    def cut(keys: Keys) -> Splits:
+        what = "groups" if options.group_column else "times" if options.time_column else "graphs"
+        if holdout.tests_whole and given.min() > TRAIN:
+            return given
+        if collection.task != "classification" or collection.y is None or options.time_column:
+            return assign_splits(given, keys, options, what)
+        return stratified_splits(given, keys, collection.y.numpy(), options, what)
+
+    if content is None:
+        return cut(keys)
+    if is_named_set:
+        return kept_as_stated(holdout, cut(keys), content)
+    return holdout.split(given, keys, content, cut, by_column=bool(options.group_column or options.time_column))
+
+
+def stated_splits(collection: Collection) -> Splits:
+    return np.full(len(collection.graphs), UNASSIGNED, np.int8) if collection.given is None else collection.given

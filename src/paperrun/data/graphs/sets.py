@@ -59,6 +59,8 @@ class AnyTuSet(TuSet):
 
 
 class OwnGraphs(GraphData):
+    is_named_set = False
+
     @property
     def own_path(self) -> str:
         if not self.path:
@@ -89,7 +91,8 @@ class OwnTables(OwnGraphs):
 
 class EdgesFolder(OwnTables):
     def read_graphs(self) -> Collection:
-        return read_edge_lists(find_files(self.own_path, self.read), self.own_path, self.columns, self.targets)
+        files = find_files(self.own_path, self.read)
+        return read_edge_lists(files, self.own_path, self.columns, self.targets, self.holdout)
 
 
 class SmilesFile(OwnTables):
@@ -99,5 +102,5 @@ class SmilesFile(OwnTables):
         self.held_out = {"val": val_path, "test": test_path}
 
     def read_graphs(self) -> Collection:
-        files = own_files({"train": self.own_path, **self.held_out}, self.read, has_splits=True)
+        files = own_files({"train": self.own_path, **self.held_out}, self.read, has_splits=True, holdout=self.holdout)
         return self.read_molecules(files, self.targets)

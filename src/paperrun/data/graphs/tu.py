@@ -5,6 +5,7 @@ import re
 import tarfile
 import zipfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -41,8 +42,8 @@ def read_tu(files: Sequence[InputFile], source: str, *, labelled: bool) -> Colle
     if not sets:
         raise InputError(f"{source} has no NAME_A.txt. Give the folder or archive that holds a TU data set's files.")
     if len(sets) > 1:
-        found = ", ".join(PurePosixPath(name).name for name in sets)
-        raise InputError(f"{source} holds {len(sets)} TU data sets ({found}). Give the folder or archive of one.")
+        listed = ", ".join(PurePosixPath(name).name for name in sets)
+        raise InputError(f"{source} holds {len(sets)} TU data sets ({listed}). Give the folder or archive of one.")
     ((name, parts),) = sets.items()
     for needed in ["graph_indicator", "graph_labels"] if labelled else ["graph_indicator"]:
         if needed not in parts:
@@ -68,9 +69,12 @@ def read_tu(files: Sequence[InputFile], source: str, *, labelled: bool) -> Colle
         for number, values in enumerate(per_node("node_labels", whole=True))
     }
     attributes = {f"attribute_{i + 1}": v.float() for i, v in enumerate(per_node("node_attributes", whole=False))}
+    is_numbered = any(map(are_numbers, (label.names for label in node_labels.values())))
+    numbered_in = PurePosixPath(name).name if is_numbered else None
+    found = Collection(graphs, source, node_labels=node_labels, attributes=attributes, numbered_in=numbered_in)
     log.info("Read %s graphs with %s nodes from %s_*.txt", f"{len(graphs):,}", f"{len(graph):,}", name)
     if not labelled:
-        return Collection(graphs, source, node_labels=node_labels, attributes=attributes)
+        return found
     if not graphs.edge_index.numel():
         raise InputError(f"{parts['a'].name} is empty: it has no edge between two nodes.")
     labels = _lines(parts["graph_labels"])
@@ -79,7 +83,11 @@ def read_tu(files: Sequence[InputFile], source: str, *, labelled: bool) -> Colle
     if stray := stray_class(classes, y):
         line, text = labels[stray[0]]
         raise InputError(f"{parts['graph_labels'].name}, line {line}: {text[:60]!r} {stray[1]}")
-    return Collection(graphs, source, targets=classes, y=y, node_labels=node_labels, attributes=attributes)
+    return replace(found, targets=classes, y=y)
+
+
+def are_numbers(names: Sequence[str]) -> bool:
+    return all(name.removeprefix("-").isdecimal() for name in names)
 
 
 def _lines(file: InputFile) -> list[tuple[int, str]]:

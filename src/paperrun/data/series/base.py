@@ -6,6 +6,7 @@ A batch only says which windows it holds. Methods differ in how they look at a w
 import hashlib
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from paperrun.common.errors import InputError
 from paperrun.common.seeding import derive_seed
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
 from paperrun.data.series.clock import describe_step
+from paperrun.data.series.repeats import with_copies_aligned
 from paperrun.data.series.series import DataSet, Series
 from paperrun.data.series.windows import Window, origins
 from paperrun.options import Count, Natural, checked
@@ -23,6 +25,9 @@ log = logging.getLogger(__name__)
 
 class SeriesData(DataModule):
     """One or more data sets. A subclass implements `read_sets`, and sets `facts` there through `describe`."""
+
+    # A named set is split as it always is, so that its results compare with published ones.
+    is_named_set = True
 
     @checked
     def __init__(
@@ -58,6 +63,25 @@ class SeriesData(DataModule):
             every = " to ".join(dict.fromkeys(describe_step(step) for step in (steps[0], steps[-1])))
             uneven = sum(bool((np.diff(series.times) != series.step).any()) for series in data_set.series)
             log.info("%s: %d series, a step of %s, %d with uneven gaps", name, len(data_set.series), every, uneven)
+
+    def keep_validation(self) -> None:
+        """For a method that tunes on a new file, which then is split as if it were trained on."""
+        if self.holdout.tests_whole and not self.is_named_set:
+            self.holdout.tests_whole = False
+            self.holdout.notes.clear()
+            self.load(self.stage)
+
+    def limit_horizons(self, longest: int) -> None:
+        """For a model that reaches no further. Horizons that the user asked for stay."""
+        for name, data_set in self.sets.items():
+            if data_set.has_fitted_horizons:
+                self.sets[name] = replace(data_set, horizons=sorted({min(h, longest) for h in data_set.horizons}))
+
+    def aligned(self, sets: list[DataSet], stage: Stage) -> list[DataSet]:
+        """No series is trained on rows that are held out under another name."""
+        if self.is_named_set or stage == "predict" or self.holdout.repeats in ("independent", "unchecked"):
+            return sets
+        return sets if self.holdout.tests_whole else with_copies_aligned(sets)
 
     def describe(self, sets: Sequence[DataSet], source: str, **more: Any) -> None:
         digest = hashlib.sha256()

@@ -1,6 +1,6 @@
 """What a reader gives, and the single series and data sets that are made of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -43,6 +43,13 @@ class Table:
     layout: Layout
     # {id: (sorted, distinct times (T,), values (T, columns) with NaN)}. A wide table has the one id "".
     groups: dict[str, tuple[Times, Values]]
+    # {split: {id: its first time in the files that are named after that split}}
+    held_out: dict[int, dict[str, int]] = field(default_factory=dict)
+
+
+def scale_of(values: Values) -> tuple[float, float]:
+    """The mean and the standard deviation, which is 1 for a constant."""
+    return (float(values.mean()), float(values.std())) if np.ptp(values) else (float(values[0]), 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +69,8 @@ class Series:
     test_start: int
     # Times whose cell was empty.
     blanks: Times
+    # Each row's key, from `observation_keys`.
+    content: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
 
     @property
     def name(self) -> str:
@@ -88,3 +97,5 @@ class DataSet:
     horizons: list[int]
     # In `stage=predict`: {id: the times to forecast}.
     asked: dict[str, Times]
+    # Whether the horizons were chosen to fit the data, as the user gave none.
+    has_fitted_horizons: bool = False

@@ -1,20 +1,25 @@
 """Time series from files: the user's own, a named public set, or several of either at once."""
 
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path, PurePath
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
 from paperrun.common.errors import InputError
 from paperrun.data.base import Stage
+from paperrun.data.holdout import TEST, VAL
 from paperrun.data.series.base import SeriesData
 from paperrun.data.series.clock import Times
 from paperrun.data.series.reading import Duplicates, SeriesReader
 from paperrun.data.series.series import DataSet, Layout, TimeUnit
 from paperrun.data.series.tabular import TabularSeries
 from paperrun.data.sourcing.sources import Source
-from paperrun.data.tables import ReadOptions, find_files
+from paperrun.data.splits import UNASSIGNED
+from paperrun.data.stated import splits_of_names
+from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.options import checked
 
 
@@ -27,6 +32,8 @@ Names = Annotated[list[str], BeforeValidator(_as_names), Field(min_length=1)]
 
 
 class SeriesFile(TabularSeries):
+    is_named_set = False
+
     @checked
     def __init__(
         self,
@@ -56,10 +63,23 @@ class SeriesFile(TabularSeries):
         read = self.read.model_copy(update=dict.fromkeys(("format", "header_line", "sheet", "separator")))
         return self.reader.read_times(find_files(self.times_path, read), layout)
 
+    def _first_times(self, files: list[InputFile]) -> dict[str, int]:
+        table = self.reader.read(files, "the held-out files")[0]
+        return {group: int(times[0]) for group, (times, _) in table.groups.items()}
+
     def read_sets(self, stage: Stage) -> list[DataSet]:
         if self.path is None:
             raise InputError("data.path needs a value. Add data.path=...")
         files = find_files(self.path, self.read)
+        stated = np.full(len(files), UNASSIGNED)
+        if stage != "predict":
+            stated = splits_of_names([file.name for file in files], self.holdout)
+        held_out = {split: list(compress(files, stated == split)) for split in (VAL, TEST) if split in stated}
+        if held_out and self.per_file:
+            raise InputError(
+                f"With data.per_file, {files[stated.argmax()].name} would be trained on. Set data.per_file=false if it "
+                "continues the other files, or move it, and test on it with from_run=DIR stage=test."
+            )
         parts = {"your data": files}
         if self.per_file:
             stems = [PurePath(file.name).name.partition(".")[0] for file in files]
@@ -67,13 +87,17 @@ class SeriesFile(TabularSeries):
                 stem if stems.count(stem) == 1 else f"{stem}_{stems[: at + 1].count(stem)}": [file]
                 for at, (stem, file) in enumerate(zip(stems, files, strict=True))
             }
-        sets = [self.data_set(self.reader.read(part, name)[0], stage) for name, part in parts.items()]
+        starts = {split: self._first_times(members) for split, members in held_out.items()}
+        tables = (replace(self.reader.read(part, name)[0], held_out=starts) for name, part in parts.items())
+        sets = self.aligned([self.data_set(table, stage) for table in tables], stage)
         self.describe(sets, self.path)
         return sets
 
 
 class NamedSeries(SeriesFile):
     """The source has one part, whose name is the data set's."""
+
+    is_named_set = True
 
     @checked
     def __init__(self, *, source: Source, **shared: Any) -> None:
@@ -96,12 +120,15 @@ class SeriesMix(SeriesData):
     def __init__(self, *, sets: Annotated[dict[str, TabularSeries], Field(min_length=1)], **shared: Any) -> None:
         super().__init__(**shared)
         self.members = sets
+        self.is_named_set = all(member.is_named_set for member in sets.values())
 
     def read_sets(self, stage: Stage) -> list[DataSet]:
         sets = []
         for name, member in self.members.items():
+            member.holdout = self.holdout
             found = member.read_sets(stage)
             sets += [replace(one, name=name if len(found) == 1 else f"{name}_{one.name}") for one in found]
+        sets = self.aligned(sets, stage)
         facts = [member.facts for member in self.members.values()]
         self.describe(
             sets,

@@ -7,8 +7,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from paperrun.common.errors import InputError
+from paperrun.data.holdout import TEST, VAL
 from paperrun.data.series.clock import Times, usual_step
-from paperrun.data.series.series import Series, Table
+from paperrun.data.series.repeats import CHANGES, observation_keys
+from paperrun.data.series.series import Series, Table, scale_of
 from paperrun.options import Count, Options
 
 log = logging.getLogger(__name__)
@@ -46,39 +48,76 @@ def observed_times(table: Table, group: str) -> Times:
     return times[~np.isnan(values).all(1)]
 
 
-def split_series(table: Table, split: TimeSplit, step: int | None, *, is_history: bool = False) -> list[Series]:
-    """If the table `is_history` to forecast from, its last rows and its shortest series are kept too."""
+def _stated_borders(table: Table, group: str, split: TimeSplit) -> Times:
+    """From the files' names. A validation file alone gives its later half to the test."""
+    times = observed_times(table, group)
+    val, test = (
+        int(times.searchsorted(table.held_out[at].get(group, _NEVER))) if at in table.held_out else None
+        for at in (VAL, TEST)
+    )
+    if test is None:
+        assert val is not None
+        test = (val + len(times)) // 2
+    if val is None:
+        val = test - max(1, int(split.val * len(times)))
+    if min(val, test) < 2 or test < val < len(times):
+        raise InputError(
+            f"The validation and test files must continue the training files' series, in that order, and do not for "
+            f"{group or table.name}. To test on other series, train without them, and then use from_run=DIR stage=test."
+        )
+    return np.append(times, _NEVER)[[min(val, test), test, len(times)]]
+
+
+def split_series(
+    table: Table, split: TimeSplit, step: int | None, *, is_history: bool = False, is_all_test: bool = False
+) -> list[Series]:
+    """If the table `is_history` to forecast from, its last rows and its shortest series are kept too.
+
+    If it `is_all_test`, each series has no validation rows, and only a short past in place of its training rows.
+    """
     all_times = np.unique(np.concatenate([observed_times(table, group) for group in table.groups]))
     common = split.borders(all_times)
     table_step = usual_step(all_times)
     found = []
     left_out = []
     for group, (row_times, rows) in table.groups.items():
+        stated = _stated_borders(table, group, split) if table.held_out else None
         for column, cells in zip(table.layout.value_columns, rows.T, strict=True):
             is_blank = np.isnan(cells)
             # Complete columns share one array of times.
             times, values = (row_times[~is_blank], cells[~is_blank]) if is_blank.any() else (row_times, cells)
-            val_start, test_start, end = np.searchsorted(times, split.borders(times) if split.per_series else common)
+            borders = split.borders(times) if split.per_series else common
+            val_start, test_start, end = np.searchsorted(times, borders if stated is None else stated)
+            if is_all_test:
+                end = len(times)
+                val_start = test_start = max(int(split.val * end), min(CHANGES, end // 2))
             if is_history:
                 end = len(times)
             if not end or (val_start < 2 and not is_history):
                 left_out.append(f"{group} {column}".strip())
                 continue
             known = values[: val_start if val_start >= 2 else end]
-            mean, std = (float(known.mean()), float(known.std())) if np.ptp(known) else (float(known[0]), 1.0)
+            mean, std = scale_of(known)
             series_step = step or usual_step(times[: end if is_history else val_start]) or table_step
             if series_step is None:
                 raise InputError(f"{table.name} has a single timestamp, so its interval is unknown. Set data.step.")
             scaled = (values[:end] - mean) / std
             starts = (int(val_start), int(test_start))
+            content = observation_keys(times[:end], values[:end])
             found.append(
-                Series(group, column, times[:end], scaled, mean, std, series_step, *starts, row_times[is_blank])
+                Series(
+                    group, column, times[:end], scaled, mean, std, series_step, *starts, row_times[is_blank], content
+                )
             )
 
     lack = "no values" if is_history else "fewer than two values in the training period"
     if not found:
         raise InputError(f"{table.name} is too small: every series has {lack}.")
     if left_out:
-        hint = "" if is_history or split.per_series else " data.split.per_series=true splits each by its own times."
+        hint = (
+            ""
+            if is_history or is_all_test or split.per_series
+            else " data.split.per_series=true splits each by its own times."
+        )
         log.warning("Left out %d series with %s, such as %r.%s", len(left_out), lack, left_out[0], hint)
     return found

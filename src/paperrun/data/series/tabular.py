@@ -10,8 +10,10 @@ from pydantic import Field
 
 from paperrun.common.errors import InputError
 from paperrun.data.base import Stage
+from paperrun.data.holdout import TEST
 from paperrun.data.series.base import SeriesData
 from paperrun.data.series.clock import Times, following, usual_step
+from paperrun.data.series.repeats import after_what_was_seen
 from paperrun.data.series.series import MICROSECONDS, DataSet, Layout, Series, Table
 from paperrun.data.series.splitting import TimeSplit, observed_times, split_series
 from paperrun.data.series.windows import origins
@@ -50,14 +52,19 @@ class TabularSeries(SeriesData):
 
     def data_set(self, table: Table, stage: Stage) -> DataSet:
         if stage != "predict":
-            series = split_series(table, self.split, self.step)
-            horizons = self._horizons(series)
+            is_all_test = self.holdout.tests_whole and not self.is_named_set and TEST not in table.held_out
+            series = split_series(table, self.split, self.step, is_all_test=is_all_test)
+            series = after_what_was_seen(series, self.holdout)
+            # A series is known by its last row, unless a file has only a part of it. Named sets are large, and whole.
+            seen = [one.content[: one.test_start][-1 if self.is_named_set else 0 :] for one in series]
+            self.holdout.note_seen(np.concatenate(seen))
+            horizons = self._horizons(series, "train" if is_all_test else "val")
             if not any(origins(one, "test", horizons[-1]) for one in series):
                 raise InputError(
                     f"The test split of {table.name} is shorter than {horizons[-1]} steps. "
                     "Lower data.horizons, or raise data.split.test."
                 )
-            return DataSet(table.name, table.layout, series, horizons, {})
+            return DataSet(table.name, table.layout, series, horizons, {}, not (self.scored or self.horizon))
 
         # Cut first, so that not even a scale or an interval can come from after the origin.
         origin = self._origin(table.layout)
@@ -83,10 +90,10 @@ class TabularSeries(SeriesData):
                 asked[group] = times
         return DataSet(table.name, table.layout, [one for one in series if one.id in asked], horizons, asked)
 
-    def _horizons(self, series: list[Series]) -> list[int]:
+    def _horizons(self, series: list[Series], earlier: str = "val") -> list[int]:
         if self.scored or self.horizon:
             return sorted(set(self.scored or [self.horizon or 1]))
-        room = statistics.median_high(min(len(one.rows("val")), len(one.rows("test"))) for one in series) // 2
+        room = statistics.median_high(min(len(one.rows(earlier)), len(one.rows("test"))) for one in series) // 2
         return [horizon for horizon in STANDARD_HORIZONS if horizon <= room] or [max(1, room)]
 
     def _origin(self, layout: Layout) -> int | None:

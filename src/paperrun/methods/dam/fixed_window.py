@@ -108,6 +108,8 @@ def _carried_forward(window: Window, length: int) -> Values:
 class FixedWindowForecaster(Forecaster):
     """A network of its own for each horizon, trained side by side. DLinear, unless `patchtst` is given."""
 
+    needs_weights_for = ("test", "predict")
+
     @checked
     def __init__(
         self,
@@ -147,6 +149,7 @@ class FixedWindowForecaster(Forecaster):
         """The sizes are those of the data that the weights were trained on, whatever they are used on."""
         horizons = checkpoint.get("horizons", self.horizons)
         sizes = (self.asked_lookback or checkpoint.get("lookback", self.lookback), horizons)
+        self.data.limit_horizons(max(horizons))
         if sizes != (self.lookback, self.horizons):
             self._make_networks(*sizes)
 

@@ -54,6 +54,8 @@ class NetworkOptions(Options):
 
 
 class DAMForecaster(Forecaster):
+    needs_weights_for = ("test", "predict")
+
     @checked
     def __init__(
         self,
@@ -90,6 +92,8 @@ class DAMForecaster(Forecaster):
 
     def build(self, data: SeriesData) -> None:
         super().build(data)
+        if self.grid is not None:
+            data.keep_validation()
         data.margins = (_FEWEST_TRAINING_POINTS, 1)
         self.network = DAM(**self.network_options.model_dump())
         self.clip = PercentileClipper(self.clip_percentile)

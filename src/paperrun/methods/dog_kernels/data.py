@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor
@@ -14,8 +15,12 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
+from paperrun.data.hashing import hashed
+from paperrun.data.holdout import TEST, TRAIN, VAL, Splits
 from paperrun.data.sourcing import pretrained
 from paperrun.data.sourcing.sources import Source
+from paperrun.data.splits import SPLIT_NAMES, SPLITS, UNASSIGNED
+from paperrun.data.stated import kept_as_stated, splits_of_names
 from paperrun.data.tables.files import natural_order
 from paperrun.methods.dog_kernels.collecting import SUFFIXES, Layer, Selection, read_layers
 from paperrun.methods.dog_kernels.directions import as_kernels, is_constant
@@ -40,6 +45,8 @@ class Kernels(DataModule):
 
     # Of generated kernels, by size.
     labels: dict[int, list[str]] | None = None
+    # A named set is split as it always is, so that its results compare with published ones.
+    is_named_set = True
 
     @checked
     def __init__(
@@ -63,35 +70,68 @@ class Kernels(DataModule):
     def read_models(self) -> tuple[list[Layer], DataFacts]:
         raise NotImplementedError
 
+    def _stated(self) -> dict[str, int]:
+        """Each model's split, where that is given."""
+        if unknown := set(self.test_models) - set(self.models):
+            raise InputError(f"data.test_models has {unknown.pop()}, which is not among: {', '.join(self.models)}.")
+        stated = dict.fromkeys(self.models, UNASSIGNED)
+        if self.path and not self.has_only_items:
+            # A checkpoint may be called best-val-loss, so only a folder or a whole name states a split.
+            names = [name if Path(name).stem.lower() in SPLIT_NAMES else str(Path(name).parent) for name in self.models]
+            stated = dict(zip(self.models, splits_of_names(names, self.holdout).tolist(), strict=True))
+        return stated | dict.fromkeys(self.test_models, TEST)
+
     def _pool(self, size: int) -> Pool:
         chosen = {number: layer for number, layer in enumerate(self.layers) if layer.kernels.shape[1] == size}
         kernels = torch.cat([layer.kernels for layer in chosen.values()])
         layers = torch.cat([torch.full((len(layer.kernels),), number) for number, layer in chosen.items()])
-        # Copies of a kernel draw the same number, and so stay in one split.
-        same = kernels.flatten(1).unique(dim=0, return_inverse=True)[1]
-        drawn = torch.rand(len(kernels), generator=generator(self.seed, "split", size))[same]
-        if self.test_models:
-            is_test = torch.tensor([layer.model in self.test_models for layer in self.layers])[layers]
-        else:
-            is_test = drawn < self.test_share
-        is_val = ~is_test & (drawn > 1 - self.val_share)
-        varies = ~is_constant(kernels)
-        masks = {"train": ~is_test & ~is_val, "val": is_val, "test": is_test}
-        splits = {name: (mask & varies).nonzero()[:, 0] for name, mask in masks.items()}
         channels = torch.cat([torch.arange(len(layer.kernels)) for layer in chosen.values()])
-        return Pool(kernels, layers, channels, splits)
+        return Pool(kernels, layers, channels, {})
+
+    def _drawn(self, size: int, given: Splits, stated: set[int]) -> Splits:
+        """Shares of the kernels for the splits that no model is given to."""
+        # Copies of a kernel draw the same number, and so stay in one split.
+        same = self.pools[size].kernels.flatten(1).unique(dim=0, return_inverse=True)[1]
+        drawn = torch.rand(len(same), generator=generator(self.seed, "split", size))[same]
+        splits = np.maximum(given, TRAIN)
+        for split, is_drawn in ((VAL, drawn > 1 - self.val_share), (TEST, drawn < self.test_share)):
+            if split not in stated:
+                splits[(given <= TRAIN) & is_drawn.numpy()] = split
+        return splits
+
+    def _split(self) -> Splits | None:
+        """Fills in the pools' splits. Returns those of all kernels that vary, unless the options alone say them."""
+        stated = self._stated()
+        of_layer = np.array([stated[layer.model] for layer in self.layers], np.int8)
+        columns = []
+        varying = {}
+        for size, pool in self.pools.items():
+            rows = varying[size] = np.flatnonzero(~is_constant(pool.kernels))
+            given = of_layer[pool.layers.numpy()]
+            content = hashed(*pool.kernels.flatten(1).T.numpy())
+            columns.append((given[rows], self._drawn(size, given, set(stated.values()))[rows], content[rows]))
+        given, drawn, content = map(np.concatenate, zip(*columns, strict=True))
+        if self.is_named_set or self.stage == "predict":
+            splits = kept_as_stated(self.holdout, drawn, content)
+        else:
+            splits = self.holdout.split(given, content, content, lambda _: drawn, by_column=True)
+        ends = np.cumsum([len(rows) for rows in varying.values()])
+        for (size, rows), part in zip(varying.items(), np.split(splits, ends[:-1]), strict=True):
+            self.pools[size].splits = {name: torch.from_numpy(rows[part == at]) for at, name in enumerate(SPLITS)}
+        is_plain = all(split == UNASSIGNED or model in self.test_models for model, split in stated.items())
+        return None if is_plain and np.array_equal(splits, drawn) else splits
 
     def load(self, stage: Stage) -> None:
         super().load(stage)
         self.layers, self.facts = self.read_models()
         self.models = list(dict.fromkeys(layer.model for layer in self.layers))
-        if unknown := set(self.test_models) - set(self.models):
-            raise InputError(f"data.test_models has {unknown.pop()}, which is not among: {', '.join(self.models)}.")
         self.pools = {size: self._pool(size) for size in sorted({layer.kernels.shape[1] for layer in self.layers})}
+        splits = self._split()
         self.facts.sizes = {f"kernels of {size} x {size}": len(pool.kernels) for size, pool in self.pools.items()}
-        self.facts.fingerprint = value_digest(
-            [tensor_digest(layer.kernels for layer in self.layers), [layer.name for layer in self.layers]]
-        )[:16]
+        content = [tensor_digest(layer.kernels for layer in self.layers), [layer.name for layer in self.layers]]
+        if splits is not None:
+            content.append(tensor_digest([torch.from_numpy(splits)]))
+        self.facts.fingerprint = value_digest(content)[:16]
 
     def train_size(self) -> int:
         return max(len(pool.splits["train"]) for pool in self.pools.values())
@@ -172,6 +212,7 @@ class ModelKernels(Kernels):
         self.names = models
         self.select = select
         self.source = source
+        self.is_named_set = source is not None and not path
 
     def read_models(self) -> tuple[list[Layer], DataFacts]:
         facts = DataFacts(self.path or ", ".join(self.names), "", {})

@@ -7,16 +7,19 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from pydantic import Field
 
 from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
+from paperrun.data.holdout import TEST, TRAIN, Keys, Splits, content_keys
 from paperrun.data.splits import SPLITS, SplitOptions, assign_splits, shuffle_keys
+from paperrun.data.stated import kept_as_stated
 from paperrun.data.tables import ReadOptions
 from paperrun.methods.gapn import dimers
-from paperrun.methods.gapn.complexes import Complex
+from paperrun.methods.gapn.complexes import Chain, Complex
 from paperrun.methods.gapn.generated import generated_complex
 from paperrun.methods.gapn.structures import read_dimers
 from paperrun.options import Count, Natural, NonNegative, checked
@@ -56,7 +59,7 @@ class Complexes(DataModule):
         rows = self.held_out.get("val" if evaluation == "val" else "test")
         if not rows:
             return {}
-        return {"complexes": ItemSet(len(rows), 1, lambda indices: {"row": rows[indices[0]]}, self.eval_limit)}
+        return {"complexes": ItemSet(len(rows), 1, lambda indices: {"row": rows[indices[0]]}, self.item_limit)}
 
 
 def _split_key(whole: Complex) -> str:
@@ -65,7 +68,21 @@ def _split_key(whole: Complex) -> str:
     return sequences + whole.name if set(whole.chains[0].sequence) == {"X"} else sequences
 
 
+def content_of(complexes: Sequence[Complex]) -> Keys:
+    """Equal for complexes of the same chains, in any order and place. A chain without a sequence goes by its shape."""
+
+    def described(chain: Chain) -> str:
+        if set(chain.sequence) != {"X"}:
+            return chain.sequence
+        return f"{len(chain.points)}:{float(chain.points.var(0).sum().sqrt()):.2f}"
+
+    return content_keys(" ".join(sorted(map(described, whole.chains))) for whole in complexes)
+
+
 class NativeComplexes(Complexes):
+    # A named set is split as it always is, so that its results compare with published ones.
+    is_named_set = True
+
     @checked
     def __init__(
         self,
@@ -111,22 +128,35 @@ class NativeComplexes(Complexes):
             whole, read_dimers(folder, self.read), str(folder), touching_too=self.dimers == "all_files"
         )
 
+    def _split(self, given: Splits, keys: Keys, content: Keys) -> tuple[Splits, list[NDArray[np.intp]]]:
+        """Each complex's split, and the rows of each policy. In a cross-validation every complex is tested."""
+        all_test = np.full(len(given), TEST, np.int8)
+        if self.all_test or self.has_only_items:
+            return kept_as_stated(self.holdout, all_test, content), []
+        if self.folds and (given > TRAIN).any() and not self.is_named_set and self.holdout.repeats != "unchecked":
+            raise InputError("data.folds would train on the validation and test folders. Set data.folds=null.")
+        folds: list[NDArray[np.intp]] = []
+
+        def cut(keys: Keys) -> Splits:
+            if not self.folds:
+                return assign_splits(given, keys, self.split, "complexes")
+            fold_of = np.unique(keys, return_inverse=True)[1] % self.folds
+            folds.extend(np.flatnonzero(fold_of != fold) for fold in range(self.folds))
+            return all_test
+
+        if self.is_named_set:
+            splits = kept_as_stated(self.holdout, cut(keys), content)
+        else:
+            splits = self.holdout.split(given, keys, content, cut)
+        return splits, folds or ([np.flatnonzero(splits == TRAIN)] if (splits == TRAIN).any() else [])
+
     def load(self, stage: Stage) -> None:
         super().load(stage)
         natives, given, facts = self.read_natives()
         keys = shuffle_keys(map(_split_key, natives), self.split.seed)
-        rows = np.arange(len(natives))
-        if self.all_test or self.has_only_items:
-            training = []
-            self.held_out = {"test": rows.tolist()}
-        elif self.folds:
-            folds = np.unique(keys, return_inverse=True)[1] % self.folds
-            training = [rows[folds != fold] for fold in range(self.folds)]
-            self.held_out = {"test": rows.tolist()}
-        else:
-            splits = assign_splits(np.array(given, np.int8), keys, self.split, "complexes")
-            training = [rows[splits == 0]]
-            self.held_out = {name: rows[splits == at].tolist() for at, name in enumerate(SPLITS) if at}
+        splits, training = self._split(np.array(given, np.int8), keys, content_of(natives))
+        held_out = {name: np.flatnonzero(splits == at).tolist() for at, name in enumerate(SPLITS) if at}
+        self.held_out = {name: rows for name, rows in held_out.items() if rows}
         smallest, largest = self.train_chains
         self.training = [
             [row for row in fold.tolist() if smallest <= natives[row].size <= largest] for fold in training

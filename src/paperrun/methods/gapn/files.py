@@ -11,8 +11,10 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from paperrun.common.errors import InputError, first_line
 from paperrun.data.base import DataFacts, Stage
+from paperrun.data.holdout import TRAIN
 from paperrun.data.sourcing.sources import Part, Source
 from paperrun.data.splits import SPLITS, UNASSIGNED, split_of_file
+from paperrun.data.stated import splits_of_names
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.data.tables.encodings import detect_encoding, read_lines
 from paperrun.methods.gapn import dimers
@@ -28,6 +30,8 @@ _MOST_CHAINS = 100
 
 
 class StructureFiles(NativeComplexes):
+    is_named_set = False
+
     @checked
     def __init__(
         self, *, features_path: str | None, min_residues: Annotated[int, Field(ge=3)], expand: bool, **shared: Any
@@ -39,8 +43,15 @@ class StructureFiles(NativeComplexes):
 
     def files(self) -> tuple[list[InputFile], list[int], DataFacts]:
         files = find_files(str(self.path), self.read, SUFFIXES)
-        given = [split_of_file(str(Path(file.name.removeprefix(str(self.path))).parent)) for file in files]
-        return files, given if 0 in given else [UNASSIGNED] * len(files), DataFacts(str(self.path), "", {})
+        # Only folders state a split: 1dev is an entry of the PDB.
+        folders = [Path(file.name.removeprefix(str(self.path))).parent for file in files]
+        given = [split_of_file(str(folder)) for folder in folders]
+        if TRAIN not in given:
+            if self.all_test or self.has_only_items:
+                given = [UNASSIGNED] * len(files)
+            else:
+                given = splits_of_names([str(Path(file.name).parent) for file in files], self.holdout).tolist()
+        return files, given, DataFacts(str(self.path), "", {})
 
     def read_natives(self) -> tuple[list[Complex], list[int], DataFacts]:
         files, given, facts = self.files()
@@ -73,6 +84,8 @@ class StructureFiles(NativeComplexes):
 
 
 class PdbM(StructureFiles):
+    is_named_set = True
+
     @checked
     def __init__(self, *, source: Source, with_training_list: bool, **shared: Any) -> None:
         super().__init__(**shared)
@@ -85,6 +98,9 @@ class PdbM(StructureFiles):
         given = []
         for split in ("train", "test") if self.with_training_list else ("test",):
             for name in located.files[split][0].read_text().split():
+                # The name goes into an address, and names a folder of the cache.
+                if not (name.isascii() and name.replace("_", "").isalnum()):
+                    raise InputError(f"{located.files[split][0]} lists {name[:60]!r}, which is not a PDB entry.")
                 part = Part(
                     names=[f"{name}.pdb", f"{name}.cif"],
                     url=f"https://files.rcsb.org/download/{name.upper()}-assembly1.cif.gz",

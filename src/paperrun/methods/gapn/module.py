@@ -10,7 +10,7 @@ from paperrun.common.errors import InputError
 from paperrun.data.base import Batch
 from paperrun.methods.gapn.assembler import Assembler
 from paperrun.methods.gapn.complexes import Action
-from paperrun.methods.gapn.data import Complexes
+from paperrun.methods.gapn.data import Complexes, content_of
 from paperrun.methods.gapn.episodes import TIE_BREAKING, Episodes, native_trees, play, poses_after, stacked
 from paperrun.methods.gapn.features import ChainFeatures
 from paperrun.methods.gapn.geometry import rmsd_of_poses
@@ -30,6 +30,8 @@ class PpoOptions(Options):
 
 
 class Gapn(Assembler):
+    needs_weights_for = ("test", "predict")
+
     @checked
     def __init__(
         self,
@@ -61,17 +63,19 @@ class Gapn(Assembler):
 
     def build(self, data: Complexes) -> None:
         super().build(data)
-        self.needs_weights_for = () if data.training else ("test", "predict")
         describe = ChainFeatures(self.esm_model, self.residue_path)
         self.features = [describe(whole.chains, whole.name) for whole in data.complexes]
-        # One for each fold. `seen` names the complexes that each is trained on.
+        # One for each fold. `seen` names the complexes that each is trained on, and `seen_content` has their keys.
         self.agents: Any = nn.ModuleList(
             Agent(torch.cat([self.features[row] for row in rows]), self.width) for rows in data.training
         )
         self.seen = [{data.complexes[row].name for row in rows} for rows in data.training]
+        self.content: list[int] = content_of(data.complexes).tolist()
+        self.seen_content = [{self.content[row] for row in rows} for rows in data.training]
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["seen"] = list(map(sorted, self.seen))
+        checkpoint["seen_content"] = list(map(sorted, self.seen_content))
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         stored = len(checkpoint["state_dict"]["agents.0.shift"])
@@ -82,6 +86,12 @@ class Gapn(Assembler):
                 "a table of chain features, give the table of residues behind them as method.residue_path."
             )
         self.seen = list(map(set, checkpoint["seen"]))
+        # Checkpoints of the first release have only the names.
+        named = [
+            [key for whole, key in zip(self.data.complexes, self.content, strict=True) if whole.name in names]
+            for names in self.seen
+        ]
+        self.seen_content = list(map(set, checkpoint.get("seen_content", named)))
         self.agents = nn.ModuleList(Agent(self.features[0], self.width) for _ in self.seen).to(self.dtype)
 
     def configure_optimizers(self) -> Any:
@@ -89,8 +99,10 @@ class Gapn(Assembler):
             raise InputError("With data.all_test, nothing is left to train on. Add from_run=DIR and stage=test.")
         if len(self.agents) != len(self.data.training):
             raise InputError(f"The stored run has {len(self.agents)} policies. Keep its data.folds to train on.")
-        for seen, rows in zip(self.seen, self.data.training, strict=True):
+        for seen, seen_content, rows in zip(self.seen, self.seen_content, self.data.training, strict=True):
             seen.update(self.data.complexes[row].name for row in rows)
+            seen_content.update(self.content[row] for row in rows)
+        self._check_folds()
         groups = (
             [weight for agent in self.agents for weight in getattr(agent, name).parameters()]
             for name in ("policy", "discriminator")
@@ -163,10 +175,29 @@ class Gapn(Assembler):
     def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         return self.test_step(batch, batch_idx)
 
+    def _unseen_by(self, row: int) -> int | None:
+        """The first policy that was not trained on the complex. Where repeats count as separate, it goes by name."""
+        name = self.data.complexes[row].name
+        choices = [at for at, seen in enumerate(self.seen_content) if self.content[row] not in seen]
+        if self.data.holdout.repeats in ("independent", "unchecked"):
+            choices = [at for at, seen in enumerate(self.seen) if name not in seen]
+        return next(iter(choices), None)
+
+    def on_test_start(self) -> None:
+        self._check_folds()
+
+    def _check_folds(self) -> None:
+        """The data leaves out what a single policy has seen, but cannot know which of several has."""
+        seen = [row for row in self.data.held_out["test"] if self._unseen_by(row) is None]
+        if seen and len(self.agents) > 1:
+            raise InputError(
+                f"With these folds, every policy is trained on {self.data.complexes[seen[0]].name}, so none can be "
+                "tested on it. Give other complexes, or train anew without from_run."
+            )
+
     def trees(self, row: int, count: int) -> list[list[Action]]:
         """By the first policy that was not trained on the complex: its likeliest tree, and then samples."""
-        name = self.data.complexes[row].name
-        agent = self.agents[next((at for at, seen in enumerate(self.seen) if name not in seen), 0)]
+        agent = self.agents[self._unseen_by(row) or 0]
         embeddings = agent.standardised(self.features[row][None])
         present = torch.ones_like(embeddings[..., 0], dtype=torch.bool)
         logits = agent.policy.logits(embeddings, present)

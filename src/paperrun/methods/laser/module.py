@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 class RewiredNetwork(Method):
     """Rewires the data set once, and trains a network with weights for each type of edge."""
 
+    needs_weights_for = ("predict",)
+
     @checked
     def __init__(
         self,
@@ -147,12 +149,19 @@ class RewiredNetwork(Method):
             self._inspection = Inspection(self.data, items["graphs"]["graph"].tolist(), self.diagnosed_graphs)
         return self._inspection
 
+    @property
+    def _has_learned(self) -> bool:
+        """Without weights, `stage=test` describes the rewiring alone."""
+        return self.is_trained or self.data.stage == "fit"
+
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
-        scores, headline = self.task.scores(items["graphs"])
-        scores.metrics["loss"] = float(items["graphs"]["loss"].mean())
-        if evaluation == "val":
-            scores.metrics["score"] = headline
-            return scores
+        scores = Scores()
+        if self._has_learned:
+            scores, headline = self.task.scores(items["graphs"])
+            scores.metrics["loss"] = float(items["graphs"]["loss"].mean())
+            if evaluation == "val":
+                scores.metrics["score"] = headline
+                return scores
         diagnostics = self._inspect(items).scores()
         scores.metrics |= diagnostics.metrics | {"parameters": count_parameters(self)}
         scores.notes |= diagnostics.notes | {"width": self.network.width}
@@ -160,7 +169,8 @@ class RewiredNetwork(Method):
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         ids = [self.data.ids[number] for number in items["graphs"]["graph"].tolist()]
-        outputs.write_table("predictions", *self.task.table(items["graphs"], ids))
+        if self._has_learned:
+            outputs.write_table("predictions", *self.task.table(items["graphs"], ids))
         if self.data.skipped:
             outputs.write_columns("skipped", {"id": self.data.skipped})
         self._inspect(items).write(outputs, self.rewiring.type_names[1:])

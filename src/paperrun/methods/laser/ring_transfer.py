@@ -15,6 +15,8 @@ AtLeastTwo = Annotated[Count, Field(ge=2)]
 class RingTransfer(GraphData):
     """Cycles of 2 x `hops` nodes. A network that sees fewer than `hops` hops can only guess."""
 
+    has_natural_repeats = True
+
     @checked
     def __init__(self, *, hops: AtLeastTwo, classes: AtLeastTwo, rings: Count, seed: Natural, **shared: Any) -> None:
         super().__init__(**shared)

@@ -4,12 +4,17 @@ import hashlib
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import NDArray
 
 from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
 from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
+from paperrun.data.hashing import hashed
+from paperrun.data.holdout import TRAIN, Holdout, Keys, Splits, content_keys
+from paperrun.data.splits import UNASSIGNED
 from paperrun.options import Count, Natural, checked
 
 NUM_FOLDS = 5
@@ -25,12 +30,23 @@ class Measure:
     label: str = ""
     # Measures of one block are never on both sides of a fold. "" makes it a block by itself.
     block: str = ""
+    # What the name of its file states.
+    split: int = UNASSIGNED
+
+    @property
+    def content(self) -> str:
+        """Equal for copies, whatever the order and the number of their rows."""
+        angles, bins = np.unique(np.round(self.angles, 9) % 1, return_inverse=True)
+        weights = np.bincount(bins, self.weights) / self.weights.sum()
+        return str(hashed(angles[weights > 0], weights[weights > 0]).sum())
 
 
 class AngleData(DataModule):
     """Its `measures` are rows of the distance matrix, and its `pairs` are drawn by the seed for exact transport."""
 
     is_synthetic = False
+    # A named set is split as it always is, so that its results compare with published ones.
+    is_named_set = True
 
     @checked
     def __init__(self, *, batch_size: Count, eval_limit: Count | None, num_workers: Natural, pairs: Count) -> None:
@@ -58,13 +74,33 @@ class AngleData(DataModule):
         self.measures = [found[index] for index in kept]
         if len(self.measures) < 2:
             raise InputError(f"The data is too small: distances need 2 measures, and {len(self.measures)} is in use.")
+        self._make_folds()
 
-    @property
-    def folds(self) -> NDArray[np.int64]:
-        """Each measure's fold: its block's place among the blocks, in turn."""
-        blocks = [measure.block or measure.name for measure in self.measures]
-        places = {block: place for place, block in enumerate(dict.fromkeys(blocks))}
-        return np.array([places[block] % NUM_FOLDS for block in blocks])
+    def _make_folds(self) -> None:
+        """`folds` deals out the blocks in turn, with copies in one. Where files are held out, they are the only fold
+        that `is_scored`, and only measures that `is_taught` lend their labels."""
+        measures = self.measures
+        blocks = content_keys(measure.block or measure.name for measure in measures)
+        has_label = np.array([bool(measure.label) for measure in measures])
+        self.folds = plain = pd.factorize(blocks)[0] % NUM_FOLDS
+        self.is_scored = self.is_taught = has_label
+        if self.is_named_set or self.stage == "predict" or not has_label.any():
+            return
+        given = np.array([measure.split for measure in measures], np.int8)
+
+        def cut(keys: Keys) -> Splits:
+            self.folds = pd.factorize(keys)[0] % NUM_FOLDS
+            return np.maximum(given, TRAIN)
+
+        # Nothing is stored of what a run has learnt, so it meets every file afresh.
+        holdout = Holdout(self.holdout.repeats, notes=self.holdout.notes)
+        splits = holdout.split(given, blocks, content_keys(measure.content for measure in measures), cut)
+        if given.max() > TRAIN:
+            self.is_taught = has_label & (splits == TRAIN)
+            self.is_scored = has_label & (splits == given.max())
+            self.folds = (splits != TRAIN).astype(np.int64)
+        if not np.array_equal(self.folds, plain):
+            self.facts.fingerprint = value_digest([self.facts.fingerprint, self.folds.tolist(), splits.tolist()])[:16]
 
     def _fetch_rows(self, indices: list[int]) -> Batch:
         return {"rows": torch.tensor([self._row_of[index] for index in indices])}

@@ -10,7 +10,10 @@ import pandas as pd
 
 from paperrun.common.errors import InputError, first_line
 from paperrun.data.base import Stage
+from paperrun.data.holdout import Holdout
 from paperrun.data.sourcing.sources import Source
+from paperrun.data.splits import UNASSIGNED
+from paperrun.data.stated import splits_of_names
 from paperrun.data.tables import Column, ReadOptions, read_table
 from paperrun.methods.lcot.data import AngleData, Measure
 from paperrun.options import Positive, checked
@@ -44,10 +47,20 @@ def _optional(default: str, name: str, kind: Any, **more: Any) -> Column:
     return Column(name, kind, required=name != default, option=f"data.{default}_column", **more)
 
 
-class AnglesFile(AngleData):
-    """A long table with one row per angle."""
-
+class OwnMeasures(AngleData):
+    is_named_set = False
     path: str
+
+    def stated_splits(self, table: pd.DataFrame) -> np.ndarray:
+        """For each row, what the name of its file states."""
+        codes, files = pd.factorize(table.index.get_level_values(0))
+        if self.stage == "predict":
+            return np.full(len(table), UNASSIGNED)
+        return splits_of_names(list(files), Holdout(self.holdout.repeats))[codes]
+
+
+class AnglesFile(OwnMeasures):
+    """A long table with one row per angle."""
 
     @checked
     def __init__(
@@ -112,14 +125,16 @@ class AnglesFile(AngleData):
             shared[column] = values[first].tolist()
         rows = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
         described = zip(names, rows, shared[self.label], shared[self.block], strict=True)
-        measures = [Measure(name, turns[at], weights[at], label, block) for name, at, label, block in described]
+        stated = self.stated_splits(table)
+        measures = [
+            Measure(name, turns[at], weights[at], label, block, stated[at].max())
+            for name, at, label, block in described
+        ]
         return measures, self.path
 
 
-class HistogramsFile(AngleData):
+class HistogramsFile(OwnMeasures):
     """One measure per row, with a column for each of equal bins from angle 0: a table, or a 2-D .npy array."""
-
-    path: str
 
     @checked
     def __init__(self, *, path: str, read: ReadOptions, group_column: str, label_column: str, **shared: Any) -> None:
@@ -157,8 +172,8 @@ class HistogramsFile(AngleData):
         _refuse(table, table[self.group].duplicated(), self.group, "is on an earlier row too.")
         labels = table[self.label].fillna("") if self.label in table else [""] * len(table)
         centers = (np.arange(len(bins)) + 0.5) / len(bins)
-        rows = zip(table[self.group], counts, labels, strict=True)
-        return [Measure(name, centers, weights, label) for name, weights, label in rows], self.path
+        rows = zip(table[self.group], counts, labels, self.stated_splits(table), strict=True)
+        return [Measure(name, centers, weights, label, split=split) for name, weights, label, split in rows], self.path
 
 
 class WindDays(AngleData):

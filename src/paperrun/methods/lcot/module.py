@@ -162,16 +162,17 @@ class CircularDistances(Method):
                 f"ratio_{name}": r for name, r in zip(("min", "median", "p95", "max"), ratios, strict=True)
             }
 
-        known = self.labels != ""
-        folds = self.data.folds
-        labels = self.labels[known]
-        if len(set(labels)) > 1 and len(set(folds[known])) > 1:
-            votes = learning.vote(learning.nearest(matrix, self.neighbours, folds, known), self.labels)
-            scores.per_item["knn_accuracy"] = (np.array(votes)[known] == labels).tolist()
+        folds, is_taught, is_scored = self.data.folds, self.data.is_taught, self.data.is_scored
+        known = is_taught | is_scored
+        labels = self.labels[is_scored]
+        if len(set(self.labels[known])) > 1 and len(set(folds[known])) > 1:
+            votes = learning.vote(learning.nearest(matrix, self.neighbours, folds, is_taught), self.labels)
+            scores.per_item["knn_accuracy"] = (np.array(votes)[is_scored] == labels).tolist()
             if self.features is not None and self._cluster_of is not None:
-                predicted = learning.linear_predictions(self.features.cpu().numpy()[known], labels, folds[known])
-                scores.per_item["linear_accuracy"] = (predicted == labels).tolist()
-                scores.metrics["cluster_ari"] = adjusted_rand_score(labels, self._cluster_of[known])
+                features = self.features.cpu().numpy()[known]
+                predicted = learning.linear_predictions(features, self.labels[known], folds[known])
+                scores.per_item["linear_accuracy"] = (predicted[is_scored[known]] == labels).tolist()
+                scores.metrics["cluster_ari"] = adjusted_rand_score(labels, self._cluster_of[is_scored])
         return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:

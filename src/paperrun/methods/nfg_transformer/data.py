@@ -6,6 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor
@@ -14,10 +15,13 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
+from paperrun.data.holdout import LEFT_OUT, TEST, Keys, Splits
 from paperrun.data.sourcing.sources import Source
+from paperrun.data.splits import SPLITS, UNASSIGNED, SplitOptions, assign_splits, shuffle_keys
+from paperrun.data.stated import kept_as_stated, splits_of_names
 from paperrun.data.tables import ReadOptions
 from paperrun.methods.nfg_transformer.files import read_games
-from paperrun.methods.nfg_transformer.game import MOST_PLAYERS, Game, Games, padded
+from paperrun.methods.nfg_transformer.game import MOST_PLAYERS, Game, Games, game_key, padded
 from paperrun.methods.nfg_transformer.samplers import disc_games, invariant_games, observed_pairs
 from paperrun.methods.nfg_transformer.win_rates import Values, as_win_rates
 from paperrun.options import Count, Natural, Options, Share, checked
@@ -56,6 +60,8 @@ class SampledGames(DataModule):
 
     def load(self, stage: Stage) -> None:
         super().load(stage)
+        # Sampled games are never met again, so a run that trains on them has seen nobody's.
+        self.holdout.note_seen(np.empty(0, np.int64))
         source = f"{self.sampler} games of {' x '.join(map(str, self.shape))}"
         fingerprint = value_digest([source, self.latent, self.observed, self.seed])[:16]
         self.facts = DataFacts(source, fingerprint, {"val": self.val_games, "test": self.test_games}, synthetic=True)
@@ -161,24 +167,59 @@ class GameFiles(SampledGames):
             where = str(located.folder)
             paths = [files[0] for files in located.files.values()]
         self.games = [game for path in paths for game in read_games(path, self.read, self.stacked)]
-        self.splits = {"predict" if stage == "predict" else "test": list(range(len(self.games)))}
-        if self.train_on == "files" and stage != "predict":
-            self.splits = self._split()
+        self.splits = {"predict": list(range(len(self.games)))} if stage == "predict" else self._split()
+        if "train" in self.splits:
             self.shape = self.games[self.splits["train"][0]].shape
         elif stage == "fit":
             where += ", with any training on synthetic games"
         content = [tensor_digest(game.payoffs for game in self.games), [game.actions for game in self.games]]
         sizes = {split: len(numbers) for split, numbers in self.splits.items()}
+        if stage != "predict" and self.splits != self._plain_split():
+            content.append(value_digest(self.splits))
         self.facts = DataFacts(where, value_digest(content)[:16], sizes)
 
-    def _split(self) -> dict[str, list[int]]:
-        order = torch.randperm(len(self.games), generator=generator(self.seed, "split")).tolist()
+    def _plain_split(self) -> dict[str, list[int]]:
+        """That of games without copies or stated splits. It follows from the options, so no fingerprint has it."""
+        if self.train_on == "samples":
+            return {"test": list(range(len(self.games)))}
+        order = self._order()
         val, test = (max(1, round(share * len(order))) for share in (self.split.val, self.split.test))
-        if val + test >= len(order):
-            raise InputError(
-                f"{len(order)} games leave none to train on. Use data.train_on=samples, or lower data.split."
-            )
         return {"train": order[val + test :], "val": order[:val], "test": sorted(order[val : val + test])}
+
+    def _order(self) -> list[int]:
+        return torch.randperm(len(self.games), generator=generator(self.seed, "split")).tolist()
+
+    def _split(self) -> dict[str, list[int]]:
+        count = len(self.games)
+        plain = self._plain_split()
+        if self.train_on == "samples" and not self.holdout.seen_before:
+            return plain
+        content = np.array([game_key(game) for game in self.games])
+        if self.train_on == "samples":
+            splits = kept_as_stated(self.holdout, np.full(count, TEST, np.int8), content)
+            return {"test": np.flatnonzero(splits != LEFT_OUT).tolist()}
+
+        given = np.full(count, UNASSIGNED, np.int8)
+        if self.source is None:
+            given = splits_of_names([game.name for game in self.games], self.holdout)
+        # Evenly spread keys, of which the largest are held out.
+        keys = np.empty(count, np.int64)
+        keys[[number for name in SPLITS for number in plain[name]]] = np.sort(shuffle_keys(map(str, range(count)), 0))
+
+        def cut(keys: Keys) -> Splits:
+            if not plain["train"]:
+                raise InputError(
+                    f"{count} games leave none to train on. Use data.train_on=samples, or lower data.split."
+                )
+            return assign_splits(given, keys, SplitOptions.model_construct(**self.split.model_dump()), "games")
+
+        if self.source is None:
+            splits = self.holdout.split(given, keys, content, cut)
+        else:
+            splits = kept_as_stated(self.holdout, cut(keys), content)
+        order = np.array(self._order())
+        members = {name: order[splits[order] == at].tolist() for at, name in enumerate(SPLITS) if at in splits}
+        return members | {"test": sorted(members["test"])}
 
     def prepare(self, *, hides_payoffs: bool) -> None:
         if hides_payoffs:

@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from paperrun.data.hashing import hashed
+
 MOST_PLAYERS = 16
+_KEY_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,22 @@ class Game:
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(self.payoffs.shape[1:])
+
+
+def game_key(game: Game) -> int:
+    """Equal for games that differ only in the order of their players or actions, which the network ignores.
+
+    Each action's colour is refined from those of the joint actions that it is played in.
+    """
+    payoffs = hashed(game.payoffs.numpy())
+    colours = np.zeros_like(payoffs)
+    players = range(len(payoffs))
+    for _ in range(_KEY_ROUNDS):
+        plays = hashed(colours, payoffs)
+        plays = hashed(plays, plays.sum(0))
+        for player in players:
+            colours[player] = plays[player].sum(tuple(axis for axis in players if axis != player), keepdims=True)
+    return int(hashed(colours).sum())
 
 
 def numbers(count: int) -> list[str]:

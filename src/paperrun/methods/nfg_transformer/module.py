@@ -71,7 +71,7 @@ class GameModel(Method):
 
 class TrainedModel(GameModel):
     network: nn.Module
-    needs_weights_for = ("predict",)
+    needs_weights_for = ("test", "predict")
 
     @checked
     def __init__(

@@ -27,6 +27,7 @@ class AnomalyDetector(Method):
     """The loss, metrics and outputs that every network here shares. The score is softmax(logits)[1]."""
 
     class_weights: Tensor
+    needs_weights_for = ("test", "predict")
 
     @checked
     def __init__(
@@ -60,7 +61,7 @@ class AnomalyDetector(Method):
         self.data = data
         self.network = self.make_network()
         counts = torch.ones(len(ANOMALY_CLASSES))
-        if not data.has_only_items:
+        if data.stage == "fit":
             counts = data.graphs.per_graph["y"][data.splits["train"]].bincount()
         self.register_buffer("class_weights", class_weights(counts, self.beta), persistent=False)
 
@@ -85,15 +86,19 @@ class AnomalyDetector(Method):
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
         labels, margins = items["graphs"]["label"], items["graphs"]["margin"]
-        metrics = dict.fromkeys(("macro_f1", "auc", "average_precision"), math.nan)
-        if margins.isfinite().all():
-            metrics["macro_f1"] = f1_score(
-                labels, (margins > 0).long(), labels=[0, 1], average="macro", zero_division=0
-            )
-            if labels.min() < labels.max():
-                metrics["auc"] = roc_auc_score(labels, margins)
-                metrics["average_precision"] = average_precision_score(labels, margins)
-        return Scores(metrics)
+        if not margins.isfinite().all():
+            return Scores(dict.fromkeys(("macro_f1", "auc", "average_precision"), math.nan))
+        flagged = (margins > 0).long()
+        if labels.min() == labels.max():
+            caveat = f"All graphs are {ANOMALY_CLASSES[labels[0]]}, so macro_f1 is that class's F1, and none is ranked."
+            return Scores({"macro_f1": f1_score(labels, flagged, pos_label=int(labels[0]))}, caveats=[caveat])
+        return Scores(
+            {
+                "macro_f1": f1_score(labels, flagged, average="macro", zero_division=0),
+                "auc": roc_auc_score(labels, margins),
+                "average_precision": average_precision_score(labels, margins),
+            }
+        )
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         graphs = items["graphs"]

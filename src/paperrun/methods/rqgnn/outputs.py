@@ -36,6 +36,8 @@ def write_diagnostics(data: GraphData, labels: Tensor, margins: Tensor, outputs:
     note = " (synthetic)" if data.facts.synthetic else ""
     if labels.min() < labels.max() and margins.isfinite().all():
         figures.ranking_curves(outputs.figures / "roc_and_precision_recall.png", labels, margins, note)
+    if not data.train_size():
+        return
     histograms = spectra.training_histograms(data)
     curves = [spectra.training_curves(data, label) for label in (0, 1)]
     figures.spectral_energy(outputs.figures / "spectral_energy.png", curves, histograms, note)

@@ -1,6 +1,5 @@
 # @package _global_
 # Resistance, locality and sparsity of every rewiring on 100 peptides (about 2 minutes).
-# Nothing is trained, so the task's own metrics mean nothing here.
 study:
   seeds: [0, 1, 2]
   overrides: [data=peptides_func, stage=test, data.limit.train=1, data.limit.val=1, data.limit.test=100]
