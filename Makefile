@@ -5,7 +5,7 @@ READY := .venv/.ready
 CLAIMS := $(notdir $(wildcard conf/papers/*)) crt/sentiment
 BENCHMARKS := $(basename $(notdir $(filter-out %/__init__.py %/measure.py %/page.py %/gpu_check.py,$(wildcard benchmarks/*.py))))
 
-.PHONY: run setup test test-slow lint format bench claims docs gpu-check lean
+.PHONY: run setup test test-slow lint format bench claims tables docs gpu-check lean
 
 run: $(READY)  ## Fine-tune distilgpt2 with EMO; ARGS adds settings
 	$(BIN)/python run.py method=emo data=pydoc $(ARGS)
@@ -39,16 +39,22 @@ format: $(READY)
 bench: $(READY)  ## Needs a quiet machine, and writes docs/performance.md
 	$(BIN)/python -m benchmarks.page docs/performance.md $(BENCHMARKS)
 
-claims: $(READY)  ## Continues where it stopped, and writes docs/results.md
+claims: $(READY)  ## Continues where it stopped, and renews docs/results
 	status=0; for name in $(CLAIMS); do \
 	  case $$name in */*) study=$$name;; *) study=$$name/claim;; esac; \
-	  $(BIN)/python run.py experiment=$$study $(ARGS) hydra.sweep.dir=outputs/claims/$$name || status=$$?; \
-	  test $$status -lt 128 || exit $$status; \
+	  $(BIN)/python run.py experiment=$$study $(ARGS) hydra.sweep.dir=outputs/claims/$$name \
+	    && finished="$$finished outputs/claims/$$name" || status=$$?; \
+	  test $$status -lt 128 || break; \
 	done; \
-	$(BIN)/python -m tools.results_page docs/results.md $(CLAIMS:%=outputs/claims/%) && exit $$status
+	$(BIN)/python -m tools.store_results docs/results $$finished && $(MAKE) docs && exit $$status
 
-docs: $(READY)  ## The page of data sets
+tables: $(READY)  ## As in: make tables PAPER=laser CELLS='mutag_*'. Continues where it stopped, and renews docs/results
+	$(BIN)/python run.py experiment=$(PAPER)/table 'study.only=[$(CELLS)]' $(ARGS) hydra.sweep.dir=outputs/tables/$(PAPER); \
+	status=$$?; $(BIN)/python -m tools.store_results docs/results outputs/tables/$(PAPER) && $(MAKE) docs && exit $$status
+
+docs: $(READY)  ## The pages of data sets and results, and the README's verdicts
 	$(BIN)/python -m tools.sources_page docs/data-sets.md
+	$(BIN)/python -m tools.results_page
 
 gpu-check: $(READY)  ## Every method's smoke setting and the benchmarks, on a GPU
 	$(BIN)/python -m benchmarks.gpu_check outputs/gpu-check.md $(BENCHMARKS)

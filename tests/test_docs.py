@@ -19,7 +19,9 @@ from paperrun.runner.config.catalog import GROUPS, Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.jobs.planning import Planner
 from paperrun.store.identity import flatten
+from paperrun.store.results import results_folder, stored_results
 from tests.running import ROOT
+from tools.results_page import results_page, with_verdicts
 from tools.sources_page import sources_page
 
 PAGES = {
@@ -125,14 +127,8 @@ def test_links_lead_somewhere():
                 )
 
 
-def test_the_readme_has_every_paper_with_its_verdict_and_every_page():
-    verdicts = dict(
-        re.findall(
-            r"(?m)^\| \[([\w\\]+)/claim\]\S+ \| [^|]+ \| ([\w\\]+) \|", PAGES["docs/results.md"].replace("\\", "")
-        )
-    )
-    shown = dict(re.findall(r"(?m)method=(\w+)` \| \[(\w+)\]", PAGES["README.md"]))
-    assert shown == verdicts
+def test_the_readme_has_every_paper_and_every_page():
+    shown = re.findall(r"\| `method=(\w+)` \|", PAGES["README.md"])
     assert set(shown) == {
         name
         for name in CATALOG.names("method")
@@ -141,7 +137,10 @@ def test_the_readme_has_every_paper_with_its_verdict_and_every_page():
     assert [page for page in PAGES if f"]({page}" not in PAGES["README.md"]] == ["README.md"]
 
 
-def test_the_page_of_data_sets_is_current():
+def test_the_generated_pages_are_current():
+    stored = stored_results(results_folder())
+    assert PAGES["docs/results.md"] == results_page(stored), "run make docs"
+    assert PAGES["README.md"] == with_verdicts(PAGES["README.md"], stored), "run make docs"
     assert PAGES["docs/data-sets.md"] == sources_page(CATALOG), "run make docs"
 
 

@@ -27,7 +27,7 @@ def wheel_from_sdist():
 
 
 def git_url():
-    for name in ("src", "conf"):
+    for name in ("src", "conf", "docs/results"):
         shutil.copytree(ROOT / name, Path("repo", name), ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, "repo")
@@ -52,4 +52,5 @@ def test_installed_command_runs(source):
     assert result_of("run")["provenance"]["git"]["commit"] is None
     call("env/bin/paperrun", "report", "run", env=environment)
     assert Path("run/report.html").exists()
+    assert "MAUVE than" in call("env/bin/paperrun", "list", "emo", env=environment)
     assert list(packages.glob("hydra_plugins/paperrun_launcher/*.py"))

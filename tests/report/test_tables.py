@@ -1,6 +1,7 @@
 """Selection on validation, and our figures beside published ones."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,11 @@ from paperrun.conformance.runs import result_of
 from paperrun.report.findings.analysis import Report
 from paperrun.report.findings.cells import Ours, agreement, margin
 from paperrun.report.findings.runs import find_runs
+from paperrun.store.results import stored_results
 from paperrun.store.study import Cell, Study
 from tests.report.fake_runs import write_run
 from tests.running import results_in
+from tools.store_results import store
 
 CELL = {"arm": "a", "metric": "test/error", "source": "Table 1"}
 
@@ -25,6 +28,7 @@ def ours(mean, std, n):
 
 def test_the_margin_is_two_standard_errors_and_the_rounding():
     assert margin(Cell(**CELL, published=74.7, spread=8, runs=4), ours(0, 9, 9)) == pytest.approx(2 * 5 + 0.05)
+    assert margin(Cell(**CELL, published=81.0, decimals=3), ours(0, 0, 3)) == pytest.approx(0.0005)
     assert margin(Cell(**CELL, published=0.375), ours(0, 0.002, 3)) == pytest.approx(0.004 * (4 / 3) ** 0.5 + 0.0005)
 
 
@@ -98,6 +102,7 @@ def test_a_table_is_run_cell_by_cell(paperrun):
     paperrun(*table, "study.only=guess")
     assert [cell["verdict"] for cell in cells().values()] == ["not_run", "not_run", "matches"]
     assert len(results_in("sweep")) == 2
+    store(Path("results"), Path("sweep"))
 
     paperrun(*table, "study.only=[tuned_a*]", status=1)
     assert [cell["verdict"] for cell in cells().values()] == ["better", "worse", "matches"]
@@ -109,6 +114,14 @@ def test_a_table_is_run_cell_by_cell(paperrun):
     ]
     assert len({result["provenance"]["data"]["fingerprint"] for result in chosen}) == 3
     assert cells()["tuned"]["mean"] == pytest.approx(100 * np.mean([run["metrics"]["test/error"] for run in chosen]))
+    # A cell that this sweep has lost keeps its stored figure.
+    for directory, result in results_in("sweep").items():
+        if result["arm"] == "guess":
+            shutil.rmtree(directory)
+    store(Path("results"), Path("sweep"))
+    stored = stored_results(Path("results"))["toy/table"]["cells"]
+    assert [cell["verdict"] for cell in stored] == ["better", "worse", "matches"]
+    assert stored[2]["command"].endswith("experiment=toy/table study.only=guess")
     assert json.loads(Path("sweep/claim.json").read_text())["statements"][0]["estimate"] == pytest.approx(
         cells()["tuned"]["mean"] / 100
     )

@@ -8,8 +8,10 @@ import pytest
 import yaml
 
 from paperrun.conformance.runs import assert_same_run, result_of
+from paperrun.store.results import stored_results
 from tests.running import finish, results_in, snapshot, start, wait_until
 from tools.results_page import results_page
+from tools.store_results import store
 
 pytestmark = pytest.mark.slow
 
@@ -169,8 +171,8 @@ def test_a_study_runs_its_arms_and_judges_its_statements(paperrun, monkeypatch):
         assert config_of(runs["tuned_on", seed])["method"]["lr"] == result_of(runs["toy", seed])["metrics"]["val/error"]
     summary = list(csv.DictReader(Path("sweep/summary.csv").read_text().splitlines()))
     assert {(row["group"], row["n"]) for row in summary} == {(arm, "3") for arm, _ in runs}
-    page = results_page([Path("sweep")])
+    store(Path("results"), Path("sweep"))
+    page = results_page(stored_results(Path("results")))
     assert "| It beats guessing. | holds |" in page
     assert "experiment=toy/claim" in page
-    stale = page.replace("holds", "contradicted") + "\n## zebra/claim\n\nkept\n"
-    assert results_page([Path("sweep")], stale) == page + "\n## zebra/claim\n\nkept\n"
+    assert "hydra.sweep.dir" not in page

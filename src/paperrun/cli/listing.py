@@ -1,5 +1,6 @@
-"""`paperrun list`: what is on offer, read from the config files alone."""
+"""`paperrun list`: what is on offer, read from the config files and the stored results alone."""
 
+import glob
 import json
 import re
 import textwrap
@@ -8,6 +9,7 @@ from typing import Any
 
 from paperrun.runner.config.catalog import Catalog
 from paperrun.store.identity import flatten
+from paperrun.store.results import judged_cells, results_folder, stored_results
 
 _WIDTH = 110
 _SHOWN_SECTIONS = ("method.", "data.batch_size", "data.eval_limit", "trainer.max_", "trainer.val_", "monitor")
@@ -83,6 +85,17 @@ def _arguments(text: str) -> list[str]:
     return arguments
 
 
+def _result_rows(paper: str) -> list[tuple[str, str]]:
+    rows = []
+    for experiment, results in stored_results(results_folder(), glob.escape(paper)).items():
+        rows += [
+            (cell["name"], f"{cell['verdict']}: {cell['mean']:.4g}, published {cell['published']:g}")
+            for cell in judged_cells(results)
+        ]
+        rows += [(experiment, f"{first['verdict']}: {first['text']}") for first in results.get("statements", [])[:1]]
+    return rows
+
+
 def method_page(catalog: Catalog, name: str) -> str:
     catalog.require("method", name)
     config, about = catalog.read("method", name), _about(catalog, name)
@@ -96,6 +109,7 @@ def method_page(catalog: Catalog, name: str) -> str:
     facts = [
         ("paper", about.get("paper", "")),
         ("default data", catalog.default_data(name) or ""),
+        *([("paper's data", ", ".join(about["published"]["data"]))] if about.get("published") else []),
         ("processes", {"none": "one"}.get(about.get("parallel", ""), f"share out {about.get('parallel')}")),
         *([("extras", ", ".join(about["extras"]))] if about.get("extras") else []),
         *((f"no {feature}", reason) for feature, reason in about.get("unsupported", {}).items()),
@@ -109,6 +123,7 @@ def method_page(catalog: Catalog, name: str) -> str:
         ),
         *(_section(f"{part}=", _commented_rows(catalog, part, catalog.names(part))) for part in catalog.parts_of(name)),
         _section("Data", _data_rows(catalog, catalog.data_of_kinds(about.get("kinds", [])))),
+        _section("Results", _result_rows(paper)),
         _section("Experiments", _commented_rows(catalog, "experiment", experiments)),
     ]
     return "\n".join(filter(None, sections))

@@ -90,6 +90,8 @@ class Cell(Options):
     metric: str
     source: str
     published: float
+    # Those that it was published with, where a number would lose its last zeros.
+    decimals: Natural | None = None
     # The published standard deviation, and how many runs the published figure is the mean of.
     spread: NonNegative | None = None
     runs: Count = 1

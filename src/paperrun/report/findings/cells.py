@@ -53,7 +53,8 @@ def margin(cell: Cell, ours: Ours) -> float:
     Where no spread S is published, it is taken to be ours, s.
     """
     spread = ours.std if cell.spread is None else cell.spread
-    decimals = max(0, -int(Decimal(repr(cell.published)).as_tuple().exponent))
+    written = max(0, -int(Decimal(repr(cell.published)).as_tuple().exponent))
+    decimals = written if cell.decimals is None else cell.decimals
     return _STANDARD_ERRORS * math.sqrt(ours.std**2 / ours.n + spread**2 / cell.runs) + 0.5 * 10**-decimals
 
 

@@ -9,6 +9,7 @@ study:
       metric: test/accuracy
       times: 100
       runs: 25
+      decimals: 3
       caveat: Our random splits keep the classes' proportions.
       overrides: ["data.split.seed=${seed}", method.match_parameters=false, method.l2_normalise=true]
       cells:
@@ -40,6 +41,7 @@ study:
         collab_laser: {overrides: [method=laser, data=collab], published: 70.923, spread: 2.538, grid: *orbits}
     - source: Barbero et al. (2024), Table 1
       metric: test/average_precision
+      decimals: 4
       seeds: 4
       caveat: The number of published runs is unconfirmed, and counted as one.
       overrides: [data=peptides_func]
@@ -50,6 +52,7 @@ study:
         peptides_func_laser: {overrides: [method=laser], published: 0.6440, spread: 0.0010}
     - source: Barbero et al. (2024), Table 1
       metric: test/standardised_mae
+      decimals: 4
       seeds: 4
       caveat: The number of published runs is unconfirmed, and counted as one.
       overrides: [data=peptides_struct]
@@ -60,6 +63,7 @@ study:
         peptides_struct_laser: {overrides: [method=laser], published: 0.3043, spread: 0.0019}
     - source: Barbero et al. (2024), Table 1
       metric: test/mrr
+      decimals: 4
       seeds: 4
       caveat: The number of published runs is unconfirmed, and counted as one.
       overrides: [data=pcqm_contact]

@@ -1,0 +1,27 @@
+"""The results of the built-in studies, as `docs/results/<paper>/<study>.json` has them."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from paperrun.store.formats import read_json
+
+
+def results_folder() -> Path:
+    """A wheel carries it inside the package."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "results" if (package / "results").is_dir() else package.parents[1] / "docs" / "results"
+
+
+def stored_results(folder: Path, paper: str = "*") -> dict[str, dict[str, Any]]:
+    """{experiment: its results}"""
+    return {f"{file.parent.name}/{file.stem}": read_json(file) for file in sorted(folder.glob(f"{paper}/*.json"))}
+
+
+def judged_cells(results: dict[str, Any]) -> list[dict[str, Any]]:
+    return [cell for cell in results.get("cells", []) if cell["verdict"] != "not_run"]
+
+
+def tally(entries: list[dict[str, Any]]) -> str:
+    """Of statements or cells: "3 holds, 1 inconclusive"."""
+    return ", ".join(f"{count} {verdict}" for verdict, count in Counter(e["verdict"] for e in entries).most_common())

@@ -1,0 +1,103 @@
+"""Keeps finished studies as data: python -m tools.store_results FOLDER SWEEP_DIR...
+
+A study goes to FOLDER/<paper>/<name>.json. A table's cells that were not run keep the figures that they have there.
+"""
+
+import json
+import shlex
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from paperrun.common.files import write_json
+from paperrun.report.build import read_report
+from paperrun.report.findings.analysis import Report
+from paperrun.report.findings.runs import Run
+from paperrun.report.rendering.tables import describe_hardware
+from paperrun.store.formats import FORMAT
+from paperrun.store.sweep import Manifest
+
+
+def _joined(values: Iterable[str]) -> str:
+    return "; ".join(dict.fromkeys(values))
+
+
+def _origin(runs: Sequence[Run], command: str) -> dict[str, str]:
+    commits = [run.provenance["git"] for run in runs]
+    # Where the runs were kept is no part of how to repeat them.
+    words = [word for word in shlex.split(command) if not word.startswith(("hydra.sweep.dir", "hydra.run.dir"))]
+    return {
+        "command": shlex.join(words),
+        "commit": _joined(f"{str(git['commit'])[:7]}{', edited' if git['dirty'] else ''}" for git in commits),
+        "hardware": _joined(describe_hardware(run.provenance["hardware"]) for run in runs),
+    }
+
+
+def _setting(report: Report, runs: Sequence[Run]) -> dict[str, str]:
+    # Arms that only test the same data count fewer of its parts.
+    fullest = {run.data["fingerprint"]: run for run in sorted(runs, key=lambda run: len(run.data["sizes"]))}
+    facts = {
+        "data": _joined(
+            f"{run.result['data']} ({', '.join(f'{size:,} {split}' for split, size in run.data['sizes'].items())})"
+            for run in fullest.values()
+        ),
+        "models": _joined(model for run in runs for model in run.provenance["models"]),
+        "training": _joined(
+            f"{steps:,} {'steps' if steps > 1 else 'step'}, batch {run.config['data']['batch_size']}, "
+            f"scale={run.config['scale']}"
+            for run in runs
+            if (steps := run.provenance["steps"])
+        ),
+        "seeds": ", ".join(map(str, sorted({run.seed for run in runs}))),
+        "notes": _joined(mark.rstrip(".") for group in report.groups for mark in group.marks),
+    }
+    return {name: text for name, text in facts.items() if text}
+
+
+def _claim(report: Report, manifest: Manifest) -> dict[str, Any]:
+    runs = [run for group in report.groups for run in group.runs]
+    return _origin(runs, manifest.command) | {
+        "setting": _setting(report, runs),
+        "statements": [verdict.as_row() for verdict in report.verdicts],
+        "better": {metric: report.directions[metric] for metric in report.headline_metrics},
+        "arms": {
+            group.label: {
+                metric: {"mean": summary.interval.estimate, "std": summary.std}
+                for metric in report.headline_metrics
+                if (summary := report.summary(group, metric))
+            }
+            for group in report.groups
+        },
+    }
+
+
+def _table(report: Report, earlier: dict[str, Any]) -> dict[str, Any]:
+    kept = {cell["name"]: cell for cell in earlier.get("cells", []) if cell["verdict"] != "not_run"}
+    cells = []
+    for cell in report.cells:
+        if cell.verdict == "not_run":
+            cells.append(kept.get(cell.name) or replace(cell, ours=None, reason=None, notes=[]).as_row())
+        else:
+            cells.append(cell.as_row() | _origin(cell.runs, cell.runs[0].provenance["command"]))
+    return {"cells": cells}
+
+
+def store(folder: Path, sweep: Path) -> None:
+    report, manifest = read_report([sweep])
+    if manifest is None or manifest.study is None:
+        raise SystemExit(f"{sweep} is not the directory of a study.")
+    file = folder / f"{manifest.experiment}.json"
+    if report.cells:
+        content = _table(report, json.loads(file.read_bytes()) if file.exists() else {})
+    elif report.left_out:
+        raise SystemExit(f"{sweep} has unfinished runs, so {file} stays as it is.")
+    else:
+        content = _claim(report, manifest)
+    write_json(file, {"format": FORMAT, "experiment": manifest.experiment} | content)
+
+
+if __name__ == "__main__":
+    for directory in sys.argv[2:]:
+        store(Path(sys.argv[1]), Path(directory))
