@@ -41,7 +41,7 @@ def splits(data):
 
 @given(batch_size=st.integers(1, 70), seed=st.integers(0, 9))
 def test_batches_go_through_whole_epochs(batch_size, seed):
-    data = Line(batch_size=batch_size, eval_limit=None, num_workers=0, noise=0, path=None)
+    data = Line(batch_size=batch_size, eval_limit=None, num_workers=0, noise=0, path=None, seed=0)
     data.plan = BatchPlan(seed=seed)
     drawn = [index for step in range(-(-60 // batch_size)) for index in data.train_indices(step).tolist()]
     assert sorted(drawn[:30]) == sorted(drawn[30:60]) == list(range(30))

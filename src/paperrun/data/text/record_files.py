@@ -72,10 +72,10 @@ def load_items(path: str, layout: Layout, read: ReadOptions) -> Loaded:
 
 
 def own_files(
-    paths: dict[str, str | None], read: ReadOptions, *, has_splits: bool, holdout: Holdout | None = None
+    paths: dict[str, str | None], read: ReadOptions, *, has_splits: bool, holdout: Holdout
 ) -> list[tuple[InputFile, int]]:
     """Each file with the split that its option or its name states."""
-    is_unchecked = holdout is not None and holdout.repeats == "unchecked"
+    is_unchecked = holdout.repeats == "unchecked"
 
     def identity(file: InputFile) -> object:
         return file.name if is_unchecked else (file.path.resolve(), file.name.removeprefix(str(file.path)))
@@ -98,7 +98,7 @@ def own_files(
     if not has_splits or len(set(stated)) == 1 or (is_unchecked and TRAIN not in stated):
         stated = [UNASSIGNED] * len(found)
     elif min(stated) > TRAIN:
-        if not (holdout and holdout.tests_whole):
+        if not holdout.tests_whole:
             raise InputError(f"{main} has only validation and test files, which are never trained on. Add others.")
         stated = [UNASSIGNED] * len(found)
     elif TRAIN in stated and UNASSIGNED in stated and max(stated) > TRAIN:
