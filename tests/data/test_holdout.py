@@ -14,6 +14,7 @@ from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
 from paperrun.data.holdout import LEFT_OUT, TEST, Holdout, content_keys
 from paperrun.data.splits import UNASSIGNED, SplitOptions, assign_splits, shuffle_keys
+from paperrun.store.run import RunDirectory
 from tests.running import ROOT
 
 MEMORISE = (
@@ -139,6 +140,27 @@ def test_what_was_seen_is_handed_down(paperrun, trained):
 def test_another_split_is_refused(paperrun, change, stage):
     paperrun("method=fedavg", "scale=smoke", "trainer.max_steps=1", "hydra.run.dir=run")
     assert "rows that they were trained on" in paperrun("from_run=run", f"stage={stage}", change, status=2).output
+
+
+@pytest.mark.parametrize("change", ["data.seed=1", "data.train_on=samples"])
+def test_an_option_that_moves_splits_but_not_the_fingerprint_exposes_no_seen_row(paperrun, change):
+    games = ("data=games_file", f"data.path={ROOT / 'tests/fixtures/games.npy'}", "data.train_on=files")
+    paperrun("method=nfg_transformer", "scale=smoke", *games, "trainer.max_steps=1", "hydra.run.dir=run")
+    paperrun("from_run=run", "stage=test", change, "hydra.run.dir=tested")
+    scored = [RunDirectory(Path(name)).read_item_scores()["test/nash_gap"] for name in ("run", "tested")]
+    assert sorted(scored[1]) == pytest.approx(sorted(scored[0]))
+
+
+def test_a_method_without_weights_scores_a_new_file_as_one_with_weights_does(paperrun):
+    sales = pd.read_csv(ROOT / "tests/fixtures/sales.csv")
+    sales.to_csv("old.csv", index=False)
+    sales.assign(sales=np.random.default_rng(0).normal(size=len(sales))).to_csv("new.csv", index=False)
+    items = []
+    for method in ("dlinear", "seasonal_naive"):
+        paperrun(f"method={method}", "scale=smoke", "data=series_file", "data.path=old.csv", f"hydra.run.dir={method}")
+        paperrun(f"from_run={method}", "stage=test", "data.path=new.csv", f"hydra.run.dir={method}-new")
+        items += [result_of(name)["provenance"]["evaluation"]["items"] for name in (method, f"{method}-new")]
+    assert items[0] == items[2] != items[1] == items[3]
 
 
 def test_a_test_file_beside_the_training_file_is_held_out(paperrun):

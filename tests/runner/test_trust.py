@@ -14,8 +14,9 @@ import yaml
 from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.jobs.planning import Planner
+from paperrun.runner.records.secrets import redact
 from paperrun.store.identity import flatten
-from paperrun.store.roles import ACTING, keys_with
+from paperrun.store.roles import ACTING, is_within, keys_with
 from tests.running import results_in, snapshot
 
 TOY = ("method=toy", "trainer.max_steps=2", "hydra.run.dir=run")
@@ -88,12 +89,12 @@ def test_a_stored_source_is_replaced_by_the_installed_one(paperrun):
 
 def test_every_option_that_looks_as_if_it_acts_is_declared():
     catalog = Catalog()
-    declared = [re.escape(key).replace(r"\*", r"[^.]+") for key in keys_with(catalog.roles, *ACTING)]
+    declared = keys_with(catalog.roles, *ACTING)
     keys = {key for name in catalog.names("method") for key in flatten(catalog.read("method", name))}
     keys |= {key for name in catalog.names("data") for key in flatten(catalog.read("data", name), "data.")}
     suspects = {key for key in keys if re.search(r"[._](command|url|hub|variable|dir|saved_as|cached_as)$", key)}
     assert len(suspects) > 10
-    assert {key for key in suspects if not re.match(rf"({'|'.join(declared)})(\.|$)", key)} == set()
+    assert {key for key in suspects if not is_within(key, declared)} == set()
 
 
 @pytest.mark.parametrize(
@@ -126,6 +127,10 @@ def test_a_password_in_an_address_is_neither_stored_nor_shown(paperrun, sweeping
     output = paperrun(*sweeping, "method=toy", "method.note=https://me:hunter2@example.invalid/v1", status=2).output
     assert "hunter2" not in output
     assert not [path for path in Path().rglob("*") if path.is_file()]
+
+
+def test_a_key_in_an_address_is_masked_wherever_it_is_shown():
+    assert redact("url=http://a/v1?x=1&api-key=hunter2: refused") == "url=http://a/v1?x=1&api-key=*** refused"
 
 
 @pytest.mark.slow

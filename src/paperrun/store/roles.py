@@ -7,6 +7,8 @@
 A role holds for the key and for everything below it.
 """
 
+import functools
+import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -46,7 +48,14 @@ def keys_with(roles: Roles, *wanted: Role) -> tuple[str, ...]:
 
 
 def is_within(key: str, sections: tuple[str, ...]) -> bool:
-    return any(key == section or key.startswith(f"{section}.") for section in sections)
+    """A `*` in a section stands for any name."""
+    return bool(sections and _pattern(sections).match(key))
+
+
+@functools.cache
+def _pattern(sections: tuple[str, ...]) -> re.Pattern[str]:
+    choices = "|".join(re.escape(section).replace(r"\*", r"[^.]+") for section in sections)
+    return re.compile(rf"({choices})(\.|$)")
 
 
 def without_roles(node: Any) -> Any:

@@ -127,7 +127,7 @@ class FeatureTable(ExampleData):
         )
 
     def fit_coding(self, inputs: Features, rows: Tensor) -> Coding:
-        if self.is_all_test:
+        if self.has_only_items or (self.is_all_test and self.holdout.seen_before):
             return Coding(shape=_PLACEHOLDER_SHAPE, shift=[], scale=[])
         numbers = inputs.numbers[rows]
         means = numbers.nanmean(0).nan_to_num()

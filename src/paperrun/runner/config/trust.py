@@ -85,8 +85,7 @@ class Trust:
         # An @ moves a config group to another key, and a dict sets keys that the override does not show.
         if "@" in key or re.search(r"_target_|\$\{|^[^=]*=\s*\{", override):
             return True
-        patterns = keys_with(self.composer.catalog.roles, *ACTING)
-        return any(re.match(re.escape(pattern).replace(r"\*", r"[^.]+") + r"(\.|$)", key) for pattern in patterns)
+        return is_within(key, keys_with(self.composer.catalog.roles, *ACTING))
 
     @staticmethod
     def _replaces(key: str, typed: Sequence[str], stored: Config) -> bool:

@@ -36,7 +36,12 @@ def refuse_changed_data(directory: Path, finished: Sequence[PlannedJob]) -> None
 
 def _can_be_checked(job: PlannedJob, source: str) -> bool:
     paths = {key for key, value in flatten(job.config).items() if is_path(key) and value}
-    # A stored run, or a file that the method reads, can have a part in the fingerprint.
-    if job.config["from_run"] or job.takes or any(key.startswith("method.") for key in paths):
+    # A stored run, a file that the method reads, or its examples for predicting can have a part in the fingerprint.
+    if (
+        job.config["from_run"]
+        or job.config["stage"] == "predict"
+        or job.takes
+        or any(key.startswith("method.") for key in paths)
+    ):
         return False
     return bool(paths) or os.path.exists(source)  # noqa: PTH110 - a source may be any words

@@ -13,11 +13,13 @@ from paperrun.data.base import BatchPlan, DataModule
 from paperrun.data.holdout import Holdout, Keys
 from paperrun.data.sourcing import pretrained
 from paperrun.runner.base import Method
+from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.targets import instantiate
 from paperrun.runner.loop import checkpoints
 from paperrun.runner.loop.context import RunContext
 from paperrun.runner.loop.source import Source
-from paperrun.store.identity import Config, flatten, is_path
+from paperrun.store.identity import Config, differences, flatten, is_path
+from paperrun.store.roles import ACTING, is_within, keys_with
 
 
 def prepare(context: RunContext, config: Config, source: Source | None) -> Method:
@@ -25,17 +27,26 @@ def prepare(context: RunContext, config: Config, source: Source | None) -> Metho
     options, repeats = context.options, context.options.data.repeats
     weights = source.read_weights() if source else None
     load_and_build = functools.partial(_load_and_build, context, config, source, weights)
-    if source is None or weights is None or options.stage == "predict" or repeats == "unchecked":
+    if source is None or options.stage == "predict" or repeats == "unchecked":
         return load_and_build(Holdout(repeats))
+    seen_before = functools.cache(lambda: _seen_by(source, config)) if weights else None
     if source.result.get("data") == options.data.name:
+        stored = source.run.read_config()
+        has_other_options = any(key.startswith("data.") for key in differences(stored, config))
         # Only its content tells a file that has moved from a new one, which may be too small to split.
         with suppress(InputError):
-            method = load_and_build(Holdout(repeats or source.run.read_config()["data"]["repeats"]))
-            if context.data.facts.fingerprint == source.fingerprint:
+            method = load_and_build(Holdout(repeats or stored["data"]["repeats"]))
+            # A fingerprint need not cover the splits, which other options can move.
+            if context.data.facts.fingerprint == source.fingerprint and not (
+                has_other_options and seen_before and _differ(seen_before(), context.data.holdout.seen)
+            ):
                 return method
             del method
-    seen_before = functools.cache(lambda: _seen_by(source, config))
     return load_and_build(Holdout(repeats, options.stage == "test", seen_before))
+
+
+def _differ(first: Keys | None, second: Keys | None) -> bool:
+    return first is not None and second is not None and not np.array_equal(first, second)
 
 
 def _load_and_build(
@@ -81,16 +92,17 @@ def _seen_by(source: Source, config: Config) -> Keys | None:
         return seen
     stored = source.run.read_config()
     paths = {key: value for key, value in flatten(stored["data"]).items() if is_path(key)}
-    # The stored section is instantiated, so it must name no other code or source than the one that was checked.
-    if not stored["data"].get("path") or _reach(stored) != _reach(config):
+    # The stored section is instantiated, so it must name no other code or address than the one that was checked.
+    if _reach(stored) != _reach(config):
         return None
     data: DataModule = instantiate(stored, "data")
+    data.plan = BatchPlan(seed=stored["seed"])
     data.holdout = Holdout(stored["data"]["repeats"])
     with suppress(InputError):
         data.load("fit")
         if data.facts.fingerprint == source.fingerprint:
             return data.holdout.seen
-    if paths.items() <= flatten(config["data"]).items():
+    if stored["data"].get("path") and paths.items() <= flatten(config["data"]).items():
         raise InputError(
             f"{stored['data']['path']} has changed since {source.run.path} was trained on it, and that run has no "
             "record of its rows. Give the unseen rows in a file of their own."
@@ -99,7 +111,12 @@ def _seen_by(source: Source, config: Config) -> Keys | None:
 
 
 def _reach(config: Config) -> dict[str, object]:
-    return {key: value for key, value in flatten(config["data"]).items() if "_target_" in key or "source" in key}
+    acting = keys_with(Catalog().roles, *ACTING)
+    return {
+        key: value
+        for key, value in flatten(config["data"], "data.").items()
+        if "_target_" in key or is_within(key, acting)
+    }
 
 
 def save_seen_rows(context: RunContext, source: Source | None) -> None:

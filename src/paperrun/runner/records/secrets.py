@@ -9,6 +9,7 @@ from paperrun.common.errors import InputError
 _SECRET_NAME = r"(?:api_?key|secret|password|(?:hf|hub|access|auth)_token)"
 _SECRET_SETTING = re.compile(rf"({_SECRET_NAME}=)[^\s'\"]+", re.IGNORECASE)
 _LOGIN_IN_ADDRESS = re.compile(r"://[^/\s]*@")
+_KEY_IN_ADDRESS = re.compile(r"([?&#][\w-]*(?:key|token|sig|code|auth)[\w-]*=)[^\s&'\"]+", re.IGNORECASE)
 _SHORTEST_SECRET = 12
 
 
@@ -26,4 +27,5 @@ def redact(text: str) -> str:
     for name, value in os.environ.items():
         if len(value) >= _SHORTEST_SECRET and re.search(_SECRET_NAME, name, re.IGNORECASE):
             text = text.replace(value, "***")
-    return _SECRET_SETTING.sub(r"\1***", _LOGIN_IN_ADDRESS.sub("://***@", text))
+    text = _KEY_IN_ADDRESS.sub(r"\1***", _LOGIN_IN_ADDRESS.sub("://***@", text))
+    return _SECRET_SETTING.sub(r"\1***", text)
