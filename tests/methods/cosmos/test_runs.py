@@ -24,7 +24,7 @@ def arrays():
 
 @pytest.mark.slow
 def test_it_beats_copying_on_new_sets_of_objects(paperrun):
-    small = ("data.plans=5", "data.candidates=200", "trainer.val_check_interval=500")
+    small = ("data.plans=0", "data.candidates=200", "trainer.val_check_interval=500")
     paperrun("method=cosmos_copy", *small, "trainer.max_steps=400", "hydra.run.dir=copy")
     paperrun("from_run=copy", "method=cosmos", "trainer.max_steps=500", "hydra.run.dir=cosmos")
     copy, cosmos = (result_of(run)["metrics"] for run in ("copy", "cosmos"))

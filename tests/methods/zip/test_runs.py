@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import torch.nn.functional as F
 from PIL import Image
 from pycocotools import mask as run_lengths
 from pycocotools.coco import COCO
+from transformers import Mask2FormerForUniversalSegmentation
 
 from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
@@ -180,25 +182,72 @@ def test_mistakes_are_named(paperrun, document):
 
 
 def test_self_training_needs_no_annotations_and_goes_on_in_rounds(paperrun, document):
-    assert (
-        "Trained on the test images"
-        in paperrun("method=zip_detector", *OWN, NAMED, *DRAWN, "trainer.max_steps=2", "hydra.run.dir=first").output
-    )
+    start = ("method=zip_detector", *OWN, NAMED, *DRAWN, "trainer.max_steps=1")
+    assert "Trained on the test images" in paperrun(*start, "hydra.run.dir=all").output
+    truth = annotated(document)[-1]
+    assert "every one of these test rows" in paperrun("from_run=all", "stage=test", truth, status=2).output
+    assert "images that it trains on" in paperrun(*start, truth, status=2).output
+    paperrun(*start, "data.test_images=1", "hydra.run.dir=first")
     paperrun("from_run=first", "method.labels=detector", "method.confidence=0", "hydra.run.dir=second")
-    paperrun("resume=second", "trainer.max_steps=3")
-    tune = ("from_run=second", "method.labels=annotations", annotated(document)[-1])
+    paperrun("resume=second", "trainer.max_steps=2")
+    tune = ("from_run=second", "method.labels=annotations")
     assert "besides those that are tested" in paperrun(*tune, status=2).output
-    shown = paperrun(*tune, "data.test_images=1", "data.val_images=0", "data.train_share=0.5", "hydra.run.dir=tuned")
+    shown = paperrun(*tune, truth, "data.val_images=0", "data.train_share=0.5", "hydra.run.dir=tuned")
     assert "Trained on true labels" in shown.output
     assert "mask_ap" in metrics("tuned")
     assert "knows other classes" in paperrun("from_run=first", "stage=predict", "data.classes=cat", status=2).output
     assert "from_run" in paperrun("method=zip_detector", "scale=smoke", "method.labels=detector", status=2).output
 
 
+def names_in(run):
+    return sorted(image["file_name"] for image in COCO(f"{run}/artifacts/pseudo_labels.json").imgs.values())
+
+
+def test_a_detector_keeps_test_folders_and_copies_out_of_training(annotated_config, document):
+    Path("pictures/test").mkdir()
+    Image.open("pictures/own-0.png").save("pictures/test/copy.bmp")
+    Path("pictures/own-1.png").rename("pictures/test/own-1.png")
+    data = preflight.construct(annotated_config)[1]
+    vars(data).update(path="pictures", annotations_path=None, names=["disc"])
+    data.load("fit")
+    data.keep_test_unseen()
+    assert sorted(scene.name for scene in data.scenes["train"]) == ["own-2.png", "own-3.png", "own-4.png"]
+    assert [scene.name for scene in data.scenes["test"]] == ["test/copy.bmp", "test/own-1.png"]
+
+
+def test_a_detector_takes_all_of_a_new_folder_and_its_export_finds_the_same(paperrun, document):
+    start = ("method=zip_detector", *annotated(document), *DRAWN, "trainer.max_steps=2")
+    paperrun(*start, "data.test_images=2", "hydra.run.dir=run")
+    network = Mask2FormerForUniversalSegmentation.from_pretrained("run/artifacts/model")
+    assert list(network.config.id2label.values()) == list(discs.CLASSES)
+    results = json.loads(Path("run/artifacts/results.json").read_text())
+    assert results
+    for found in results:
+        pixels = discs.scene("own", found["image_id"] - 1).pixels()[None].float()
+        scaled = F.interpolate(pixels, 64, mode="bilinear", antialias=True) / 255
+        mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+        with torch.no_grad():
+            output = network((scaled - mean) / deviation)
+        chances = F.interpolate(output.masks_queries_logits, (96, 128), mode="bilinear")[0].sigmoid()
+        mask = torch.from_numpy(run_lengths.decode(found["segmentation"])) > 0
+        query = ((chances > 0.5) != mask).sum((1, 2)).argmin()
+        probability, label = output.class_queries_logits[0, query].softmax(0)[:-1].max(0)
+        assert torch.equal(chances[query] > 0.5, mask)
+        assert (3, 7, 90)[label] == found["category_id"]
+        assert float(probability * chances[query][mask].mean()) == pytest.approx(found["score"], rel=1e-5)
+
+    shutil.copytree("pictures", "new")
+    Image.fromarray(discs.scene("new", 0).pixels().permute(1, 2, 0).numpy()).save("new/own-4.png")
+    paperrun("from_run=run", "stage=test", "data.path=new", annotated(document)[-1], "hydra.run.dir=new_run")
+    assert names_in("new_run") == ["own-0.png", "own-1.png", "own-4.png"]
+    paperrun("from_run=run", "stage=predict", "data.path=new", "data.eval_limit=1", "hydra.run.dir=all")
+    assert len(names_in("all")) == 5
+
+
 @pytest.mark.slow
 def test_the_detector_learns_from_pseudo_labels(paperrun):
-    # It needs the whole default run: after half the steps it knows the classes, but leaves touching discs joined.
-    paperrun("method=zip_detector", "hydra.run.dir=run")
+    small = ("method.detector.side=64", "data.train_share=0.25", "data.val_images=0", "trainer.max_steps=600")
+    paperrun("method=zip_detector", *small, "hydra.run.dir=run")
     assert metrics("run")["mask_ap50"] > 0.25
 
 

@@ -1,6 +1,7 @@
 """Labelled or captioned audio, read a crop at a time."""
 
 import functools
+import hashlib
 import io
 import math
 import random
@@ -49,6 +50,15 @@ def opened(file: InputFile) -> Iterator[Any]:
             yield sound
     except soundfile.SoundFileError as error:
         raise InputError(f"{file.name} cannot be read as audio: {first_line(error)}") from error
+
+
+def sound_digest(file: InputFile) -> str:
+    """Of the samples, so that tags and a lossless change of format make no difference."""
+    digest = hashlib.blake2b()
+    with opened(file) as sound:
+        while len(block := sound.read(2**20, "float32")):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def finite(samples: NDArray, name: str) -> NDArray:

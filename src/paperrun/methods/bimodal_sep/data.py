@@ -14,16 +14,23 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import file_digest, value_digest
 from paperrun.common.seeding import derive_seed
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
+from paperrun.data.holdout import TRAIN, Keys, Splits, content_keys
+from paperrun.data.media_keys import media_keys
 from paperrun.data.sourcing.sources import Source
 from paperrun.data.splits import SPLITS, SplitOptions, shuffle_keys, stratified_splits
+from paperrun.data.stated import kept_as_stated
 from paperrun.data.tables import ReadOptions, find_files
 from paperrun.methods.bimodal_sep import layouts
-from paperrun.methods.bimodal_sep.clips import SUFFIXES, SYNTHETIC, Clip
+from paperrun.methods.bimodal_sep.clips import SUFFIXES, SYNTHETIC, Clip, sound_digest
 from paperrun.methods.bimodal_sep.phrases import exactly, prompt
 from paperrun.options import Count, Natural, Positive, Share, checked
 
 _SYNTHETIC_CLIPS = 200
 _POOLS_OF_MODE = {"weak": ["mixtures"], "supervised": ["singles"], "semi": ["singles", "mixtures"]}
+
+
+def _sound_keys(clips: Sequence[Clip]) -> Keys:
+    return media_keys([clip.file for clip in clips if clip.file], sound_digest)
 
 
 class Pool:
@@ -37,6 +44,9 @@ class Pool:
 
     def draw(self, count: int, draws: Any = random) -> list[Clip]:
         return [draws.choice(self.kinds[name]) for name in draws.sample(self.names, count)]
+
+    def draw_other(self, clip: Clip, draws: Any) -> Clip:
+        return next(other for other in self.draw(2, draws) if other.caption != clip.caption)
 
 
 class Sounds(DataModule):
@@ -68,6 +78,8 @@ class Sounds(DataModule):
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
         if query is not None and not (path and query.strip()):
             raise InputError("data.query says what to take out of the recording in data.path, and needs both.")
+        if layout == "synthetic" and path and query is None:
+            raise InputError("The synthetic sounds read no data.path. Add data=sound_folder or data=captions_file.")
         self.layout = layout
         self.path = path
         self.singles_path = singles_path
@@ -83,6 +95,8 @@ class Sounds(DataModule):
         self.read = read
         self.eval_batch_size = eval_batch_size
         self.pools = dict[str, Pool]()
+        # The content keys of the clips and the singles. A named set's clips go by their names.
+        self.content = np.empty(0, np.int64)
 
     def _clips(self) -> layouts.Found:
         if self.layout == "synthetic":
@@ -94,6 +108,8 @@ class Sounds(DataModule):
         self.facts = DataFacts(str(located.folder if located else path), "", {})
         if located and not located.is_download:
             self.facts.subset = "Local copy, not the official release."
+        if self.layout == "captions":
+            return layouts.captions(path, self.read, self.holdout)
         return getattr(layouts, self.layout)(located.folder if located and path.suffix != ".zip" else path, self.read)
 
     @property
@@ -112,15 +128,12 @@ class Sounds(DataModule):
             return
         clips, listed = self._clips()
         keys = shuffle_keys((clip.group or clip.name for clip in clips), self.split.seed)
-        classes = np.unique([clip.label or "" for clip in clips], return_inverse=True)[1]
-        splits = stratified_splits(
-            np.array([clip.split for clip in clips], np.int8), keys, classes, self.split, "clips"
-        )
+        splits = self._split(clips, keys)
         self.clips = {
             name: [clips[at] for at in keys.argsort(kind="stable") if splits[at] == number]
             for number, name in enumerate(SPLITS)
         }
-        self.singles = layouts.class_folders(Path(self.singles_path), self.read)[0] if self.singles_path else []
+        self.singles = self._singles()
         self.pairs = {name: self._pairs(name) for name in self.pair_counts}
         by_name = {clip.name: clip for clip in self.clips["test"]}
         if unknown := {name for pair in listed for name in pair} - by_name.keys():
@@ -130,7 +143,7 @@ class Sounds(DataModule):
             raise InputError(
                 "The test split needs clips of two classes or captions. Add clips, or raise data.split.test."
             )
-        # By size and not by content, as a set of 200,000 files would be read whole before each run.
+        # By size and not by content, as a named set of 200,000 files would be read whole before its first run.
         described = [
             (clip.name, clip.caption, clip.phrases, clip.file and clip.file.stored_bytes)
             for clip in clips + self.singles
@@ -138,10 +151,55 @@ class Sounds(DataModule):
         self.facts.fingerprint = value_digest([described, splits.tolist(), listed])[:16]
         self.facts.sizes = {name: len(members) for name, members in self.clips.items()}
 
+    def _split(self, clips: list[Clip], keys: Keys) -> Splits:
+        given = np.array([clip.split for clip in clips], np.int8)
+        classes = np.unique([clip.label or "" for clip in clips], return_inverse=True)[1]
+
+        def cut(keys: Keys) -> Splits:
+            return stratified_splits(given, keys, classes, self.split, "clips")
+
+        if self.layout not in ("class_folders", "captions"):
+            self.content = content_keys(f"{self.layout} {clip.name}" for clip in clips)
+            return kept_as_stated(self.holdout, cut(keys), self.content)
+        self.content = _sound_keys(clips)
+        if self.holdout.tests_whole:
+            return self.holdout.split(given, keys, self.content, lambda _: np.maximum(given, TRAIN))
+        return self.holdout.split(given, keys, self.content, cut)
+
+    def _singles(self) -> list[Clip]:
+        """Without those that are held out, in their own folder or in the data."""
+        if not self.singles_path:
+            return []
+        singles = layouts.class_folders(Path(self.singles_path), self.read)[0]
+        content = _sound_keys(singles)
+        is_kept = np.ones(len(singles), bool)
+        if self.holdout.repeats != "unchecked":
+            is_kept &= [clip.split <= TRAIN for clip in singles]
+        if self.holdout.repeats in (None, "together"):
+            is_kept &= ~np.isin(content, _sound_keys(self.clips["val"] + self.clips["test"]))
+        if not is_kept.any() and self.stage == "fit":
+            raise InputError("Every clip in data.singles_path is held out for validation or test. Give other clips.")
+        self.holdout.note_seen(content[is_kept])
+        self.content = np.concatenate([self.content, content[is_kept]])
+        return [singles[at] for at in np.flatnonzero(is_kept)]
+
     def _pairs(self, split: str) -> list[list[Clip]]:
         pool = Pool(self.clips[split])
+        if len(pool.names) < 2:
+            return []
         draws = random.Random(derive_seed(self.split.seed, split))
-        return [pool.draw(2, draws) for _ in range(self.pair_counts[split])] if len(pool.names) > 1 else []
+        # Where new data is tested whole, every clip is in a pair.
+        pairs = [[clip, pool.draw_other(clip, draws)] for clip in self.clips[split] if self.holdout.tests_whole]
+        return pairs + [pool.draw(2, draws) for _ in range(self.pair_counts[split] - len(pairs))]
+
+    def fitted_state(self) -> dict[str, Any]:
+        return {"clips": {"fingerprint": self.facts.fingerprint, "content": value_digest(self.content.tolist())}}
+
+    def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
+        """Other clips can have the names and sizes of the stored run's. They then get another fingerprint."""
+        stored, own = checkpoint.get("clips"), self.fitted_state()["clips"]
+        if stored and stored["fingerprint"] == own["fingerprint"] and stored != own:
+            self.facts.fingerprint = value_digest(own)[:16]
 
     def prepare(self, mode: str, single_share: Share) -> None:
         """A share of each class's clips is heard alone, and never also in the mixtures."""

@@ -8,7 +8,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from paperrun.common.errors import InputError, first_line
+from paperrun.data.holdout import Holdout
 from paperrun.data.splits import UNASSIGNED, split_of_file
+from paperrun.data.stated import splits_of_names
 from paperrun.data.tables import Column, InputFile, ReadOptions, find_files, stream_rows
 from paperrun.data.tables.encodings import detect_encoding, read_lines
 from paperrun.data.text.record_files import stated_splits
@@ -96,7 +98,7 @@ def audiocaps(path: Path, options: ReadOptions) -> Found:
     return clips, pairs
 
 
-def captions(path: Path, options: ReadOptions) -> Found:
+def captions(path: Path, options: ReadOptions, holdout: Holdout) -> Found:
     clips: list[Clip] = []
     extra = {"split": Column("split", "label", required=False)}
     columns = [
@@ -105,14 +107,15 @@ def captions(path: Path, options: ReadOptions) -> Found:
         Column("phrases", required=False, nullable=True),
         *extra.values(),
     ]
-    for file in find_files(path, options):
+    files = find_files(path, options)
+    for file, file_split in zip(files, splits_of_names([file.name for file in files], holdout).tolist(), strict=True):
         for rows in stream_rows([file], columns):
             listed = rows.columns.get("phrases", [""] * len(rows))
             for name, caption, stated, split in zip(
                 rows.columns["path"],
                 rows.columns["caption"],
                 listed,
-                stated_splits(rows, extra, UNASSIGNED),
+                stated_splits(rows, extra, file_split),
                 strict=True,
             ):
                 phrases = tuple(filter(None, map(str.strip, (stated or "").split("|")))) or phrases_of(caption)

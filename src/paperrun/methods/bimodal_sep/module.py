@@ -29,6 +29,7 @@ from paperrun.runner.base import Items, Outputs, Scores
 
 _EMBEDDING_BATCH = 32
 _SECONDS_DRAWN = 20
+_WAITING = "separated-"
 
 
 class LossOptions(Options):
@@ -39,6 +40,15 @@ class LossOptions(Options):
     merge_duplicates: bool
     symmetric: bool
     phrases_on: Literal["sum", "own"]
+
+
+def _waiting_sound(stored: str) -> Path:
+    """A resumed run reads this path from its directory, and it is copied and deleted, so it must be one of ours."""
+    folder = Path(stored).parent.name
+    file = cache_root() / folder / "sound.wav"
+    if not folder.startswith(_WAITING) or not file.is_file():
+        raise InputError(f"The separated sound {stored} is not in the cache. Start the prediction again.")
+    return file
 
 
 class TextSeparation(Separator):
@@ -97,7 +107,8 @@ class TextSeparation(Separator):
             clips = [random.choice(pool.kinds[pool.names[at]]) for at in classes]
             return data.waves(clips, data.samples), torch.tensor(classes)
 
-        embedding.fit(pool.names, draw, self.options.steps, [data.facts.fingerprint, data.rate, data.samples, data.rms])
+        key = [data.fitted_state(), data.rate, data.samples, data.rms]
+        embedding.fit(pool.names, draw, self.options.steps, key)
 
     def setup(self, stage: str) -> None:
         if stage != "fit":
@@ -117,6 +128,8 @@ class TextSeparation(Separator):
         }
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if "signal" not in checkpoint:
+            raise InputError("The run in from_run did not train a separator, so there is none to take up.")
         self.signal = checkpoint["signal"]
         if self.data.query is None and self.data.rate != self.signal["rate"]:
             raise InputError(f"The separator was trained at {self.signal['rate']} Hz. Set data.rate to that.")
@@ -213,7 +226,7 @@ class TextSeparation(Separator):
             return self.test_step(batch, batch_idx)
         # A step's result is kept in memory, so the sound waits in the cache until the outputs are written.
         cache_root().mkdir(parents=True, exist_ok=True)
-        target = Path(tempfile.mkdtemp(prefix="separated-", dir=cache_root()), "sound.wav")
+        target = Path(tempfile.mkdtemp(prefix=_WAITING, dir=cache_root()), "sound.wav")
         try:
             separate_file(
                 self.data.recordings[batch["index"][0]],
@@ -236,7 +249,7 @@ class TextSeparation(Separator):
         if "pairs" in items:
             super().write_outputs(evaluation, items, outputs)
             return
-        waiting = list(map(Path, items["recordings"]["file"]))
+        waiting = list(map(_waiting_sound, items["recordings"]["file"]))
         stems = [PurePosixPath(recording.name).stem for recording in self.data.recordings]
         for at, (file, stem) in enumerate(zip(waiting, stems, strict=True)):
             name = f"{stem}-{at + 1}" if stems.count(stem) > 1 else stem

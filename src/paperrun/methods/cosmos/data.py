@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Any
 
+import numpy as np
+import pandas as pd
 import torch
 from pydantic import Field
 from torch import Tensor
@@ -12,12 +14,14 @@ from torch import Tensor
 from paperrun.common.errors import InputError
 from paperrun.common.seeding import derive_seed, generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
-from paperrun.data.splits import SPLITS
-from paperrun.data.tables import ReadOptions
+from paperrun.data.holdout import TEST, TRAIN, VAL, Keys, Splits
+from paperrun.data.splits import SPLITS, shuffle_keys
+from paperrun.data.stated import splits_of_names
+from paperrun.data.tables import ReadOptions, find_files
 from paperrun.methods.cosmos import sprites
 from paperrun.methods.cosmos.compositions import Composition, simulate
 from paperrun.methods.cosmos.environment import DIRECTIONS
-from paperrun.methods.cosmos.episode_files import read_episodes
+from paperrun.methods.cosmos.episode_files import SUFFIXES, read_episodes
 from paperrun.options import Count, Natural, Options, Share, checked
 
 MOVES = len(DIRECTIONS)
@@ -94,7 +98,7 @@ class Episodes(DataModule):
         count, steps = self.actions[split].shape
         at_once = min(_PLANS_AT_ONCE, math.ceil(count / 2))
         if evaluation == "predict":
-            return {"rollouts": ItemSet(count, at_once, partial(self.episodes, split), self.eval_limit)}
+            return {"rollouts": ItemSet(count, at_once, partial(self.episodes, split), self.item_limit)}
 
         # A short run of steps from each episode in turn. Among unrelated boards, even a copy would rank first.
         pairs = torch.cartesian_prod(torch.arange(count), torch.arange(steps))
@@ -180,6 +184,10 @@ class EpisodeSplit(Options):
     seed: Natural
 
 
+def _taken(episodes: dict[str, Tensor], rows: np.ndarray) -> dict[str, Tensor]:
+    return {name: array[torch.from_numpy(rows)] for name, array in episodes.items()}
+
+
 class EpisodeFiles(Episodes):
     path: str
 
@@ -203,30 +211,54 @@ class EpisodeFiles(Episodes):
         self.split = split
         self.read = read
 
+    def _read(self, path: str, *, is_test: bool) -> tuple[dict[str, Tensor], Splits, Keys]:
+        """The episodes, the splits that are stated for them, and their content keys."""
+        files = find_files(path, self.read, SUFFIXES)
+        episodes, contents = read_episodes(
+            files, self.size, self.objects, MOVES * self.ids, is_whole=not self.has_only_items
+        )
+        names = [file.name for file in files]
+        stated = np.full(len(files), TEST, np.int8) if is_test else splits_of_names(names, self.holdout)
+        return episodes, stated.repeat(list(map(len, contents))), np.concatenate(contents)
+
+    def _cut(self, given: Splits, keys: Keys) -> Splits:
+        """Splits that are not `given` are shares of the distinct keys. Sets `_places`, the order within a split."""
+        is_free = given <= TRAIN
+        groups, distinct = pd.factorize(keys[is_free])
+        count = len(distinct)
+        val = 0 if (given == VAL).any() else math.ceil(self.split.val * count)
+        test = 0 if (given == TEST).any() else max(math.ceil(self.split.test * count), 1)
+        train = count - val - test
+        if train < (0 if self.stage == "test" else 1):
+            raise InputError(f"{self.path} has too few episodes ({count}) to keep some for validation and test.")
+        places = torch.randperm(count, generator=generator(self.split.seed)).argsort().numpy()[groups]
+        self._places[is_free] = places
+        splits = given.copy()
+        splits[is_free] = np.searchsorted([train, train + val], places, side="right")
+        return splits
+
+    def _split_episodes(self) -> dict[str, dict[str, Tensor]]:
+        whole, given, content = self._read(self.path, is_test=False)
+        count = len(given)
+        if self.test_path:
+            tested, tested_given, tested_content = self._read(self.test_path, is_test=True)
+            given, content = np.concatenate([given, tested_given]), np.concatenate([content, tested_content])
+        self._places = np.arange(len(given))
+        keys = shuffle_keys(map(str, range(len(given))), 0)
+        splits = self.holdout.split(given, keys, content, partial(self._cut, given))
+        order = self._places[:count].argsort(kind="stable")
+        arrays = {name: _taken(whole, order[splits[order] == number]) for number, name in enumerate(SPLITS)}
+        if self.test_path:
+            # Its episodes may have another length, so they take the place of any test file in `path`.
+            arrays["test"] = _taken(tested, np.flatnonzero(splits[count:] == TEST))
+        return arrays
+
     def load(self, stage: Stage) -> None:
         super().load(stage)
-
-        def read(path: str) -> dict[str, Tensor]:
-            choices = MOVES * self.ids
-            return read_episodes(path, self.read, self.size, self.objects, choices, is_whole=not self.has_only_items)
-
-        whole = read(self.path)
-        count = len(whole["actions"])
         if self.has_only_items:
-            self.arrays = {"test": whole}
+            self.arrays = {"test": self._read(self.path, is_test=True)[0]}
         else:
-            val = math.ceil(self.split.val * count)
-            test = 0 if self.test_path else max(math.ceil(self.split.test * count), 1)
-            train = count - val - test
-            if train < (0 if stage == "test" else 1):
-                raise InputError(f"{self.path} has too few episodes ({count}) to keep some for validation and test.")
-            parts = torch.randperm(count, generator=generator(self.split.seed)).split([train, val, test])
-            self.arrays = {
-                name: {key: array[part] for key, array in whole.items()}
-                for name, part in zip(SPLITS, parts, strict=True)
-            }
-            if self.test_path:
-                self.arrays["test"] = read(self.test_path)
+            self.arrays = self._split_episodes()
         self.actions = {name: arrays["actions"] for name, arrays in self.arrays.items()}
         fingerprint = tensor_digest(tensor for arrays in self.arrays.values() for tensor in arrays.values())[:16]
         self.facts = DataFacts(self.path, fingerprint, {name: len(actions) for name, actions in self.actions.items()})

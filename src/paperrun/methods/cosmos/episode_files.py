@@ -1,5 +1,8 @@
 """A user's episodes, from .npz or HDF5 files."""
 
+import hashlib
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -7,9 +10,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from paperrun.common.errors import InputError
-from paperrun.data.tables import ReadOptions, find_files
+from paperrun.data.holdout import Keys, content_keys
+from paperrun.data.tables import InputFile
 from paperrun.data.tables.arrays import read_arrays
 
+SUFFIXES = (".npz", ".h5", ".hdf5")
 _NAMES = ("frames", "actions", "masks")
 
 
@@ -22,12 +27,16 @@ def _whole_numbers(array: NDArray, name: str, limit: int, advice: str) -> NDArra
     return array.astype(np.int64 if name == "actions" else np.uint8)
 
 
-def _frames(array: NDArray, size: int) -> Tensor:
+def _pixels(array: NDArray) -> NDArray:
     if array.ndim != 5 or array.shape[4] != 3 or not array.size:
         raise ValueError(f"`frames` must be (episodes, steps + 1, height, width, 3), and is {array.shape}.")
     if array.dtype.kind == "f" and array.min() >= 0 and array.max() <= 1:
         array = (255 * array).round()
-    pixels = torch.from_numpy(_whole_numbers(array, "frames", 256, "Fractions from 0 to 1 are read too.")).movedim(4, 2)
+    return _whole_numbers(array, "frames", 256, "Fractions from 0 to 1 are read too.")
+
+
+def _resized(array: NDArray, size: int) -> Tensor:
+    pixels = torch.from_numpy(array).movedim(4, 2)
     return torch.stack(
         [F.interpolate(episode.float(), size, mode="bilinear", antialias=True).round().byte() for episode in pixels]
     )
@@ -47,22 +56,29 @@ def _lengths(episodes: dict[str, Tensor]) -> dict[str, int]:
     return {name: array.shape[1] for name, array in episodes.items()}
 
 
+def _digest(pixels: NDArray, actions: Tensor) -> str:
+    return hashlib.blake2b(pixels.tobytes() + actions.numpy().tobytes()).hexdigest()
+
+
 def read_episodes(
-    path: str, options: ReadOptions, size: int, objects: int, choices: int, *, is_whole: bool
-) -> dict[str, Tensor]:
-    """frames (E, T + 1, 3, size, size) uint8, actions (E, T), and perhaps masks (E, T + 1, size, size).
+    files: Sequence[InputFile], size: int, objects: int, choices: int, *, is_whole: bool
+) -> tuple[dict[str, Tensor], list[Keys]]:
+    """frames (E, T + 1, 3, size, size) uint8, actions (E, T), and perhaps masks (E, T + 1, size, size); and for each
+    file its episodes' content keys, which do not depend on `size`.
 
     Unless `is_whole`, frames after the first may be missing.
     """
     found: list[dict[str, Tensor]] = []
-    for file in find_files(path, options, (".npz", ".h5", ".hdf5")):
+    contents = []
+    for file in files:
         arrays = read_arrays(file, _NAMES.__contains__)
         try:
             if missing := [name for name in _NAMES[:2] if name not in arrays]:
                 raise ValueError(
                     f"there is no array `{missing[0]}`. Save it with numpy.savez(frames=..., actions=...)."
                 )
-            frames = _frames(arrays["frames"], size)
+            pixels = _pixels(arrays["frames"])
+            frames = _resized(pixels, size)
             actions = arrays["actions"]
             count = len(frames)
             steps = frames.shape[1] - 1
@@ -83,4 +99,5 @@ def read_episodes(
         except ValueError as error:
             raise InputError(f"{file.name}: {error}") from error
         found.append(episodes)
-    return {key: torch.cat([episodes[key] for episodes in found]) for key in found[0]}
+        contents.append(content_keys(map(_digest, pixels, episodes["actions"])))
+    return {key: torch.cat([episodes[key] for episodes in found]) for key in found[0]}, contents

@@ -3,18 +3,24 @@
 import functools
 import logging
 import math
+import posixpath
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from torch import Tensor
 
 from paperrun.common.errors import InputError, suggest
 from paperrun.common.files import value_digest
 from paperrun.common.seeding import derive_seed
-from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
+from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
+from paperrun.data.holdout import TEST, TRAIN, VAL, Keys, Splits, content_keys
 from paperrun.data.images.formats import PICTURE_SUFFIXES, decode_picture
+from paperrun.data.media_keys import media_keys
 from paperrun.data.sourcing.sources import Source
+from paperrun.data.splits import SPLITS
+from paperrun.data.stated import kept_as_stated, splits_of_names
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.methods.zip import discs
 from paperrun.methods.zip.coco_files import read_annotations
@@ -35,6 +41,10 @@ def _pixels(file: InputFile, listed: tuple[int, int] | None) -> Tensor:
             f"and its annotations are for {listed[0]} x {listed[1]}."
         )
     return pixels
+
+
+def _picture_digest(file: InputFile) -> str:
+    return tensor_digest([_pixels(file, None)])
 
 
 def _by_name(files: list[InputFile]) -> dict[str, InputFile]:
@@ -72,6 +82,8 @@ class Scenes(DataModule):
             raise InputError(f"data.classes={classes} has an empty name, or one twice.")
         if layout == "discs" and (names or not test_images):
             raise InputError("The drawn scenes have classes of their own, and need data.test_images.")
+        if layout == "discs" and path:
+            raise InputError("The drawn scenes read no data.path. Add data=scenes_folder.")
         self.layout = layout
         self.path = path
         self.source = source
@@ -102,7 +114,9 @@ class Scenes(DataModule):
         if annotations is None:
             self.categories = self.categories or dict(enumerate(self.names, 1))
             numbered = enumerate(files.items(), 1)
-            return [Scene(name, at, functools.partial(_pixels, file, None), None) for at, (name, file) in numbered]
+            return [
+                Scene(name, at, functools.partial(_pixels, file, None), None, file) for at, (name, file) in numbered
+            ]
         file = self._annotation_file(annotations, split)
         listed = read_annotations(file)
         ids = {name: category_id for category_id, name in listed.categories.items()}
@@ -124,9 +138,8 @@ class Scenes(DataModule):
                 for instance in listed.instances[image.id]
                 if instance.label in labels
             ]
-            scenes.append(
-                Scene(image.file_name, image.id, functools.partial(_pixels, found, (image.height, image.width)), truth)
-            )
+            pixels = functools.partial(_pixels, found, (image.height, image.width))
+            scenes.append(Scene(image.file_name, image.id, pixels, truth, found))
         if not scenes:
             raise InputError(f"{file.name} lists no image.")
         if len(scenes) < len(files):
@@ -158,11 +171,17 @@ class Scenes(DataModule):
     def load(self, stage: Stage) -> None:
         super().load(stage)
         self._seen: list[object] = []
-        scenes, others = self._found()
+        self._named, self._others = self._found()
         if not self.categories:
             raise InputError("Say what to look for, as in 'data.classes=[cat,dog]'.")
-        test = scenes[: self.test_images]
-        others = others or scenes[self.test_images or len(scenes) :]
+        self._divide(
+            self._named[: self.test_images], self._others or self._named[self.test_images or len(self._named) :]
+        )
+        if self.holdout.repeats == "unchecked" and self.layout == "folder" and stage == "fit":
+            # For a later run that asks what this one has seen.
+            self.holdout.note_seen(self._content(self.scenes["train"] + self.scenes["val"]))
+
+    def _divide(self, test: list[Scene], others: list[Scene]) -> None:
         held = self.val_images if len(others) > self.val_images and others[0].truth is not None else 0
         train = sorted(others[held:], key=lambda scene: derive_seed("share", scene.name))
         self.trains_on_test = not train
@@ -175,6 +194,59 @@ class Scenes(DataModule):
         self.facts.sizes = {"test": len(test)} | ({} if self.trains_on_test else {"other": len(others)})
         self.facts.fingerprint = value_digest([self.layout == "discs", self._seen, self.classes, len(test)])[:16]
 
+    def _content(self, scenes: list[Scene]) -> Keys:
+        """A named set's scenes go by their names."""
+        if self.layout != "folder":
+            return content_keys(f"{self.layout} {scene.name}" for scene in scenes)
+        return media_keys([scene.file for scene in scenes if scene.file], _picture_digest)
+
+    def _by_folder(self, scenes: list[Scene]) -> list[list[Scene]]:
+        """Training, validation and test scenes. A picture's own name states nothing: it may show a train."""
+        folders = [posixpath.dirname("/" + scene.name.replace("\\", "/")) for scene in scenes]
+        stated = np.maximum(splits_of_names(folders, self.holdout), TRAIN)
+        return [[scenes[at] for at in np.flatnonzero(stated == split)] for split in (TRAIN, VAL, TEST)]
+
+    def keep_test_unseen(self) -> None:
+        """For a method that trains, which tests or predicts all of the pictures that its weights are given later."""
+        if self.has_only_items and self.layout == "folder":
+            self._divide(self._named, [])
+            return
+        if self.layout == "folder":
+            self._follow_folders()
+        is_scored = self.scenes["test"][0].truth is not None
+        if self.trains_on_test and self.stage == "fit":
+            if is_scored and self.holdout.repeats != "unchecked":
+                raise InputError(
+                    "The detector would be scored on the images that it trains on. Give it others in data.train_path, "
+                    "or set data.test_images to test only the first so many."
+                )
+            self.holdout.note_seen(self._content(self.scenes["train"]))
+        elif is_scored or self.stage == "fit":
+            self._leave_out_seen()
+
+    def _follow_folders(self) -> None:
+        train, val, test = self._by_folder(self._named)
+        if not self._others and (val or test):
+            self._divide(test or val, train)
+        elif self.holdout.tests_whole:
+            self._divide(self._named, [])
+        elif self._others:
+            self._divide(self.scenes["test"], self._by_folder(self._others)[TRAIN])
+
+    def _leave_out_seen(self) -> None:
+        names = ["test"] if self.trains_on_test else SPLITS
+        scenes = [scene for name in names for scene in self.scenes[name]]
+        given: Splits = np.array([SPLITS.index(name) for name in names for _ in self.scenes[name]], np.int8)
+        content = self._content(scenes)
+        if self.layout == "folder":
+            splits = self.holdout.split(given, content, content, lambda _: given)
+        else:
+            splits = kept_as_stated(self.holdout, given, content)
+        if (splits != given).any():
+            self.scenes |= {name: [scenes[at] for at in np.flatnonzero(splits == SPLITS.index(name))] for name in names}
+            self.facts.sizes["test"] = len(self.scenes["test"])
+            self.facts.fingerprint = value_digest([self.facts.fingerprint, splits.tolist()])[:16]
+
     def train_size(self) -> int:
         return len(self.scenes["train"])
 
@@ -186,6 +258,6 @@ class Scenes(DataModule):
         split = "val" if evaluation == "val" else "test"
         scenes = self.scenes[split]
         items = ItemSet(
-            len(scenes), 1, lambda numbers: {"pixels": scenes[numbers[0]].pixels(), "split": split}, self.eval_limit
+            len(scenes), 1, lambda numbers: {"pixels": scenes[numbers[0]].pixels(), "split": split}, self.item_limit
         )
         return {"images": items} if scenes else {}

@@ -9,6 +9,7 @@ import torch
 from pycocotools import mask as run_lengths
 from torch import Tensor
 
+from paperrun.data.tables import InputFile
 from paperrun.parts.vision.masks import suppress
 
 
@@ -46,6 +47,8 @@ class Scene:
     pixels: Callable[[], Tensor]
     # None without annotations.
     truth: list[Instance] | None
+    # None for a drawn scene.
+    file: InputFile | None = None
 
 
 def without_duplicates(found: Sequence[Instance], overlap: float, *, across_classes: bool = False) -> list[Instance]:

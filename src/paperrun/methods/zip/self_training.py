@@ -59,6 +59,7 @@ class SelfTraining(Segmenter):
 
     def build(self, data: Scenes) -> None:
         super().build(data)
+        data.keep_test_unseen()
         self.detector = Detector(self.shape, len(data.classes))
         if self.labels == "zip" and data.stage == "fit":
             self.pipeline = Pipeline(self.options, data.classes)
@@ -93,6 +94,8 @@ class SelfTraining(Segmenter):
         checkpoint["caveats"] = self.caveats
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if "categories" not in checkpoint:
+            raise InputError("The run in from_run did not train a detector, so there is none to take up.")
         known = list(checkpoint["categories"].values())
         if known != self.data.classes:
             raise InputError(f"The detector knows other classes. Set 'data.classes=[{','.join(known)}]'.")
