@@ -8,3 +8,5 @@ about:
   summary: A Minari data set, by its id.
   extras: {rl: minari}
 id: D4RL/pointmaze/umaze-v2
+env_packages: null  # whose environments and wrappers the data set may name, besides Gymnasium's own environments
+_roles_: {id: [address, destination], env_packages: [program]}

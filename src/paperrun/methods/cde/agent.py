@@ -54,7 +54,8 @@ class Agent(Method):
         self.actor.scale = torch.where(deviation > 0, deviation + 1e-7, 1.0).float()
         self.actor.low = data.low.clone()
         self.actor.high = data.high.clone()
-        self.prepare_training(data)
+        if data.stage == "fit":
+            self.prepare_training(data)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["recent_returns"] = self.recent_returns
@@ -76,7 +77,7 @@ class Agent(Method):
         # The exported policy acts in float32, so it is judged in float32.
         with full_precision(self.device):
             if batch["set"] == "rows":
-                return {"action": torch.from_numpy(self.actor.act(self.data.observations[batch["index"]].numpy()))}
+                return {"action": torch.from_numpy(self.actor.act(batch["observations"].cpu().numpy()))}
             assert self.data.simulator is not None
             returns, paths = self.data.simulator.play(self.actor.act, batch["seeds"])
         return {"return": returns.tolist()} | ({} if paths is None else {"path": torch.from_numpy(paths).float()})
@@ -90,9 +91,10 @@ class Agent(Method):
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
         if "rows" in items:
             log.warning("There is no simulator, so there is no return to report. data.env names one.")
-            error = (items["rows"]["action"] - self.data.actions[items["rows"]["index"]]).square().mean()
-            note = "None: there is no simulator. logged_action_mse is on the training data, and does not rank policies."
-            return Scores({"logged_action_mse": float(error)}, notes={"return": note})
+            error = (items["rows"]["action"] - self.data.logged[1][items["rows"]["index"]]).square().mean()
+            name = "logged_action_mse" if self.data.has_unseen_rows else "training_action_mse"
+            note = f"None: there is no simulator. {name} measures imitation, and does not rank policies."
+            return Scores({name: float(error)}, notes={"return": note})
         returns = np.array(items["episodes"]["return"])
         scores = Scores(per_item={"return": returns.tolist()})
         if self.data.references:

@@ -15,13 +15,15 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import write_json
 from paperrun.common.seeding import derive_seed
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
+from paperrun.data.hashing import hashed
+from paperrun.data.holdout import TEST, TRAIN, Keys
 from paperrun.data.sourcing.cache import processed
 from paperrun.data.sourcing.sources import Source
 from paperrun.data.tables import ReadOptions
 from paperrun.methods.cde import files
 from paperrun.methods.cde.mazes import Layout, Maze, reference_returns, wander
 from paperrun.methods.cde.simulators import GymSimulator, Simulator, import_environments
-from paperrun.methods.cde.transitions import Stream
+from paperrun.methods.cde.transitions import Stream, Transitions
 from paperrun.options import Count, Natural, Options, Share, checked
 
 log = logging.getLogger(__name__)
@@ -38,12 +40,25 @@ class Sparse(Options):
     quantile: Share | None
 
 
+def _content(rows: Transitions) -> Keys:
+    """Of each row's observation and action."""
+    pairs = np.concatenate([rows.observations, rows.actions], 1)
+    return hashed(*pairs.T)
+
+
+def _taken(rows: Transitions, is_kept: NDArray) -> Transitions:
+    return Transitions._make(column[is_kept] for column in rows)
+
+
 class Experience(DataModule):
-    """Kind `transitions`. A subclass reads a stream, and may set `simulator` and `references`."""
+    """Kind `transitions`. A subclass reads a stream, and may set `simulator`, `references` and `held_out`."""
 
     simulator: Simulator | None = None
     # The returns that score 0 and 100, and whose they are.
     references: tuple[float, float, str] | None = None
+    # The user's own test files, which are never trained on.
+    held_out: Stream | None = None
+    is_named_set = False
     is_synthetic = False
     # Observations to act on do not say, so for them this is a placeholder until `restore_fitted`.
     action_size = 1
@@ -99,14 +114,41 @@ class Experience(DataModule):
         if self.threshold is not None:
             stream = stream.sparse(self.threshold)
         rows = min(int(self.share * len(stream.rewards)), self.max_rows or np.inf)
-        if rows < len(stream.rewards):
+        if rows < len(stream.rewards) and not self._tests_whole_stream:
             stream = stream.subset(int(rows), self.subset_seed)
         self._take(stream, source)
+
+    @property
+    def _tests_whole_stream(self) -> bool:
+        return self.holdout.tests_whole and self.held_out is None and self.simulator is None
+
+    def _split(self, rows: Transitions) -> tuple[Transitions, Transitions | None]:
+        """The rows to train on, and unseen ones to compare a policy's actions with.
+
+        A policy is judged in its simulator, so no rows are held out unless the user has set some apart.
+        """
+        if self.is_named_set:
+            return rows, None
+        if self._tests_whole_stream:
+            content = _content(rows)
+            given = np.full(len(content), TRAIN, np.int8)
+            return rows, _taken(rows, self.holdout.split(given, content, content, lambda _: given) == TEST)
+        if self.held_out is None:
+            self.holdout.note_seen(_content(rows))
+            return rows, None
+        tested = self.held_out.transitions()
+        content = np.concatenate([_content(rows), _content(tested)])
+        count = len(rows.actions)
+        given = np.where(np.arange(len(content)) < count, TRAIN, TEST).astype(np.int8)
+        splits = self.holdout.split(given, content, content, lambda _: given)
+        return _taken(rows, splits[:count] == TRAIN), _taken(tested, splits[count:] == TEST)
 
     def fitted_state(self) -> dict[str, Any]:
         return {"sizes": [self.observations.shape[1], self.action_size]}
 
     def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
+        if "sizes" not in checkpoint:
+            raise InputError("The run in from_run is not an offline RL one, so it has no policy to take up.")
         observation_size, action_size = checkpoint["sizes"]
         given = self.observations.shape[1]
         if observation_size != given:
@@ -133,11 +175,13 @@ class Experience(DataModule):
 
     def _take(self, stream: Stream, source: str) -> None:
         self.low, self.high = (torch.tensor(corner).float() for corner in self._action_box(stream, source))
-        columns = {name: torch.from_numpy(array) for name, array in stream.transitions()._asdict().items()}
-        if len(columns["rewards"]) < 2:
+        rows = stream.transitions()
+        if len(rows.actions) < (1 if self._tests_whole_stream else 2):
             raise InputError(
                 f"{source} has fewer than two transitions. A row before a timeout needs next_observations."
             )
+        rows, unseen = self._split(rows)
+        columns = {name: torch.from_numpy(array) for name, array in rows._asdict().items()}
         self.observations = columns["observations"]
         self.actions = columns["actions"]
         self.action_size = self.actions.shape[1]
@@ -147,7 +191,17 @@ class Experience(DataModule):
         self.training_rows = torch.arange(len(self.actions))
         sizes = {"transitions": len(self.actions), "episodes": len(self.initial_observations)}
         sizes["successful episodes"] = int((stream.rewards[sum(stream.episodes()) - 1] > 0).sum())
-        fingerprint = tensor_digest([*self.columns.values(), self.initial_observations])[:16]
+        if not len(self.initial_observations) and self.stage == "fit":
+            raise InputError(f"Every episode of {source} starts as a held-out one does. Give other episodes.")
+        # The (observations, actions) that a policy's actions are compared with, and whether it has never seen them.
+        self.logged = self.observations, self.actions
+        self.has_unseen_rows = unseen is not None
+        digested = [*self.columns.values(), self.initial_observations]
+        if unseen is not None:
+            self.logged = torch.from_numpy(unseen.observations), torch.from_numpy(unseen.actions)
+            sizes["test"] = len(unseen.actions)
+            digested += self.logged
+        fingerprint = tensor_digest(digested)[:16]
         self.facts = DataFacts(source, fingerprint, sizes, synthetic=self.is_synthetic)
 
     def train_size(self) -> int:
@@ -165,7 +219,10 @@ class Experience(DataModule):
 
     def item_sets(self, evaluation: Evaluation) -> dict[str, ItemSet]:
         if evaluation == "predict" or self.simulator is None:
-            rows = ItemSet(len(self.observations), _ROWS_AT_ONCE, lambda _: {}, self.eval_limit)
+            observations = self.observations if evaluation == "predict" else self.logged[0]
+            rows = ItemSet(
+                len(observations), _ROWS_AT_ONCE, lambda chosen: {"observations": observations[chosen]}, self.item_limit
+            )
             return {} if evaluation == "val" else {"rows": rows}
 
         def seeds(numbers: list[int]) -> Batch:
@@ -175,6 +232,7 @@ class Experience(DataModule):
 
 
 class GeneratedMaze(Experience):
+    is_named_set = True
     is_synthetic = True
 
     @checked
@@ -224,10 +282,13 @@ class ExperienceFile(Experience):
             make = partial(import_environments().make, self.env, max_episode_steps=self.episode_steps)
             self.simulator = GymSimulator(make, self.env, self.episode_steps)
         path = self.stream_path()
-        return files.read_stream(path, self.read), str(path)
+        stream, self.held_out = files.read_split_streams(path, self.read, self.holdout)
+        return stream, str(path)
 
 
 class D4rl(ExperienceFile):
+    is_named_set = True
+
     @checked
     def __init__(self, *, source: Source, layout: Layout | None, **shared: Any) -> None:
         super().__init__(**shared)
@@ -247,13 +308,14 @@ class D4rl(ExperienceFile):
 
 class Minari(Experience):
     @checked
-    def __init__(self, *, id: str, **shared: Any) -> None:
+    def __init__(self, *, id: str, env_packages: list[str] | None = None, **shared: Any) -> None:
         super().__init__(**shared)
         self.id = id
+        self.env_packages = env_packages or []
 
     def read_stream(self) -> tuple[Stream, str]:
         import_environments()
-        dataset = files.open_minari(self.id)
+        dataset = files.open_minari(self.id, self.env_packages)
         if dataset.env_spec is not None:
             make = partial(dataset.recover_environment, eval_env=True, max_episode_steps=self.episode_steps)
             self.simulator = GymSimulator(make, dataset.env_spec.id, self.episode_steps)

@@ -1,5 +1,7 @@
 """Experience from HDF5 and .npz files in D4RL's layout, and from Minari."""
 
+import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -7,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paperrun.common.errors import InputError, first_line
+from paperrun.data.holdout import TRAIN, Holdout
+from paperrun.data.stated import splits_of_names
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.data.tables.arrays import read_arrays
-from paperrun.methods.cde.simulators import flat_observation
+from paperrun.methods.cde.simulators import flat_observation, import_environments
 from paperrun.methods.cde.transitions import Stream, joined
 
 _SUFFIXES = (".hdf5", ".h5", ".npz", ".npy")
@@ -67,10 +71,31 @@ def _stream(where: str, arrays: dict[str, NDArray]) -> Stream:
     return Stream(**arrays)
 
 
+def _joined_files(files: Sequence[InputFile]) -> Stream:
+    return joined([_stream(file.name, _arrays(file, _REQUIRED, _KNOWN)) for file in files])
+
+
 def read_stream(path: str | Path, options: ReadOptions) -> Stream:
-    return joined(
-        [_stream(file.name, _arrays(file, _REQUIRED, _KNOWN)) for file in find_files(path, options, _SUFFIXES)]
-    )
+    return _joined_files(find_files(path, options, _SUFFIXES))
+
+
+def read_split_streams(path: str | Path, options: ReadOptions, holdout: Holdout) -> tuple[Stream, Stream | None]:
+    """What to train on, and the files named as test files, or else as validation files, if there are any."""
+    files = find_files(path, options, _SUFFIXES)
+    splits = np.maximum(splits_of_names([file.name for file in files], holdout), TRAIN)
+
+    def stream_of(split: int) -> Stream:
+        return _joined_files([files[at] for at in np.flatnonzero(splits == split)])
+
+    if splits.max() == TRAIN:
+        return stream_of(TRAIN), None
+    training, held_out = stream_of(TRAIN), stream_of(splits.max())
+    if (training.observations.shape[1], training.actions.shape[1]) != (
+        held_out.observations.shape[1],
+        held_out.actions.shape[1],
+    ):
+        raise InputError(f"The files in {path} differ in their observations' or actions' size.")
+    return training, held_out
 
 
 def read_observations(path: str | Path, options: ReadOptions) -> NDArray:
@@ -81,17 +106,45 @@ def read_observations(path: str | Path, options: ReadOptions) -> NDArray:
     return np.concatenate(parts)
 
 
-def open_minari(dataset_id: str) -> Any:
+def _foreign_code(metadata: dict[str, Any], packages: Sequence[str]) -> Iterator[str]:
+    """What the data set's environments would import and call, besides `packages` and Gymnasium's own environments."""
+    entry_points = (str(spec.entry_point) for spec in import_environments().registry.values())
+    stock = {name for name in entry_points if name.startswith(("gymnasium.envs.", "gymnasium_robotics.envs."))}
+    for spec in (json.loads(metadata[key]) for key in ("env_spec", "eval_env_spec") if metadata.get(key)):
+        # No wrapper is harmless by its origin: one of Gymnasium's writes videos to a folder that the spec names.
+        names = [wrapper["entry_point"] for wrapper in spec.get("additional_wrappers", [])]
+        names += [spec["entry_point"]] if spec["entry_point"] not in stock else []
+        yield from (name for name in names if _package_of(name) not in packages)
+
+
+def _package_of(entry_point: str) -> str:
+    return entry_point.partition(":")[0].partition(".")[0]
+
+
+def open_minari(dataset_id: str, packages: Sequence[str]) -> Any:
     import minari
+    from minari.dataset.minari_storage import MinariStorage
+    from minari.storage import get_dataset_path
 
     try:
-        return minari.load_dataset(dataset_id, download=True)
+        folder = get_dataset_path(dataset_id) / "data"
+        if not folder.exists():
+            minari.download_dataset(dataset_id)
+        # Before it is loaded, which can already make the environment.
+        foreign = sorted(set(_foreign_code(MinariStorage.read_raw_metadata(folder), packages)))
+        if not foreign:
+            return minari.load_dataset(dataset_id)
     except Exception as error:
         raise InputError(
             f"The Minari data set {dataset_id} cannot be opened or downloaded: {first_line(error)}\n"
             f"Run `minari download {dataset_id}` where there is internet, and set MINARI_DATASETS_PATH to its folder. "
             "data=maze_umaze needs no download."
         ) from error
+    needed = ",".join(sorted({*packages, *map(_package_of, foreign)}))
+    raise InputError(
+        f"The Minari data set {dataset_id} would run {', '.join(foreign)}. "
+        f"If you trust it, add 'data.env_packages=[{needed}]'."
+    )
 
 
 def minari_stream(dataset: Any) -> Stream:
