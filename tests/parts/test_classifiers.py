@@ -1,7 +1,10 @@
+from pathlib import Path
 from typing import get_args
 
+import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 from paperrun.common.errors import InputError
 from paperrun.parts.vision.classifiers import Architecture, build_classifier
@@ -38,3 +41,38 @@ def test_table_rows_need_the_mlp():
     assert build_classifier("mlp", (4,), 3, hidden=[])(torch.ones(2, 4)).shape == (2, 3)
     with pytest.raises(InputError, match="takes images"):
         build_classifier("cnn", (4,), 3)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "method=ca2fl data=image_folder method.model=resnet18",
+        "method=gap data=image_folder method.model=resnet18 method.epochs=1 method.points=2 method.augment.crop=1",
+        "method=cosmos_copy data=episodes_file data.path=episodes.npz method.autoencoder.encoder_widths=[4,4]",
+        "method=cosmos_copy method.autoencoder.encoder_widths=[4,4] data.candidates=2 data.plans=1",
+        "method=zip_detector data=scenes_folder data.path=pictures/a data.classes=red clue=colour backbone=pixels",
+    ],
+)
+def test_no_narrow_shortcut_gets_channels_last(paperrun, command):
+    """On AVX2, torch corrupts the heap in a 1 x 1 convolution of stride 2 on few channels in that layout.
+
+    Pixels that were read as (H, W, 3) and permuted have it without anyone asking.
+    """
+    random = np.random.default_rng(0)
+    for number, pixels in enumerate(random.integers(0, 256, (12, 8, 8, 3), dtype=np.uint8)):
+        Path("pictures", "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels).save(f"pictures/{'ab'[number % 2]}/{number}.png")
+    frames = np.zeros((4, 2, 30, 30, 3), np.uint8)
+    frames[:, :, :6, :6] = random.integers(100, 256, (4, 2, 1, 1, 3))
+    np.savez("episodes.npz", frames=frames, actions=np.zeros((4, 1), int))
+    shortcuts = []
+
+    def check(layer, inputs):
+        if isinstance(layer, torch.nn.Conv2d) and (layer.kernel_size, layer.stride) == ((1, 1), (2, 2)):
+            shortcuts.append(layer)
+            assert inputs[0].is_contiguous()
+
+    path = ["data.path=pictures"] if "image_folder" in command else []
+    with torch.nn.modules.module.register_module_forward_pre_hook(check):
+        paperrun(*command.split(), *path, "scale=smoke", "trainer.max_steps=1")
+    assert shortcuts

@@ -1,9 +1,11 @@
 import json
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import torch
+from peft import PeftModel
 from sklearn.metrics import matthews_corrcoef
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
@@ -66,11 +68,17 @@ def test_baselines_share_the_partition_the_first_weights_and_the_schedule(paperr
 
 def test_an_extended_run_with_batch_norm_and_a_packed_cache_equals_a_longer_one(paperrun):
     options = (*SMOKE, "method.model=resnet18", "method.cache_bits=8", "method.partition.max_rows=24")
+    options += ("data.eval_limit=null",)
     paperrun(*options, "hydra.run.dir=whole")
     paperrun(*options, "trainer.max_steps=2", "hydra.run.dir=halves")
     paperrun("resume=halves", "trainer.max_steps=4")
     assert_identical(checkpoint_of("whole"), checkpoint_of("halves"))
     assert (checkpoint_of("whole")["state_dict"]["network.1.running_var"] != 1).all()
+    network = build_classifier(**json.loads(Path("whole/artifacts/model.json").read_text())["build_classifier"])
+    network.eval().load_state_dict(torch.load("whole/artifacts/model.pt", weights_only=True))
+    x, y = load("digits").tensors("test")
+    accuracy = (network(x).argmax(1) == y).double().mean()
+    assert accuracy == pytest.approx(result_of("whole")["metrics"]["test/last_accuracy"])
     paperrun("from_run=whole", "trainer.max_steps=1", "hydra.run.dir=warm")
     assert result_of("warm")["metrics"]["test/client_updates"] == 2
 
@@ -96,7 +104,7 @@ def test_a_table_with_its_own_clients_and_their_delays(paperrun):
 
 
 def test_a_run_on_one_kind_of_data_is_refused_on_another(paperrun):
-    rows = [{"text": f"word {n % 4}", "size": n, "label": "ab"[n % 2]} for n in range(40)]
+    rows = [{"text": f"word {n}", "size": n, "label": "ab"[n % 2]} for n in range(40)]
     pd.DataFrame(rows).to_csv("rows.csv", index=False)
     short = ("trainer.max_steps=1", "data.path=rows.csv")
     text = ("data=labelled_text_file", "method.model=tiny-random-bert")
@@ -106,6 +114,28 @@ def test_a_run_on_one_kind_of_data_is_refused_on_another(paperrun):
     assert "not trained on images or a table" in paperrun("from_run=text", *table, *short, status=2).output
     assert "this data is text" in paperrun("from_run=table", *text, *short, status=2).output
     assert "Add from_run=DIR" in paperrun(*SMOKE, *short, *text, "stage=predict", status=2).output
+    assert "Add from_run=DIR" in paperrun(*SMOKE, "stage=predict", status=2).output
+
+
+def test_a_new_file_of_one_class_is_tested_whole_but_for_seen_rows(paperrun):
+    rows = pd.DataFrame({"text": [f"word {n}" for n in range(44)], "size": range(44), "label": ["a", "b"] * 22})
+    for name, columns, options in (
+        ("text", ["text", "label"], ("data=labelled_text_file", "method.model=tiny-random-bert")),
+        ("table", ["size", "label"], ("data=table_file",)),
+    ):
+        # The rows 30 to 35 are in both files, and so are left out of training.
+        rows[columns][:36].to_csv("old.csv", index=False)
+        rows[columns][30:40].to_csv("test.csv", index=False)
+        rows[columns][27::2].to_csv("new.csv", index=False)
+        files = ("data.path=old.csv", "data.test_path=test.csv")
+        paperrun(*SMOKE, *options, *files, "trainer.max_steps=1", f"hydra.run.dir={name}")
+        sizes = result_of(name)["provenance"]["data"]["sizes"]
+        assert (sizes["train"] + sizes["val"], table_in(name, "clients")["rows"].sum()) == (30, sizes["train"])
+        paperrun(f"from_run={name}", "stage=test", "data.path=new.csv", f"hydra.run.dir=new_{name}")
+        predictions = table_in(f"new_{name}", "predictions")
+        assert predictions["label"].tolist() == ["b"] * 7
+        accuracy = result_of(f"new_{name}")["metrics"]["test/last_accuracy"]
+        assert accuracy == pytest.approx((predictions["predicted"] == "b").mean())
 
 
 def test_grouping_texts_by_length_changes_no_logit():
@@ -134,7 +164,16 @@ def test_lora_on_pairs_exchanges_only_adapters_and_new_layers_and_exports_a_work
     assert (metrics["test/clients"], metrics["test/cache_bytes"]) == (3, 3 * 4 * (adapters + pooler + head))
     assert sum(map(torch.numel, checkpoint_of("run", "best")["state_dict"].values())) == adapters + pooler + head
     assert metrics["test/last_accuracy"] == 1
-    assert Path("run/artifacts/adapter/adapter_config.json").exists()
+    tested = table_in("run", "predictions")
+    tokenizer = AutoTokenizer.from_pretrained("run/artifacts/model")
+    classifier = partial(AutoModelForSequenceClassification.from_pretrained, num_labels=2)
+    adapted = PeftModel.from_pretrained(classifier("encoder"), "run/artifacts/adapter")
+    for model in (classifier("run/artifacts/model"), adapted):
+        logits = torch.cat(
+            [model(**tokenizer(*item.split("\n"), return_tensors="pt")).logits for item in tested["item"]]
+        )
+        assert ["NY"[at] for at in logits.argmax(1)] == tested["label"].tolist()
+        assert logits.softmax(1).amax(1).tolist() == pytest.approx(tested["probability"].tolist(), abs=1e-5)
 
     Path("new.csv").write_text("reply,text\nbbbbbbbbb,=q\naaaaaaaaa,q\n")
     paperrun("from_run=run", "stage=predict", "data.path=new.csv", "seed=1", "hydra.run.dir=new")

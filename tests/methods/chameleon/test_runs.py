@@ -138,11 +138,20 @@ def test_listed_records_of_a_table_and_a_model_from_elsewhere(paperrun, patients
         assert message in paperrun(*SMOKE, *table, status=2).output
 
 
-def test_identical_rows_are_reported(paperrun, patients):
-    patients.assign(dose=patients.dose > 50).to_csv("p.csv", index=False)
-    result = paperrun("method=gap", "scale=smoke", "data=table_file", "data.path=p.csv", "hydra.run.dir=run")
-    assert "have an identical row" in result.output
-    assert pd.read_csv("run/artifacts/records.csv").twins.min() > 0
+def test_no_out_model_sees_a_copy_of_its_record(paperrun, patients, trained):
+    pool = pd.concat([patients[:70], patients[:41]], ignore_index=True)
+    pd.concat([pool, patients[70:]]).drop(columns="id").to_csv("p.csv", index=False)
+    command = ("method=gap", "scale=smoke", "data=table_file", "data.path=p.csv", "data.limit.train=null")
+    paperrun(*command, "hydra.run.dir=run")
+    records = checkpoint_of("run")["audit"]["records"]
+    assert records["twins"].any()
+    for row, twins in zip(records["rows"], records["twins"].tolist(), strict=True):
+        seen = [int((member.rows % 70 == row % 70).sum()) for member, _ in trained]
+        assert sorted(seen) == [0] * 3 + [1 + twins] * 3
+    assert {len(member.rows.unique()) for member, _ in trained} == {55}
+    assert "too many to keep on one side" in paperrun(*command, "method.points=60", status=2).output
+    patients[:3].assign(dose=1).drop(columns="split").to_csv("new.csv", index=False)
+    assert "trains its own models" in paperrun("from_run=run", "stage=test", "data.path=new.csv", status=2).output
 
 
 def test_image_queries_are_pixels(paperrun):

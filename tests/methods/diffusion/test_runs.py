@@ -47,7 +47,8 @@ def test_in_two_dimensions_only_the_ode_samplers_get_a_total_variation(paperrun)
 
 @pytest.mark.slow
 def test_digits_beat_a_fitted_gaussian(paperrun):
-    paperrun("method=diffusion", "data=digits", *SHORT, "method.steps=300", "trainer.max_steps=4000")
+    budget = ("method.samplers=[ddpm]", "method.steps=300", "trainer.max_steps=4000")
+    paperrun("method=diffusion", "data=digits", *SHORT, *budget)
     metrics = result_of("run")["metrics"]
     assert metrics["test/nearest_training_rows"] < metrics["test/nearest_ddpm"] < metrics["test/nearest_gaussian"]
 
@@ -76,6 +77,20 @@ def test_a_trained_model_predicts_in_the_form_of_its_training_table(paperrun, ta
     assert (list(drawn), len(drawn)) == (["weight", "age", "kind"], 7)
     assert "mixture" in paperrun("from_run=run", "stage=test", "data=gaussian_mixture", status=2).output
     assert "from_run" in paperrun("method=diffusion", "scale=smoke", *table, "stage=predict", status=2).output
+
+
+def test_a_new_table_is_tested_whole_and_no_sizes_test_a_mixtures_training_rows(paperrun, table):
+    short = ("method=diffusion", "scale=smoke", "method.samplers=[ode]", "trainer.max_steps=1")
+    paperrun(*short, *table, "hydra.run.dir=run")
+    Path("new.csv").write_text("kind,age,weight\ndog,,31.5\n")
+    paperrun("from_run=run", "stage=test", "data.path=new.csv", "hydra.run.dir=new")
+    metrics = result_of("new")["metrics"]
+    assert result_of("new")["provenance"]["data"]["sizes"] == {"train": 0, "val": 0, "test": 1}
+    assert 0 < metrics["test/coverage_ode"] < metrics["test/nearest_ode"]
+    assert "test/nearest_gaussian" not in metrics
+    paperrun(*short, "hydra.run.dir=mixture")
+    moved = ("data.rows=2", "data.held_out_rows=47")
+    assert "has seen" in paperrun("from_run=mixture", "stage=test", *moved, status=2).output
 
 
 def test_a_folder_of_odd_sized_colour_images_gives_such_images(paperrun):

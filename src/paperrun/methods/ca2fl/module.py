@@ -40,6 +40,8 @@ class FederatedLearning(Method):
     """Between steps, `network` holds the global model. Every process keeps the whole server and the same
     schedule, and the jobs of a step are shared out among them."""
 
+    needs_weights_for = ("predict",)
+
     @checked
     def __init__(
         self,
@@ -97,8 +99,6 @@ class FederatedLearning(Method):
     def build(self, data: ExampleData | LabelledTextData) -> None:
         self.data = data
         self.task = self._task(data)
-        if data.has_only_items:
-            self.needs_weights_for = ("predict",)
         if data.stage == "fit":
             self._enrol_clients()
         self.network = self.task.make_network() if self.task.classes else nn.Module()

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from paperrun.common.errors import InputError
+
 # Inputs (Q, ...) to class indices (Q,): all that a label-only attacker can ask of a model.
 Predict = Callable[[Tensor], Tensor]
 
@@ -20,6 +22,28 @@ def half_subsets(pool: int, models: int, points: Tensor, generator: torch.Genera
         if pool % 2:
             order = order[order != order[~torch.isin(order, points)][0]]
         halves += order.chunk(2)
+    return torch.stack(halves)
+
+
+def half_subsets_with_twins(first_twin: Tensor, models: int, points: Tensor, generator: torch.Generator) -> Tensor:
+    """As `half_subsets`, with all rows that equal a point on its side: a model that has seen a twin is not OUT.
+
+    `first_twin` (pool,) is the first row that equals each row.
+    """
+    half = len(first_twin) // 2
+    is_tied = torch.isin(first_twin, first_twin[points])
+    tied, free = is_tied.nonzero()[:, 0], (~is_tied).nonzero()[:, 0]
+    if len(tied) > half:
+        raise InputError(
+            f"The audited records and their copies are {len(tied):,} of the {len(first_twin):,} training rows, too "
+            "many to keep on one side. Lower method.points, or set data.repeats=independent for separate records."
+        )
+    halves: list[Tensor] = []
+    for _ in range(models // 2):
+        coins = torch.randint(2, first_twin.shape, generator=generator, device=generator.device).bool()
+        is_first = coins[first_twin[tied]]
+        order = free[torch.randperm(len(free), generator=generator, device=generator.device)]
+        halves += torch.cat([tied[is_first], order[: 2 * half - len(tied)], tied[~is_first]]).chunk(2)
     return torch.stack(halves)
 
 

@@ -93,6 +93,10 @@ class MembershipAudit(Method):
         self.chosen: Records | None = None
         if data.has_only_items:
             self.needs_weights_for = ("predict",)
+        elif not data.train_size():
+            raise InputError(
+                "An audit trains its own models, so it has none to test on other data. Start a new run for that."
+            )
         else:
             self.chosen = choose_records(data, self.points, self.points_path, self.seed)
         self.stored: Records | None = None

@@ -79,8 +79,6 @@ class Findings:
         if self.attack == "neighbourhood":
             sizes = self.neighbours
             log.info("The median record has %d neighbours, and %d have none", sizes.median(), (sizes == 0).sum())
-        if twins := int((self.records.twins > 0).sum()):
-            log.warning("%d records have an identical row in the pool, so their OUT models may have seen them", twins)
         if unresolved := [name for name, rate in RATES.items() if not roc.resolves(rate)]:
             log.warning(
                 "%s negatives are too few for %s, which is the TPR with no false positive at all. "

@@ -1,5 +1,6 @@
 """The rows that an audit's models train on, and training and asking those models."""
 
+from functools import cached_property
 from typing import Literal
 
 import torch
@@ -12,7 +13,7 @@ from paperrun.data.examples import Coding, ExampleData
 from paperrun.methods.chameleon import attack
 from paperrun.methods.chameleon.augmentation import Columns
 from paperrun.methods.chameleon.recipe import Recipe
-from paperrun.methods.chameleon.records import Records
+from paperrun.methods.chameleon.records import Records, first_twins
 from paperrun.methods.chameleon.training import Member, Training
 
 Role = Literal["shadows", "targets"]
@@ -33,8 +34,15 @@ class Pool:
         self.x = x.to(like)
         self.columns = Columns.of(x, coding) if x.ndim == 2 else None
 
+    @cached_property
+    def _first_twin(self) -> Tensor:
+        return first_twins(self.data)
+
     def subsets(self, role: Role, records: Records) -> Tensor:
-        return attack.half_subsets(len(self.x), self.counts[role], records.rows, generator(self.seed, role))
+        draws = generator(self.seed, role)
+        if records.twins.any() and self.data.holdout.repeats in (None, "together"):
+            return attack.half_subsets_with_twins(self._first_twin, self.counts[role], records.rows, draws)
+        return attack.half_subsets(len(self.x), self.counts[role], records.rows, draws)
 
     def membership(self, role: Role, records: Records) -> Tensor:
         return attack.membership(self.subsets(role, records), records.rows)

@@ -1,7 +1,6 @@
 """The records under audit, and what the shadow models have shown about them. This is what a checkpoint holds."""
 
 import hashlib
-from collections import Counter
 from dataclasses import dataclass
 
 import torch
@@ -36,6 +35,14 @@ class Records:
     member: Tensor | None = None
 
 
+def first_twins(data: ExampleData) -> Tensor:
+    """(pool,): the first position in the pool with each row's input and label."""
+    x, labels = data.x.numpy(), data.require_labels().tolist()
+    contents = [(hashlib.blake2b(x[row].tobytes()).digest(), labels[row]) for row in data.splits["train"].tolist()]
+    first: dict[tuple[bytes, int], int] = {}
+    return torch.tensor([first.setdefault(content, position) for position, content in enumerate(contents)])
+
+
 def choose_records(data: ExampleData, count: int, path: str | None, seed: int) -> Records:
     """The training rows whose ids `path` lists, or else `count` at random."""
     pool = data.splits["train"]
@@ -50,10 +57,8 @@ def choose_records(data: ExampleData, count: int, path: str | None, seed: int) -
             f"The training split has {len(pool):,} rows, too few to audit {count:,}. "
             "Lower method.points: a few in a hundred keep the poison from becoming label noise."
         )
-    x, labels = data.x.numpy(), y.tolist()
-    contents = [(hashlib.blake2b(x[row].tobytes()).digest(), labels[row]) for row in pool.tolist()]
-    copies = Counter(contents)
-    twins = torch.tensor([copies[contents[row]] - 1 for row in rows.tolist()])
+    first_twin = first_twins(data)
+    twins = first_twin.bincount()[first_twin[rows]] - 1
     ids = [data.ids[row] for row in pool[rows].tolist()]
     chosen = pool[rows]
     return Records(ids, rows, data.x[chosen], y[chosen], twins, torch.zeros_like(rows), torch.zeros_like(rows).bool())
@@ -73,7 +78,8 @@ def _listed_rows(data: ExampleData, path: str) -> Tensor:
             problem = (
                 "is in a held-out split. To put it into training, see data.split"
                 if plain_name(name) in set(map(plain_name, data.ids))
-                else f"is not in the data, or is beyond data.limit.train. Ids look like {data.ids[0]!r}"
+                else "is not in the data, is beyond data.limit.train, or is left out as a copy of a held-out row. "
+                f"Ids look like {data.ids[0]!r}"
             )
             raise InputError(f"{file}, line {line}: the record {name!r} {problem}.")
         rows.update(positions.get(plain_name(name), []))

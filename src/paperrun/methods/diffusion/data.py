@@ -50,6 +50,16 @@ class MixtureData(ExampleData):
         fingerprint = tensor_digest([first.weights, first.means, first.covariances])[:16]
         self.facts = DataFacts(f"a mixture of {len(target.weights)} Gaussians", fingerprint, self.sizes, synthetic=True)
 
+    def fitted_state(self) -> dict[str, Any]:
+        return super().fitted_state() | {"drawn_rows": self.sizes}
+
+    def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
+        super().restore_fitted(checkpoint)
+        stored = checkpoint.get("drawn_rows", self.sizes)
+        # Equally many draws are the same draws, and the last of them are the test rows.
+        if sum(stored.values()) == len(self.x) and self.sizes["test"] > stored["test"]:
+            raise InputError("These sizes would test rows that the run in from_run has seen. Keep its data.rows.")
+
     def adopt(self, stored: Coding) -> bool:
         if (stored.shape, stored.shift, stored.scale) != (self.coding.shape, self.coding.shift, self.coding.scale):
             raise InputError(f"The model was not trained on a mixture in {self.target.dimensions} dimensions.")

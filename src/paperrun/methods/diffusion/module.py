@@ -141,8 +141,10 @@ class Sampling(Method):
         train = self._rows("train")
         random = generator(self.seed, "yardsticks")
         drawn: dict[str, Tensor] = {name: items[name]["sample"] for name in self.samplers}
-        drawn["gaussian"] = quality.gaussian_like(train, self.samples, random)
-        drawn["training_rows"] = train[torch.randperm(len(train), generator=random)[: self.samples]]
+        # A new file that is tested whole has no training rows to take the yardsticks from.
+        if len(train):
+            drawn["gaussian"] = quality.gaussian_like(train, self.samples, random)
+            drawn["training_rows"] = train[torch.randperm(len(train), generator=random)[: self.samples]]
         metrics = dict[str, float]()
         held_out = self._held_out()
         for name, rows in drawn.items():
