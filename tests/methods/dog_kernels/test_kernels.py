@@ -190,3 +190,14 @@ def test_a_test_model_is_held_out_with_its_copies_and_a_new_model_is_scored_but_
     paperrun("from_run=run", "stage=test", "data.path=new.safetensors", "hydra.run.dir=new")
     for directory, count in (("run", 100), ("new", 200)):
         assert len(RunDirectory(Path(directory)).read_item_scores()["test/clustered"]) == count
+
+
+def test_the_papers_share_counts_fitted_and_constant_kernels_and_validation_loss_picks_the_weights(paperrun):
+    shapes = as_kernels(templates(7)[0][torch.randint(20, (150,))]) + 0.02 * torch.randn(150, 7, 7)
+    kernels = torch.cat([shapes, torch.randn(30, 7, 7), torch.zeros(20, 7, 7)])
+    save_file({"w": kernels[:, None].float()}, "m.safetensors")
+    budget = ("trainer.max_steps=90", "trainer.val_check_interval=30", "method.lr=0.03", "monitor=val/loss")
+    paperrun(*SMOKE, "data=model_kernels", "data.path=m.safetensors", *budget)
+    metrics, distances = result_of("run")["metrics"], pd.read_csv("run/artifacts/kernels.csv")["distance"]
+    assert metrics["test/all_clustered_7x7"] == (distances[:180] < 0.3).sum() / 200 > 0
+    assert metrics["val/loss"] == metrics["val/loss_7x7"]

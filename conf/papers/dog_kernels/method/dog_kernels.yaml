@@ -10,9 +10,14 @@ method:
     paper: >-
       Unveiling the Unseen: Identifiable Clusters in Trained Depthwise Convolutional Kernels. Babaiee, Kiasari, Rus and
       Grosu, ICLR 2024, arXiv:2401.14469.
+    published:
+      data: [convnext]
+      ours:
+        - The autoencoder's widths, its training and its restarts are our own choices.
+        - The curve is fitted to these models alone, and the paper's to over a million kernels of many more.
     kinds: [kernels]
     parallel: gradients
-    better: {clustered: max, named: max, label_accuracy: max}
+    better: {loss: min, clustered: max, all_clustered_7x7: max, named: max, label_accuracy: max}
     unsupported: {fsdp: its few weights are not worth sharding. Use hardware=ddp.}
   widths: ${by_scale:[8],[128,64,32,16],[128,64,32,16]}  # of the encoder's hidden layers, mirrored in the decoder
   restarts: ${by_scale:2,3,8}  # the one with the least validation loss is used
@@ -21,6 +26,8 @@ method:
   threshold: 0.3  # on 1 - cosine, for 7 x 7 and larger
   small_threshold: 0.2  # for smaller kernels
   intervals_path: null  # your own names for a trained spectrum: size, start, end and name
+
+monitor: ${by_scale:null,null,val/loss}
 
 trainer:
   max_steps: ${by_scale:4,2000,100000}

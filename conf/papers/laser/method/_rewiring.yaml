@@ -10,6 +10,8 @@ method:
     paper: >-
       Locality-Aware Graph Rewiring in GNNs. Barbero, Velingker, Saberi, Bronstein and Di Giovanni,
       ICLR 2024, arXiv:2310.01668.
+    published:
+      data: [peptides_func, peptides_struct, pcqm_contact, mutag, enzymes, proteins, imdb_binary, reddit_binary, collab]
     kinds: [graphs, long_range_graphs]
     parallel: gradients
     better:
@@ -31,10 +33,10 @@ method:
   model: gcn  # gcn, gin, gat or sage
   layers: ${pick:${data.kind},{graphs:4},5}
   width: ${by_scale:12,56,${pick:${data.kind},{graphs:64},300}}  # of the network without rewiring
-  match_parameters: true  # narrow a network with more edge types to the same number of parameters
+  match_parameters: ${by_scale:true,true,${pick:${data.kind},{graphs:false},true}}  # narrow a network with more edge types to the same number of parameters
   head_layers: 1  # above 1, the head is an MLP
   residual: false
-  l2_normalise: false  # node vectors, after each layer
+  l2_normalise: ${by_scale:false,false,${pick:${data.kind},{graphs:true},false}}  # node vectors, after each layer
   dropout: 0.0
   lr: ${by_scale:3.0e-3,3.0e-3,1.0e-3}
   weight_decay: 0.0

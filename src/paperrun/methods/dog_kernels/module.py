@@ -1,6 +1,7 @@
 """Fits an autoencoder to each size of kernel, and classifies every kernel by the curve that it decodes."""
 
 import logging
+import math
 from typing import Annotated, Any
 
 import numpy as np
@@ -176,6 +177,13 @@ class KernelClusters(Method):
                     scores.metrics[f"{kind}_{size}x{size}"] = float(hits.mean())
                     if size > 3:
                         pooled.setdefault(kind, []).extend(hits.astype(float).tolist())
+                # The paper's figure: a share of every kernel, also of the fitted and the constant ones.
+                classes = self._table(size, found)["class"]
+                is_clustered = ~classes.isin([naming.UNCLASSIFIED, naming.CONSTANT])
+                scores.metrics[f"all_clustered_{size}x{size}"] = float(is_clustered.mean())
+        if evaluation == "val":
+            # The sum over sizes, as in training.
+            scores.metrics["loss"] = math.fsum(scores.metrics.values())
         scores.per_item = dict(pooled)
         return scores
 

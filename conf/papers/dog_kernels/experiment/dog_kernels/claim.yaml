@@ -1,9 +1,9 @@
 # @package _global_
 # The share of held-out MCUNet kernels, 5 x 5 and 7 x 7, that lie near the learned curve (about 4 minutes of one core).
-# For the first statement, add data=convnext. Nothing is tuned.
+# For the first statement, add data=convnext, as scale=paper does. Nothing is tuned.
 study:
   seeds: [0, 1, 2]
-  overrides: [data=mcunet]
+  overrides: ["data=${by_scale:mcunet,mcunet,convnext}"]
   arms:
     dog_kernels: {}
   statements:

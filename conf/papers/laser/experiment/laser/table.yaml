@@ -11,7 +11,7 @@ study:
       runs: 25
       decimals: 3
       caveat: Our random splits keep the classes' proportions.
-      overrides: ["data.split.seed=${seed}", method.match_parameters=false, method.l2_normalise=true]
+      overrides: ["data.split.seed=${seed}"]
       cells:
         mutag_none: {overrides: [method=laser_none, data=mutag], published: 74.737, spread: 5.955}
         mutag_sdrf: {overrides: [method=sdrf, data=mutag], published: 74.526, spread: 5.355,
