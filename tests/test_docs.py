@@ -40,9 +40,8 @@ def commands(text):
 
 def single_runs(words, sweeping):
     """The first and the last job of a sweep."""
-    parsed = {
-        own: grammar.parse(own) for own in (grammar.normalize(word, CATALOG.roles, sweeping=sweeping) for word in words)
-    }
+    texts = [grammar.normalize(word, CATALOG.roles, sweeping=sweeping) for word in words]
+    parsed = {text: grammar.parse(text) for text in texts}
     for end in (0, -1)[: 1 + sweeping]:
         overrides = []
         for text, override in parsed.items():

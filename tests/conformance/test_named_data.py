@@ -82,7 +82,9 @@ def test_local_copies_and_generated_sets(run, shared, method, data):
     run(method, data)
 
 
-@pytest.mark.parametrize("name", [*(own for own in named("graphs") if "tu-" in str(CATALOG.read("data", own))), "tu"])
+@pytest.mark.parametrize(
+    "name", [*(data for data in named("graphs") if "tu-" in str(CATALOG.read("data", data))), "tu"]
+)
 def test_tu_sets(run, name):
     config = CATALOG.read("data", name)
     release = config["source"]["cached_as"].removeprefix("tu-") if "source" in config else "NCI1"
@@ -104,8 +106,8 @@ def write_long_horizon_set(name):
 @pytest.mark.parametrize("name", ["ettm1", "ettm2", "electricity", "traffic", "weather", "ltsf_mix"])
 def test_long_horizon_sets(run, name):
     mixed = ("etth1", "etth2", "ettm1", "ettm2", "electricity", "traffic", "weather", "exchange")
-    for own in mixed if name == "ltsf_mix" else [name]:
-        write_long_horizon_set(own)
+    for member in mixed if name == "ltsf_mix" else [name]:
+        write_long_horizon_set(member)
     run("dam", name)
 
 
@@ -174,7 +176,9 @@ def test_coco(run):
         (folder / f"{split}2017").mkdir()
         for scene in scenes:
             Image.fromarray(scene.pixels().permute(1, 2, 0).numpy()).save(folder / f"{split}2017" / scene.name)
-        truth = as_instances(scenes, [(96, 128)] * 5, [own.truth for own in scenes], dict(enumerate(discs.CLASSES, 1)))
+        truth = as_instances(
+            scenes, [(96, 128)] * 5, [scene.truth for scene in scenes], dict(enumerate(discs.CLASSES, 1))
+        )
         (folder / "annotations" / f"instances_{split}2017.json").write_text(json.dumps(truth))
     run("zip_detector", "coco")
 
@@ -197,7 +201,7 @@ def test_proof_pile_2(run, monkeypatch):
     PROBLEMS.to_json(folder_of("proof_pile_2", source) / "test.jsonl", orient="records", lines=True)
     corpora, fetched = ("arxiv", "open-web-math", "algebraic-stack"), set()
     shards = [f"{corpus}/{split}/0.jsonl.zst" for corpus in corpora for split in ("train", "validation")]
-    listing = SimpleNamespace(sha="abc", siblings=[SimpleNamespace(rfilename=own) for own in shards])
+    listing = SimpleNamespace(sha="abc", siblings=[SimpleNamespace(rfilename=shard) for shard in shards])
 
     def download(repository, name, **_):
         fetched.add(name.split("/")[0])

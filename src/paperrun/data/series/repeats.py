@@ -24,11 +24,11 @@ def _changes(values: Values) -> np.ndarray:
 
 
 def observation_keys(times: Times, values: Values) -> Keys:
-    own = hashed(times, values)
+    row_keys = hashed(times, values)
     changes = _changes(values)
-    totals = own[changes].cumsum()
+    totals = row_keys[changes].cumsum()
     totals[CHANGES:] -= totals[:-CHANGES].copy()
-    return hashed(own, totals.repeat(np.diff(changes, append=len(values))))
+    return hashed(row_keys, totals.repeat(np.diff(changes, append=len(values))))
 
 
 def after_what_was_seen(series: Sequence[Series], holdout: Holdout) -> list[Series]:

@@ -197,9 +197,9 @@ class Sounds(DataModule):
 
     def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
         """Other clips can have the names and sizes of the stored run's. They then get another fingerprint."""
-        stored, own = checkpoint.get("clips"), self.fitted_state()["clips"]
-        if stored and stored["fingerprint"] == own["fingerprint"] and stored != own:
-            self.facts.fingerprint = value_digest(own)[:16]
+        stored, current = checkpoint.get("clips"), self.fitted_state()["clips"]
+        if stored and stored["fingerprint"] == current["fingerprint"] and stored != own:
+            self.facts.fingerprint = value_digest(current)[:16]
 
     def prepare(self, mode: str, single_share: Share) -> None:
         """A share of each class's clips is heard alone, and never also in the mixtures."""
