@@ -198,7 +198,7 @@ class Sounds(DataModule):
     def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
         """Other clips can have the names and sizes of the stored run's. They then get another fingerprint."""
         stored, current = checkpoint.get("clips"), self.fitted_state()["clips"]
-        if stored and stored["fingerprint"] == current["fingerprint"] and stored != own:
+        if stored and stored["fingerprint"] == current["fingerprint"] and stored != current:
             self.facts.fingerprint = value_digest(current)[:16]
 
     def prepare(self, mode: str, single_share: Share) -> None:
