@@ -23,7 +23,14 @@ def show_list(methods: Sequence[str], catalog: Catalog) -> int:
 def _section(title: str, rows: list[tuple[str, str]]) -> str:
     width = max((len(name) for name, _ in rows), default=0) + 2
     lines = [
-        textwrap.fill(text or "-", _WIDTH, initial_indent=f"  {name:<{width}}", subsequent_indent=" " * (width + 2))
+        textwrap.fill(
+            text or "-",
+            _WIDTH,
+            initial_indent=f"  {name:<{width}}",
+            subsequent_indent=" " * (width + 2),
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
         for name, text in rows
     ]
     return "\n".join([title, *lines, ""]) if rows else ""
@@ -69,8 +76,24 @@ def _value(value: Any) -> str:
         return value
     # A long interpolation is folded over several lines.
     value = re.sub(r"(?<=[,:{])\s+|\s+(?=[,}])", "", value)
-    scaled = re.fullmatch(r"\$\{by_scale:(.*)\}", value)
-    return " | ".join(_arguments(scaled[1])) if scaled else value
+    return _in_words(value)
+
+
+def _in_words(text: str) -> str:
+    """${by_scale:a,b,c} as "a | b | c", and ${pick:${key},{x:a},b} as "a if key=x, else b"."""
+    call = re.fullmatch(r"\$\{(by_scale|pick):(.*)\}", text)
+    if call is None:
+        return text
+
+    def inner(argument: str) -> str:
+        return f"({_in_words(argument)})" if argument.startswith(("${by_scale:", "${pick:")) else argument
+
+    if call[1] == "by_scale":
+        return " | ".join(map(inner, _arguments(call[2])))
+    key, cases, otherwise = _arguments(call[2])
+    pairs = (case.partition(":") for case in _arguments(cases[1:-1]))
+    chosen = [f"{inner(value)} if {key.strip('${.}')}={name}" for name, _, value in pairs]
+    return f"{', '.join(chosen)}, else {inner(otherwise)}"
 
 
 def _arguments(text: str) -> list[str]:

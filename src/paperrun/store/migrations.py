@@ -36,7 +36,7 @@ def first_path(target: str) -> str:
 
 
 def migrated(config: Mapping[str, Any]) -> dict[str, Any]:
-    current = _with_moved_classes(config)
+    current = with_moved_classes(config)
     if ROLES not in current:
         current[ROLES] = {key: [role] for role, keys in _UNDECLARED_ROLES.items() for key in keys.split()}
     if isinstance(current.get("data"), dict):
@@ -45,12 +45,13 @@ def migrated(config: Mapping[str, Any]) -> dict[str, Any]:
     return current
 
 
-def _with_moved_classes(node: Any) -> Any:
+def with_moved_classes(node: Any) -> Any:
+    """Also for composed configs, since users copy built-in files into folders of their own."""
     if isinstance(node, list):
-        return [_with_moved_classes(child) for child in node]
+        return [with_moved_classes(child) for child in node]
     if not isinstance(node, Mapping):
         return node
     return {
-        key: MOVED_CLASSES.get(str(child), child) if key == "_target_" else _with_moved_classes(child)
+        key: MOVED_CLASSES.get(str(child), child) if key == "_target_" else with_moved_classes(child)
         for key, child in node.items()
     }

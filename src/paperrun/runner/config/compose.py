@@ -20,6 +20,7 @@ from paperrun.common.errors import InputError, first_line, suggest
 from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.catalog import GROUPS, Catalog
 from paperrun.store.identity import Config, flatten, is_model, is_path
+from paperrun.store.migrations import with_moved_classes
 from paperrun.store.roles import ROLES
 
 SCALES = ("smoke", "quick", "paper")
@@ -73,7 +74,7 @@ class Composer:
             methods = ", ".join(self.catalog.names("method"))
             raise InputError(f"Say what to run: method=NAME, one of {methods}. See --help.")
         keys = [str(key) for key in composed if key not in ("hydra", "study", "resume")]
-        return with_absolute_paths({key: select(composed, key, whole=whole) for key in keys})
+        return with_absolute_paths(with_moved_classes({key: select(composed, key, whole=whole) for key in keys}))
 
     def _papers_data(self, overrides: Sequence[str]) -> list[str]:
         """At scale=paper, the paper's main data set, unless the command or its experiment chooses one."""

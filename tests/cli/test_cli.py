@@ -135,8 +135,18 @@ def test_list_shows_paper_options_baselines_and_data(paperrun):
     page = paperrun("list", "emo").output
     for expected in ("arXiv:2310.04691", "method.weighting", "4 | 60 | null", "mixce", "wikitext103", "emo/claim"):
         assert expected in page
-    assert "0.0 | ${pick:${data.task},{word_game:0.9},0.5} | 0.5" in paperrun("list", "crt").output
+    assert "0.0 | (0.9 if data.task=word_game, else 0.5) | 0.5" in paperrun("list", "crt").output
     assert "Baselines: toy_guess" in paperrun("list").output
+
+
+def test_a_users_copy_of_a_config_may_name_a_class_that_has_moved(paperrun):
+    Path("mine/data").mkdir(parents=True)
+    Path("mine/data/copy.yaml").write_text(
+        "defaults: [series_file, _self_]\n_target_: paperrun.data.series.files.SeriesFile"
+    )
+    sales = f"data.path={ROOT / 'tests/fixtures/sales.csv'}"
+    paperrun("--config-dir", "mine", "method=seasonal_naive", "scale=smoke", "data=copy", sales, "hydra.run.dir=run")
+    assert "test/mse" in result_of("run")["metrics"]
 
 
 def test_a_users_config_may_not_hide_behind_a_builtin_one(paperrun):
