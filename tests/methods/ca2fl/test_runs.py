@@ -104,7 +104,7 @@ def test_a_table_with_its_own_clients_and_their_delays(paperrun):
 
 
 def test_a_run_on_one_kind_of_data_is_refused_on_another(paperrun):
-    rows = [{"text": f"word {n}", "size": n, "label": "ab"[n % 2]} for n in range(40)]
+    rows = [{"text": f"word {n % 25}", "size": n, "label": "ab"[n % 2]} for n in range(40)]
     pd.DataFrame(rows).to_csv("rows.csv", index=False)
     short = ("trainer.max_steps=1", "data.path=rows.csv")
     text = ("data=labelled_text_file", "method.model=tiny-random-bert")
