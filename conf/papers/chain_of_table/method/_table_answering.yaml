@@ -15,6 +15,11 @@ method:
     parallel: items
     better: {accuracy: max, bleu: max, rouge1: max, rouge2: max, rouge_l: max, valid_operations: max, calls: min}
     unsupported: {fsdp: nothing is trained. Use hardware=ddp or serve the model.}
+    published:
+      data: [wikitq, tabfact, fetaqa]
+      ours:
+        - The prompts and their examples are our own.
+        - The model's size of 13B is unconfirmed, and the paper scores FeTaQA with other models.
   model: >-  # a Hub name, a folder, or the endpoint's name for it
     ${by_scale:tiny-random-long-llama, HuggingFaceTB/SmolLM2-135M-Instruct, meta-llama/Llama-2-13b-chat-hf}
   decoding: ${by_scale:auto,auto,free}  # free or constrained; auto is constrained for a local model

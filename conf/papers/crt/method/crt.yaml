@@ -16,6 +16,11 @@ method:
     parallel: gradients
     better: {quality: max, selfbleu_diversity: max, embedding_diversity: max, distinct_cases: max, final_quality: max}
     unsupported: {fsdp: the reference shares the policy's frozen blocks. Use hardware=ddp.}
+    published:
+      data: [imdb_prefixes, alpaca_lists]
+      ours:
+        - Embedding diversity is a mean over pairs, as the printed formula is unbounded.
+        - The paper draws curves over the threshold, so a single one is our own choice.
   model: ${by_scale:tiny-random-gpt2,distilbert/distilgpt2,openai-community/gpt2}  # the policy
   trained_blocks: ${by_scale:1,2,2}  # at the top, unless there are adapters
   lora:

@@ -8,5 +8,9 @@ method:
   about:
     summary: As many cases from the policy, untrained.
     baseline_of: crt
+    published:
+      ours:
+        - Embedding diversity is a mean over pairs, as the printed formula is unbounded.
+        - The prompt, the draw of any examples and the single threshold are our own.
   ppo:
     epochs: 0

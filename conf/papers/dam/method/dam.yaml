@@ -9,6 +9,12 @@ method:
   about:
     summary: One forecaster for any series, sampling and horizon, trained on many data sets at once.
     parallel: gradients
+    published:
+      data: [ltsf_mix]
+      ours:
+        - The mixture has 8 of the paper's 25 training sets.
+        - The network's widths, the ridge, and the optimiser's rate, batch and schedule are unconfirmed.
+        - The 437 periods are our own reconstruction.
   network:
     width: ${by_scale:8,16,256}
     layers: ${by_scale:2,1,4}

@@ -9,6 +9,9 @@ method:
   about:
     summary: Extrapolates DAM's ridge fit, without its network.
     baseline_of: dam
+    published:
+      ours:
+        - This baseline is our own, and not among the paper's.
   ridge: 1.0
   history:
     points: ${by_scale:12,720,720}

@@ -9,6 +9,9 @@ method:
   about:
     summary: Fills missing values with DAM's ridge fit, beside linear interpolation.
     baseline_of: dam
+    published:
+      ours:
+        - The periods and the context on both sides are our own, and the ridge is unconfirmed.
   ridge: 1.0
   block: ${by_scale:8,96,96}  # steps filled by one fit
   context: ${by_scale:8,96,96}  # steps that it also sees on each side

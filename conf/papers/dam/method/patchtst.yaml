@@ -6,7 +6,7 @@ defaults:
 method:
   name: patchtst
   about:
-    summary: A transformer over patches of a fixed window (Nie et al., 2023), at its size for ETTh1.
+    summary: A transformer over patches of a fixed window (Nie et al., 2023), at its size for ETTh1 and ETTh2.
   patchtst:
     length: 16
     stride: 8
@@ -18,7 +18,7 @@ method:
   lr: ${by_scale:1.0e-3,1.0e-3,1.0e-4}
 
 data:
-  batch_size: ${by_scale:4,64,896}
+  batch_size: ${by_scale:4,64,896}  # single series: its paper's 128 windows of ETT's 7 channels
 
 trainer:
   max_steps: ${by_scale:4,1000,null}

@@ -9,6 +9,9 @@ method:
   about:
     summary: The mean of the last seasons, such as of each hour of the last 14 days.
     baseline_of: dam
+    published:
+      ours:
+        - This baseline is our own, and not among the paper's.
   summary: mean
   season: null  # in steps; null takes a day, or a week of days, or a year
   seasons: 14

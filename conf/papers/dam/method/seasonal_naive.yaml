@@ -9,6 +9,9 @@ method:
   about:
     summary: Repeats the last season.
     baseline_of: dam
+    published:
+      ours:
+        - This baseline is our own, and not among the paper's.
   summary: latest
   season: null  # in steps; null takes a day, or a week of days, or a year. 1 repeats the last value
   seasons: 14  # how far back to look where the last season has a gap

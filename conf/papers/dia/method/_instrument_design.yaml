@@ -19,6 +19,10 @@ method:
       predicted_rmse: min
       predicted_gain: max
     unsupported: {fsdp: its few weights are not worth sharding. Use hardware=ddp.}
+    published:
+      data: [iv, conditional_iv, tripadvisor]
+      ours:
+        - The settings are from the authors' code, and are not confirmed from the paper.
   estimator: ${pick:${data.name},{conditional_iv:linear,tripadvisor:network},2sls}  # 2sls, linear or network
   target: >-  # whose error counts: the outcome g(x, a), or the effect
     ${pick:${data.name}, {iv_file: effect, angrist_evans: effect}, outcome}

@@ -8,6 +8,10 @@ method:
   _target_: paperrun.methods.dia.module.AdaptiveDesign
   about:
     summary: Learns which encouragements to offer next, so that a treatment's effect is estimated from fewer subjects.
+    published:
+      ours:
+        - The settings are from the authors' code, and are not confirmed from the paper.
+        - The credit has a factor of 1/2 that their code lacks, and the conditional domains get 100 design steps, not 10.
   design_steps: >-  # for each batch
     ${by_scale:
     2,

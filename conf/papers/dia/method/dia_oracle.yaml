@@ -9,4 +9,8 @@ method:
   about:
     summary: The optimal allocation, which needs the true simulator, after the same uniform first batch.
     baseline_of: dia
+    published:
+      ours:
+        - The settings are from the authors' code, and are not confirmed from the paper.
+        - On iv the allocation is the true optimum, and not the authors' hand-set one.
   allocation: oracle

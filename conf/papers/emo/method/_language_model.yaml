@@ -22,6 +22,8 @@ method:
       rouge_l: max
       accuracy: max
       accuracy_untuned: max
+    published:
+      data: [wikitext, wikitext103, webtext, ptb, writing_prompts, ag_news, gpt2_output]
   model: ${by_scale:tiny-random-gpt2,distilbert/distilgpt2,openai-community/gpt2}  # a Hub name or a folder
   lr: 5.0e-5
   weight_decay: 0.0
@@ -40,7 +42,7 @@ method:
   generation:
     samplings: ${by_scale:2,2,5}
     max_new_tokens: ${by_scale:8,null,null}  # null follows the data set
-    reference_length: tokens  # tokens: as long as the samples; words: the authors' longer ones
+    reference_length: ${by_scale:tokens,tokens,words}  # tokens: as long as the samples; words: the authors' longer ones
     temperature: 1.0
     top_k: null
     top_p: null

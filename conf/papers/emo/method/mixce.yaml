@@ -8,5 +8,8 @@ method:
   about:
     summary: Cross-entropy mixed with an approximation of its reverse.
     baseline_of: emo
+    published:
+      ours:
+        - The paper searches eta among three values, as emo/table does.
   objective: mixce
   eta: 0.8  # the share of plain cross-entropy

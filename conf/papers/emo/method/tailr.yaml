@@ -8,5 +8,8 @@ method:
   about:
     summary: Cross-entropy reweighted towards total variation, as TaiLr's authors define it.
     baseline_of: emo
+    published:
+      ours:
+        - This is the loss of TaiLr's own authors. The code of EMO's paper has tailr_emo_repo.
   objective: tailr
   gamma: 0.2  # 0 is plain cross-entropy

@@ -8,6 +8,9 @@ method:
   about:
     summary: The different loss that EMO's repository calls TaiLr.
     baseline_of: emo
+    published:
+      ours:
+        - The paper searches the mixing weight among three values, as emo/table does.
   objective: tailr
   gamma: 0.2  # 1 - eta, in that repository's terms
   mle_share: 0.8  # eta

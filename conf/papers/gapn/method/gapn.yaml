@@ -9,6 +9,10 @@ method:
   about:
     summary: Learns in which order to dock a protein complex together from the dimers of its chains.
     parallel: none
+    published:
+      ours:
+        - PDB-M is a sister paper's list, and not this paper's 7,243 complexes, and our decoy dimers are not predicted ones.
+        - The ESM checkpoint, the layers' sizes and all training settings are our own.
   esm_model: ${by_scale:null,null,facebook/esm2_t33_650M_UR50D}  # embeds each chain; null takes its residues' shares
   residue_path: null  # a table with a vector for each residue, to average in their place
   width: ${by_scale:8,64,64}

@@ -8,5 +8,9 @@ method:
   about:
     summary: Tree search on clashes and contacts, after MoLPC.
     baseline_of: gapn
+    published:
+      ours:
+        - PDB-M is a sister paper's list, and not this paper's 7,243 complexes, and our decoy dimers are not predicted ones.
+        - This search only approximates the paper's MoLPC baseline, and its budget is our own.
   rule: mcts
   iterations: ${by_scale:20,1000,10000}  # at most

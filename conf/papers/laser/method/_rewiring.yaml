@@ -12,6 +12,8 @@ method:
       ICLR 2024, arXiv:2310.01668.
     published:
       data: [peptides_func, peptides_struct, pcqm_contact, mutag, enzymes, proteins, imdb_binary, reddit_binary, collab]
+      ours:
+        - Self-loops in every snapshot, and the validation loss as what halves the rate, are our own choices.
     kinds: [graphs, long_range_graphs]
     parallel: gradients
     better:

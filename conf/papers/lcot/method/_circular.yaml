@@ -13,5 +13,9 @@ method:
     parallel: items
     better: {spearman_cot: max, knn_accuracy: max, linear_accuracy: max, cluster_ari: max}
     unsupported: {fsdp: it has no weights to shard. Use hardware=ddp.}
+    published:
+      data: [circle_classes, circle_rotations, circle_bumps]
+      ours:
+        - The paper shows plots only, so the metrics are our own.
   p: 2  # the exponent of the transport cost
   neighbours: 5

@@ -8,6 +8,9 @@ method:
   about:
     summary: Euclidean distance between the embeddings' points on the unit circle.
     baseline_of: lcot
+    published:
+      ours:
+        - The paper shows plots only, so the metrics are our own. So is this baseline.
   distance: chord
   grid: ${by_scale:64,1024,1000}  # points of the embedding
   reference: uniform  # uniform, barycenter, or the name of a group

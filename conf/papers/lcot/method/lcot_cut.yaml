@@ -8,4 +8,7 @@ method:
   about:
     summary: Optimal transport on the circle cut open at 0.
     baseline_of: lcot
+    published:
+      ours:
+        - The paper shows plots only, so the metrics are our own. So is this baseline.
   distance: cut

@@ -20,6 +20,10 @@ method:
       program_accuracy: max
       program_majority_accuracy: max
       proved: max
+    published:
+      data: [math, gsm8k, minif2f]
+      ours:
+        - The settings are from the authors' code and model card, and answers are compared by math-verify, not by their grader.
   model: >-  # a Hub name, a folder, or the endpoint's name for it
     ${by_scale:tiny-random-llama, distilbert/distilgpt2, codellama/CodeLlama-7b-hf}
   backend:

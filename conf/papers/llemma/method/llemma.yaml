@@ -9,6 +9,11 @@ method:
   about:
     summary: Continues a language model's pretraining on a mixture of mathematics, and tests it.
     parallel: gradients
+    published:
+      data: [proof_pile_2]
+      ours:
+        - The settings are from the authors' code and model card, and answers are compared by math-verify, not by their grader.
+        - The mixture lacks the paper's 5% of replay, and the test is MATH-500, not all of MATH.
   lr: ${by_scale:1.0e-4,2.0e-5,1.0e-4}
   warmup_steps: ${by_scale:1,3,500}
   schedule_steps: ${by_scale:null,null,48000}  # where the cosine ends; null is the budget

@@ -19,4 +19,6 @@ method:
       completed_mse: min
       spearman: max
     unsupported: {fsdp: its few weights are not worth sharding. Use hardware=ddp.}
+    published:
+      data: [random_games, disc_games]
   task: ${pick:${data.name},{disc_games:payoff},nash}  # nash, deviation_gain or payoff

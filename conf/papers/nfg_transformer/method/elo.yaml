@@ -10,6 +10,10 @@ method:
   about:
     summary: One rating for each agent, fitted to a table's known win rates.
     baseline_of: nfg_transformer
+    published:
+      data: [disc_games]
+      ours:
+        - The ridge and the fitting of the ratings are our own.
   task: payoff
   cycles: 0  # pairs of extra dimensions, each of which can hold a cycle such as rock, paper, scissors
   ridge: 1.0  # on the squared parameters

@@ -9,6 +9,9 @@ method:
   about:
     summary: An MLP on the payoffs of games of one shape.
     baseline_of: nfg_transformer
+    published:
+      ours:
+        - The layers are our own, with at least the paper's 4.95M weights, and the training is the transformer's.
   task: nash  # or deviation_gain
   hidden: ${by_scale:[16],[256,256,256],[1536,1536,1536]}
   sort: false  # each player's actions by their mean payoff

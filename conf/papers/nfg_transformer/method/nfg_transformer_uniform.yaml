@@ -9,3 +9,6 @@ method:
   about:
     summary: A uniform profile, the mean deviation gain, or a win rate of a half.
     baseline_of: nfg_transformer
+    published:
+      ours:
+        - This baseline is our own, and not among the paper's.

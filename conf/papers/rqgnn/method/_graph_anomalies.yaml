@@ -12,6 +12,8 @@ method:
     parallel: gradients
     better: {macro_f1: max, auc: max, average_precision: max}
     unsupported: {fsdp: its few weights are not worth sharding. Use hardware=ddp.}
+    published:
+      data: [mcf7, molt4, pc3, sw620, nci_h23, ovcar8, p388, sf295, sn12c, uacc257]
   hidden: ${by_scale:8,64,64}
   dropout: 0.4  # before the last layer
   lr: 5.0e-3

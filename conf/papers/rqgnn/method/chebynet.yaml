@@ -9,6 +9,9 @@ method:
   about:
     summary: ChebyNet with mean pooling, the paper's spectral baseline.
     baseline_of: rqgnn
+    published:
+      ours:
+        - The network's size is our own, and it is trained with RQGNN's loss.
   architecture: chebynet
   layers: 3
   terms: 3  # of each layer's Chebyshev filter

@@ -9,5 +9,8 @@ method:
   about:
     summary: A GCN with mean pooling, as an anomaly detector.
     baseline_of: rqgnn
+    published:
+      ours:
+        - This baseline is our own, and not among the paper's.
   architecture: gcn
   layers: 3

@@ -9,5 +9,8 @@ method:
   about:
     summary: A GIN with batch normalisation and sum pooling, as an anomaly detector.
     baseline_of: rqgnn
+    published:
+      ours:
+        - This baseline is our own, and not among the paper's.
   architecture: gin
   layers: 3

@@ -1,9 +1,9 @@
 # @package _global_
 # CRT against both RL baselines on the synthetic word game (about 6 minutes of one core). Nothing is tuned.
-# experiment=crt/sentiment asks the same of language models.
+# experiment=crt/sentiment asks the same of small language models, and scale=paper of the paper's, on IMDb.
 study:
   seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
-  overrides: [data=word_game]
+  overrides: ["data=${by_scale:word_game,word_game,imdb_prefixes}"]
   arms:
     crt: {}
     crt_rl: {}

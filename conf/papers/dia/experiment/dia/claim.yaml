@@ -9,15 +9,15 @@ study:
     dia_uniform: {overrides: [data=iv]}
     dia_oracle: {overrides: [data=iv]}
     conditional:
-      overrides: [method=dia, data=conditional_iv, "data.trials=${by_scale:2,5,20}", method.compare_uniform=false]
+      overrides: [method=dia, data=conditional_iv, "data.trials=${by_scale:2,5,100}", method.compare_uniform=false]
     conditional_uniform:
-      overrides: [method=dia_uniform, data=conditional_iv, "data.trials=${by_scale:2,5,20}"]
+      overrides: [method=dia_uniform, data=conditional_iv, "data.trials=${by_scale:2,5,100}"]
     tripadvisor:
-      overrides: [method=dia, data=tripadvisor, "data.trials=${by_scale:2,3,20}", method.compare_uniform=false]
+      overrides: [method=dia, data=tripadvisor, "data.trials=${by_scale:2,3,100}", method.compare_uniform=false]
     tripadvisor_uniform:
-      overrides: [method=dia_uniform, data=tripadvisor, "data.trials=${by_scale:2,3,20}"]
+      overrides: [method=dia_uniform, data=tripadvisor, "data.trials=${by_scale:2,3,100}"]
     tripadvisor_oracle:
-      overrides: [method=dia_oracle, data=tripadvisor, "data.trials=${by_scale:2,3,20}"]
+      overrides: [method=dia_oracle, data=tripadvisor, "data.trials=${by_scale:2,3,100}"]
   statements:
     - {text: "On the IV domain, DIA's MSE is under 0.6 of uniform sampling's.", metric: test/mse, arm: dia, against: dia_uniform, compare: ratio, below: 0.6, unit: seeds}
     - {text: Its allocation's asymptotic variance is under 0.42 of uniform sampling's., metric: test/variance_ratio, arm: dia, below: 0.42, unit: seeds}

@@ -7,7 +7,7 @@ study:
     - data=wikitext
     - trainer.max_steps=${by_scale:4,100,'null'}
     - trainer.val_check_interval=${by_scale:2,100,'null'}
-    - trainer.validate_first=false
+    - trainer.validate_first=${by_scale:false,false,true}
     - data.eval_limit=${by_scale:7,192,'null'}
     - method.generation.samplings=${by_scale:2,1,5}
     - method.oracle_model=${by_scale:tiny-random-llama,openai-community/gpt2,openai-community/gpt2-large}

@@ -1,0 +1,99 @@
+# @package _global_
+# The paper's Table 1, without NES, for which we have no method.
+# At 16 x 16 a seed takes from 20 minutes of one core, for an MLP, to many hours. The larger games need a GPU.
+study:
+  seeds: 5
+  overrides: [scale=paper]
+  tables:
+    - &table
+      source: Liu et al. (2024), Table 1
+      runs: 5
+      decimals: 4
+      caveat: The training length is the released code's default, as the paper's main text gives none.
+      metric: test/nash_gap
+      overrides: [method.task=nash, "data.shape=[16,16]"]
+      cells:
+        gap_16x16_d32_k2: {overrides: &d32_k2 [method=nfg_transformer, method.width=32, method.blocks=2, method.action_layers=1], published: 0.2239}
+        gap_16x16_d32_k4: {overrides: &d32_k4 [method=nfg_transformer, method.width=32, method.blocks=4, method.action_layers=1], published: 0.0466}
+        gap_16x16_d32_k8: {overrides: &d32_k8 [method=nfg_transformer, method.width=32, method.blocks=8, method.action_layers=1], published: 0.0344}
+        gap_16x16_d64_k8: {overrides: &d64_k8 [method=nfg_transformer, method.width=64, method.blocks=8, method.action_layers=2], published: 0.0243}
+        gap_16x16_d128_k8: {overrides: &d128_k8 [method=nfg_transformer, method.width=128, method.blocks=8, method.action_layers=1], published: 0.0308}
+        gap_16x16_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.2770}
+        gap_16x16_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.3905}
+    - <<: *table
+      metric: test/nash_gap
+      overrides: [method.task=nash, "data.shape=[64,64]"]
+      cells:
+        gap_64x64_d32_k2: {overrides: *d32_k2, published: 0.1685}
+        gap_64x64_d32_k4: {overrides: *d32_k4, published: 0.1096}
+        gap_64x64_d32_k8: {overrides: *d32_k8, published: 0.0554}
+        gap_64x64_d64_k8: {overrides: *d64_k8, published: 0.0542}
+        gap_64x64_d128_k8: {overrides: *d128_k8, published: 0.0502}
+        gap_64x64_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.2132}
+        gap_64x64_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.3248}
+    - <<: *table
+      metric: test/nash_gap
+      overrides: [method.task=nash, "data.shape=[8,8,8]"]
+      cells:
+        gap_8x8x8_d32_k2: {overrides: *d32_k2, published: 0.1344}
+        gap_8x8x8_d32_k4: {overrides: *d32_k4, published: 0.0892}
+        gap_8x8x8_d32_k8: {overrides: *d32_k8, published: 0.0484}
+        gap_8x8x8_d64_k8: {overrides: *d64_k8, published: 0.0437}
+        gap_8x8x8_d128_k8: {overrides: *d128_k8, published: 0.0412}
+        gap_8x8x8_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.1431}
+        gap_8x8x8_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.1741}
+    - <<: *table
+      metric: test/nash_gap
+      overrides: [method.task=nash, "data.shape=[16,16,16]"]
+      cells:
+        gap_16x16x16_d32_k2: {overrides: *d32_k2, published: 0.0796}
+        gap_16x16x16_d32_k4: {overrides: *d32_k4, published: 0.0553}
+        gap_16x16x16_d32_k8: {overrides: *d32_k8, published: 0.0334}
+        gap_16x16x16_d64_k8: {overrides: *d64_k8, published: 0.0314}
+        gap_16x16x16_d128_k8: {overrides: *d128_k8, published: 0.0297}
+        gap_16x16x16_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.0929}
+        gap_16x16x16_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.1381}
+    - <<: *table
+      metric: test/mse
+      overrides: [method.task=deviation_gain, "data.shape=[16,16]"]
+      cells:
+        gain_16x16_d32_k2: {overrides: *d32_k2, published: 0.0949}
+        gain_16x16_d32_k4: {overrides: *d32_k4, published: 0.0248}
+        gain_16x16_d32_k8: {overrides: *d32_k8, published: 0.0067}
+        gain_16x16_d64_k8: {overrides: *d64_k8, published: 0.0005}
+        gain_16x16_d128_k8: {overrides: *d128_k8, published: 0.0001}
+        gain_16x16_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.1789}
+        gain_16x16_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.3854}
+    - <<: *table
+      metric: test/mse
+      overrides: [method.task=deviation_gain, "data.shape=[64,64]"]
+      cells:
+        gain_64x64_d32_k2: {overrides: *d32_k2, published: 0.5008}
+        gain_64x64_d32_k4: {overrides: *d32_k4, published: 0.3755}
+        gain_64x64_d32_k8: {overrides: *d32_k8, published: 0.2989}
+        gain_64x64_d64_k8: {overrides: *d64_k8, published: 0.0759}
+        gain_64x64_d128_k8: {overrides: *d128_k8, published: 0.0161}
+        gain_64x64_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.8153}
+        gain_64x64_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.8354}
+    - <<: *table
+      metric: test/mse
+      overrides: [method.task=deviation_gain, "data.shape=[8,8,8]"]
+      cells:
+        gain_8x8x8_d32_k2: {overrides: *d32_k2, published: 0.5206}
+        gain_8x8x8_d32_k4: {overrides: *d32_k4, published: 0.3679}
+        gain_8x8x8_d32_k8: {overrides: *d32_k8, published: 0.3582}
+        gain_8x8x8_d64_k8: {overrides: *d64_k8, published: 0.1942}
+        gain_8x8x8_d128_k8: {overrides: *d128_k8, published: 0.0487}
+        gain_8x8x8_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.5433}
+        gain_8x8x8_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.5623}
+    - <<: *table
+      metric: test/mse
+      overrides: [method.task=deviation_gain, "data.shape=[16,16,16]"]
+      cells:
+        gain_16x16x16_d32_k2: {overrides: *d32_k2, published: 0.6649}
+        gain_16x16x16_d32_k4: {overrides: *d32_k4, published: 0.6173}
+        gain_16x16x16_d32_k8: {overrides: *d32_k8, published: 0.5825}
+        gain_16x16x16_d64_k8: {overrides: *d64_k8, published: 0.4725}
+        gain_16x16x16_d128_k8: {overrides: *d128_k8, published: 0.3641}
+        gain_16x16x16_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.7914}
+        gain_16x16x16_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.7906}
