@@ -213,6 +213,7 @@ def test_d4rl_mazes_are_turned_into_the_simulators_coordinates(paperrun, maze, w
     paperrun("method=cde", "data=maze2d_umaze", "data.path=.", "data.share=0.3", *SMOKE)
     metrics = result_of("run")["metrics"]
     assert metrics["test/score"] == pytest.approx(100 * (metrics["test/return"] - 23.85) / (161.86 - 23.85))
+    assert metrics["val/recent_score"] == pytest.approx(100 * (metrics["val/recent_return"] - 23.85) / (161.86 - 23.85))
     assert 1500 < result_of("run")["provenance"]["data"]["sizes"]["transitions"] <= 1800
 
 

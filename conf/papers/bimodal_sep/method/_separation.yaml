@@ -13,6 +13,10 @@ method:
     parallel: items
     better: {sdr: max, sir: max, sar: max}
     unsupported: {fsdp: it fits on one device. Use hardware=ddp.}
+    published:
+      data: [music, vggsound, audiocaps]
+      ours:
+        - This yardstick is our own, and not among the paper's.
   stft:
     size: ${by_scale:30,126,1022}
     hop: ${by_scale:16,64,256}

@@ -10,6 +10,10 @@ method:
   about:
     summary: Takes a sound out of a recording by its description, after training on mixtures alone. embedding=clap or small.
     parallel: gradients
+    published:
+      ours:
+        - CLAP is a checkpoint from the Hub, and not the authors' own.
+        - The losses are the released code's, which differ from the paper's text, and equal prompts are merged.
   mode: weak  # on mixtures alone; supervised, on single sources; or semi, on both
   single_share: ${pick:${method.mode},{semi:0.05},1.0}  # of each class's clips, that are heard alone in those modes
   losses:

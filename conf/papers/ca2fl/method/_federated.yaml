@@ -20,6 +20,11 @@ method:
       time_to_target: min
       updates_to_target: min
     unsupported: {fsdp: each client trains the whole model. Use hardware=ddp to spread the clients.}
+    published:
+      data: [cifar10, cifar100, sst2, mrpc, rte, cola]
+      ours:
+        - The number of rounds is our own, and delays go by a client's steps, not by its measured time.
+        - The rates are only a start. The paper searches both for every method, as ca2fl/claim does.
   model: >-  # mlp, cnn, resnet18, resnet34, resnet50 or vgg16; for text, a Hub name or a folder
     ${pick:${data.kind},
     {labelled_text:${by_scale:tiny-random-bert,distilbert/distilbert-base-uncased,google-bert/bert-base-uncased},

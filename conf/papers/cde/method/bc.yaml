@@ -9,5 +9,9 @@ method:
   about:
     summary: Behaviour cloning by maximum likelihood.
     baseline_of: cde
+    published:
+      ours:
+        - Returns are measured in Gymnasium's simulators, and not in D4RL's own.
+        - The network, batch and budget are CDE's, where the paper quotes other papers' scores.
   squash: true  # the policy's Gaussian, by a tanh
   only_successful: false

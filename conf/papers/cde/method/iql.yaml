@@ -9,6 +9,10 @@ method:
   about:
     summary: Implicit Q-learning.
     baseline_of: cde
+    published:
+      ours:
+        - Returns are measured in Gymnasium's simulators, and not in D4RL's own.
+        - The batch and budget are CDE's, and the rest is CORL's for mazes, where the paper quotes other papers' scores.
   squash: false  # the policy's Gaussian, by a tanh
   discount: 0.99
   expectile: 0.7

@@ -21,6 +21,8 @@ method:
       accuracy: max
       accuracy_lost: min
     unsupported: {fsdp: each process trains whole models of its own. Use hardware=ddp.}
+    published:
+      data: [cifar10, cifar100, gtsrb]
   preset: ${by_scale:code,code,paper}  # code: the released code's settings; paper: the paper's
   attack: neighbourhood  # or candidates (unfiltered), point, boundary, white_box, lira
   poison: none  # adaptive, static or none

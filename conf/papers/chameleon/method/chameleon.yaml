@@ -7,6 +7,9 @@ method:
   name: chameleon
   about:
     summary: Audits a training recipe by how much its predicted labels reveal of which records it was trained on.
+    published:
+      ours:
+        - On CIFAR the candidate neighbours are our own augmentations, and not AutoAugment's.
   poison: adaptive  # adaptive, static or none
 
 trainer:

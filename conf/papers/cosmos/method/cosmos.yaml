@@ -17,6 +17,11 @@ method:
     parallel: gradients
     better: {mse: min, reconstruction_mse: min, eq_mrr: max, right_cells: max, label_accuracy: max, plan_error: min}
     unsupported: {fsdp: it fits on one device. Use hardware=ddp.}
+    published:
+      data: [blocks, blocks_team, blocks_sticky]
+      ours:
+        - The layers' sizes, the number of rules and rounds, the rate and the losses' weights are our own.
+        - So are the objects' shapes and colours, and how a pair moves.
   autoencoder:
     slot_width: ${by_scale:8,32,64}
     encoder_widths: ${by_scale:[4],[16,32],[64,128,256,512]}

@@ -8,6 +8,9 @@ method:
   about:
     summary: Predicts that nothing moves. It trains the autoencoder alone, which the others take with from_run.
     baseline_of: cosmos
+    published:
+      ours:
+        - As a baseline this is our own. The autoencoder's sizes and rate are ours too.
   transition:
     kind: copy
 

@@ -23,6 +23,10 @@ method:
       nearest_ddpm: min
       nearest_ddpm_accelerated: min
     unsupported: {fsdp: its few weights are not worth sharding. Use hardware=ddp.}
+    published:
+      data: [gaussian_mixture, random_mixture]
+      ours:
+        - The paper proves rates and has no experiments, so the data and every size are our own.
   samplers: ${pick:${data.kind},{mixture:[ode,ode_accelerated,ddpm,ddpm_accelerated]},[ode,ddpm]}
   steps: ${by_scale:8,400,1000}  # T, of the samples and of test/tv_*
   c0: ${pick:${data.kind},{mixture:${by_scale:1.0,2.0,2.0}},${by_scale:1.0,1.5,1.5}}  # beta_1 = T^-c0

@@ -7,6 +7,7 @@ kind: scenes
 read:
   max_files: 200000
 classes: null  # the names to look for; null takes the annotations' categories
+_roles_: {classes: [names], annotations_path: [companion]}
 annotations_path: null  # a COCO instances file, for scoring only
 train_path: null  # other images, for a detector to train on
 train_annotations_path: null

@@ -8,6 +8,9 @@ method:
   about:
     summary: SAM on a grid of points. It names nothing.
     baseline_of: zip
+    published:
+      ours:
+        - The grid and the filters are SAM's defaults, and are not confirmed from the paper.
   _target_: paperrun.methods.zip.baselines.SegmentEverything
   points_per_side: ${by_scale:2,8,32}
   filters:

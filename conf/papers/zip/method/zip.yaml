@@ -10,6 +10,10 @@ method:
   _target_: paperrun.methods.zip.module.Zip
   about:
     summary: Segments each object of the classes that you name, with no annotations and no training. See clue= and backbone=.
+    published:
+      ours:
+        - The rule for absent classes, the prompt templates and the final score are our own.
+        - The clue and the clusters' start are those of the authors' demo, which differs from the paper's text.
   clusters:
     count: 20
     iterations: 100

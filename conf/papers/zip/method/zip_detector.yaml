@@ -10,6 +10,11 @@ method:
     summary: Mask2Former, self-trained on what Zip finds.
     baseline_of: zip
     parallel: gradients
+    published:
+      data: [coco]
+      ours:
+        - The rule for absent classes, the prompt templates and the final score are our own.
+        - The detector is Mask2Former with our own recipe, and not the paper's Cascade Mask R-CNN.
   sam_model: ${by_scale:null,null,facebook/sam-vit-base}  # it costs a CPU half a minute for each training image
   labels: zip  # or, with from_run: detector, for another round; annotations, to tune on true labels
   confidence: 0.7  # above which the last round's predictions become labels

@@ -97,16 +97,18 @@ class Agent(Method):
             return Scores({name: float(error)}, notes={"return": note})
         returns = np.array(items["episodes"]["return"])
         scores = Scores(per_item={"return": returns.tolist()})
+        if evaluation == "val":
+            self.recent_returns = [*self.recent_returns, float(returns.mean())][-_RECENT_EVALUATIONS:]
+            scores.metrics["recent_return"] = statistics.fmean(self.recent_returns)
         if self.data.references:
             low, high, whose = self.data.references
             scores.per_item["score"] = (100 * (returns - low) / (high - low)).tolist()
+            if evaluation == "val":
+                scores.metrics["recent_score"] = 100 * (scores.metrics["recent_return"] - low) / (high - low)
             scores.notes["references"] = {"0": low, "100": high, "source": whose}
         if self.data.threshold is not None:
             scores.per_item["success"] = (returns > self.data.threshold).tolist()
             scores.notes["success_above"] = self.data.threshold
-        if evaluation == "val":
-            self.recent_returns = [*self.recent_returns, float(returns.mean())][-_RECENT_EVALUATIONS:]
-            scores.metrics["recent_return"] = statistics.fmean(self.recent_returns)
         return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:

@@ -1,13 +1,15 @@
 # @package _global_
 # Training on mixtures of four ESC-10 sources, with the small embedding in place of CLAP (about 15 minutes of one core).
 # All arms share the network, rate and steps. The embedding's training and the baseline's rate were chosen on validation pairs.
+# scale=paper takes CLAP and your copy of MUSIC, from the folder of that name or from data.path.
 study:
   seeds: [0, 1, 2]
   overrides:
-    - data=esc10
+    - data=${by_scale:esc10,esc10,music}
+    - data.path=${by_scale:'null','null',MUSIC}
     - data.sources=4
-    - trainer.max_steps=${by_scale:4,400,20000}
-    - trainer.val_check_interval=${by_scale:2,400,1000}
+    - trainer.max_steps=${by_scale:4,400,'null'}
+    - trainer.val_check_interval=${by_scale:2,400,'null'}
   arms:
     bimodal_sep: {}
     mix_and_separate: {}

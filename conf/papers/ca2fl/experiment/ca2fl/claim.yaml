@@ -1,9 +1,10 @@
 # @package _global_
 # CA2FL against FedBuff, FedAsync and FedAvg, with an MLP on a sample of CIFAR-10 at 8 x 8 pixels (about 10 minutes).
 # Each method's rate is the best of 0.003, 0.01, 0.03, 0.1, 0.3 and 1 by its last three validations at seed 100.
-# The quantised caches take CA2FL's. scale=paper has the paper's recipe on all of CIFAR-10, with untuned rates.
+# The quantised caches take CA2FL's. scale=paper has the paper's recipe on all of CIFAR-10, and every arm
+# searches the paper's grid of both rates on validation. FedAsync's mixing share stands for its server rate.
 study:
-  seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+  seeds: ${by_scale:10,10,3}
   overrides:
     - data=cifar10
     - data.size=${by_scale:8,8,'null'}
@@ -15,12 +16,19 @@ study:
     - method.last_rounds=${by_scale:2,20,5}
     - trainer.max_steps=${by_scale:4,200,500}
   arms:
-    ca2fl: {overrides: ["method.lr=${by_scale:0.1,0.1,0.01}"]}
-    bits_8: {overrides: [method=ca2fl, method.cache_bits=8, "method.lr=${by_scale:0.1,0.1,0.01}"]}
-    bits_4: {overrides: [method=ca2fl, method.cache_bits=4, "method.lr=${by_scale:0.1,0.1,0.01}"]}
-    fedbuff: {overrides: ["method.lr=${by_scale:0.1,0.1,0.01}"]}
-    fedasync: {overrides: [method.lr=0.01]}
-    fedavg: {overrides: ["method.lr=${by_scale:0.3,0.3,0.01}"]}
+    ca2fl:
+      <<: &searched
+        grid: ${by_scale:[],[],{method.lr:[0.001,0.01,0.1,1.0],method.server_lr:[0.1,1.0,2.0]}}
+        chosen_by: val/accuracy
+      overrides: [method.lr=0.1]
+    bits_8: {<<: *searched, overrides: [method=ca2fl, method.cache_bits=8, method.lr=0.1]}
+    bits_4: {<<: *searched, overrides: [method=ca2fl, method.cache_bits=4, method.lr=0.1]}
+    fedbuff: {<<: *searched, overrides: [method.lr=0.1]}
+    fedasync:
+      <<: *searched
+      grid: ${by_scale:[],[],{method.lr:[0.001,0.01,0.1,1.0],method.mixing:[0.1,0.6,1.0]}}
+      overrides: [method.lr=0.01]
+    fedavg: {<<: *searched, overrides: [method.lr=0.3]}
   statements:
     - {text: CA2FL is more accurate than FedBuff and FedAsync., metric: test/accuracy, arm: ca2fl, against: [fedbuff, fedasync], above: 0, unit: seeds}
     - {text: It leads FedBuff by more than 0.015., metric: test/accuracy, arm: ca2fl, against: fedbuff, above: 0.015, unit: seeds}

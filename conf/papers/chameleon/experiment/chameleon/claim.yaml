@@ -1,9 +1,10 @@
 # @package _global_
 # Chameleon against the gap and boundary attacks and every static count of poison, on MNIST (about 10 minutes).
 # No attack is tuned: all have the released code's settings. The arms of a seed share their records and target subsets.
+# scale=paper has the paper's settings, on CIFAR-10.
 study:
   seeds: [0, 1, 2, 3, 4, 5, 6, 7]
-  overrides: [data=mnist, "data.size=${by_scale:14,14,'null'}", data.split.test=0.2]
+  overrides: ["data=${by_scale:mnist,mnist,cifar10}", "data.size=${by_scale:14,14,'null'}", "data.split.test=${by_scale:0.2,0.2,0.1}"]
   arms:
     chameleon: {}
     gap: {}

@@ -1,0 +1,69 @@
+"""Every built-in method says what `scale=paper` is, and is valid there."""
+
+import pytest
+
+from paperrun.runner.config import preflight
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
+from paperrun.runner.jobs.planning import Planner
+
+CATALOG = Catalog()
+METHODS = CATALOG.names("method")
+
+
+@pytest.fixture(scope="module")
+def planner():
+    return Planner(Composer(CATALOG))
+
+
+def path_for(data):
+    return ["data.path=somewhere"] if CATALOG.read("data", data).get("path") == "???" else []
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_method_declares_its_papers_data(method):
+    kinds = CATALOG.read("method", method)["method"]["about"]["kinds"]
+    assert CATALOG.published(method), f"{method} has no method.about.published"
+    assert set(CATALOG.published(method)["data"]) <= set(CATALOG.data_of_kinds(kinds))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_paper_scale_takes_the_main_data_and_departs_only_as_declared(planner, method):
+    published = CATALOG.published(method)
+    config = planner.run_config([f"method={method}", "scale=paper", *path_for(published["data"][0])])
+    assert preflight.check(config) == 1
+    assert config["data"]["name"] == published["data"][0]
+    assert config["departures"] == published.get("ours", [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", METHODS)
+def test_method_is_valid_on_the_papers_other_data(planner, method):
+    for data in CATALOG.published(method)["data"][1:]:
+        config = planner.run_config([f"method={method}", f"data={data}", "scale=paper", *path_for(data)])
+        assert preflight.check(config) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("claim", [name for name in CATALOG.names("experiment") if name.endswith("/claim")])
+def test_a_claims_first_statement_is_about_the_papers_data_at_paper_scale(planner, claim):
+    overrides = [f"experiment={claim}", "scale=paper", "seed=0"]
+    study = planner.study(overrides)
+    jobs = planner.arms(study.model_copy(update={"only": [study.statements[0].arm]}), overrides)
+    assert jobs[0].config["data"]["name"] in CATALOG.published(jobs[0].config["method"]["name"])["data"]
+
+
+@pytest.mark.parametrize(("data", "is_tu"), [("mutag", True), ("peptides_func", False)])
+def test_laser_keeps_the_width_and_normalises_on_tu_sets_alone(planner, data, is_tu):
+    method = planner.run_config(["method=fosr", f"data={data}", "scale=paper"])["method"]
+    assert (method["width"] == 64, not method["match_parameters"], method["l2_normalise"]) == (is_tu,) * 3
+
+
+def test_emo_cuts_references_in_words(planner):
+    assert planner.run_config(["method=mle", "scale=paper"])["method"]["generation"]["reference_length"] == "words"
+
+
+@pytest.mark.parametrize(("scale", "settings"), [("quick", 1), ("paper", 12)])
+def test_ca2fl_searches_both_rates_for_every_arm(planner, scale, settings):
+    study = planner.study(["experiment=ca2fl/claim", f"scale={scale}"])
+    assert {len(arm.settings) for arm in study.arms.values()} == {settings}
