@@ -76,6 +76,8 @@ _roles_:
   data.repeats: [description]
   data.read: [description]
   data.num_workers: [placement]
+  data.val_path: [companion]
+  data.test_path: [companion]
 
 hydra:
   run:

@@ -102,6 +102,14 @@ def test_a_columns_name_is_never_expanded(paperrun, setting, expected):
     assert flatten(yaml.safe_load(shown)["data"])[setting.partition("=")[0]] == expected
 
 
+def test_a_list_of_names_is_known_by_its_full_key(paperrun):
+    def data(*words):
+        return yaml.safe_load(paperrun(*words, "--cfg", "job").output)["data"]
+
+    assert data("method=zip", "data.classes=[${seed},cat]")["classes"] == ["${seed}", "cat"]
+    assert data("method=laser", "data.classes=3")["classes"] == 3
+
+
 def test_a_bare_model_name_is_a_folder_only_if_that_holds_a_model(paperrun):
     def model():
         return yaml.safe_load(paperrun("method=emo", "method.model=gpt2", "--cfg", "job").output)["method"]["model"]

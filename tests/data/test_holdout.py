@@ -197,7 +197,9 @@ def test_a_stored_run_keeps_the_splits_that_it_was_made_with(paperrun):
     facts = result_of("old")["provenance"]["data"]
     paperrun("from_run=old", "stage=test", "data.path=twice.csv", "hydra.run.dir=tested")
     assert result_of("tested")["metrics"]["test/accuracy"] == result_of("old")["metrics"]["test/accuracy"]
+    first_command = ("method=fedbuff", "scale=smoke", "data=table_file", "data.path=twice.csv")
+    assert "already finished" in paperrun(*first_command, "hydra.run.dir=old").output
     paperrun("resume=old", "data.path=twice.csv", "trainer.max_steps=6")
     assert result_of("old")["provenance"]["data"]["fingerprint"] == facts["fingerprint"]
-    paperrun("method=fedbuff", "scale=smoke", "data=table_file", "data.path=twice.csv", "hydra.run.dir=new")
+    paperrun(*first_command, "hydra.run.dir=new")
     assert result_of("new")["provenance"]["data"]["fingerprint"] != facts["fingerprint"]

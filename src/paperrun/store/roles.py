@@ -22,6 +22,8 @@ Role = Literal[
     "text",
     "name",
     "names",
+    # A file that goes with `data.path`, and so is not carried over to another one by `from_run`.
+    "companion",
     # It acts on the world, so someone else's run directory cannot set it.
     "program",
     "address",

@@ -1,5 +1,6 @@
 """The layout of a run directory."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -86,6 +87,13 @@ class RunDirectory:
         if not isinstance(config, dict):
             raise InputError(f"{self.config_file} is not a run's config.")
         return migrated(config)
+
+    def with_its_splits(self, config: Config) -> Config:
+        """`config`, which is to continue the run here, under the rule for repeated rows that the run began with."""
+        with suppress(InputError):
+            if config["data"]["repeats"] is None and self.read_config().get("data", {}).get("repeats") == "unchecked":
+                return config | {"data": config["data"] | {"repeats": "unchecked"}}
+        return config
 
     def write_config(self, config: Config) -> None:
         text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)

@@ -44,7 +44,7 @@ def numbers(clips):
 
 def test_copies_of_a_clip_stay_on_one_side_and_out_of_the_singles(loaded):
     save_classes("own")
-    assert loaded().facts == loaded(holdout=Holdout("unchecked")).facts
+    assert loaded().clips == loaded(holdout=Holdout("unchecked")).clips
     save_classes("own", suffix="flac")
     save_classes("singles")
     save("singles/test/a/99.wav", 99)

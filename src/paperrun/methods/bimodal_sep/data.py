@@ -49,6 +49,9 @@ class Pool:
         return next(other for other in self.draw(2, draws) if other.caption != clip.caption)
 
 
+_USERS_LAYOUTS = ("class_folders", "captions")
+
+
 class Sounds(DataModule):
     """Kind `sounds`. A method says through `prepare` which kinds of batch it wants."""
 
@@ -148,7 +151,9 @@ class Sounds(DataModule):
             (clip.name, clip.caption, clip.phrases, clip.file and clip.file.stored_bytes)
             for clip in clips + self.singles
         ]
-        self.facts.fingerprint = value_digest([described, splits.tolist(), listed])[:16]
+        # The user's own clips are known by their sound too, since an edit can leave a file's size as it is.
+        sound = [self.content.tolist()] if self.layout in _USERS_LAYOUTS and self.holdout.repeats != "unchecked" else []
+        self.facts.fingerprint = value_digest([described, splits.tolist(), listed, *sound])[:16]
         self.facts.sizes = {name: len(members) for name, members in self.clips.items()}
 
     def _split(self, clips: list[Clip], keys: Keys) -> Splits:
@@ -158,7 +163,7 @@ class Sounds(DataModule):
         def cut(keys: Keys) -> Splits:
             return stratified_splits(given, keys, classes, self.split, "clips")
 
-        if self.layout not in ("class_folders", "captions"):
+        if self.layout not in _USERS_LAYOUTS:
             self.content = content_keys(f"{self.layout} {clip.name}" for clip in clips)
             return kept_as_stated(self.holdout, cut(keys), self.content)
         self.content = _sound_keys(clips)
@@ -191,15 +196,6 @@ class Sounds(DataModule):
         # Where new data is tested whole, every clip is in a pair.
         pairs = [[clip, pool.draw_other(clip, draws)] for clip in self.clips[split] if self.holdout.tests_whole]
         return pairs + [pool.draw(2, draws) for _ in range(self.pair_counts[split] - len(pairs))]
-
-    def fitted_state(self) -> dict[str, Any]:
-        return {"clips": {"fingerprint": self.facts.fingerprint, "content": value_digest(self.content.tolist())}}
-
-    def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
-        """Other clips can have the names and sizes of the stored run's. They then get another fingerprint."""
-        stored, current = checkpoint.get("clips"), self.fitted_state()["clips"]
-        if stored and stored["fingerprint"] == current["fingerprint"] and stored != current:
-            self.facts.fingerprint = value_digest(current)[:16]
 
     def prepare(self, mode: str, single_share: Share) -> None:
         """A share of each class's clips is heard alone, and never also in the mixtures."""

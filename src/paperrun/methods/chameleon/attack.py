@@ -48,6 +48,7 @@ def half_subsets_with_twins(first_twin: Tensor, models: int, points: Tensor, gen
 
 
 def membership(subsets: Tensor, points: Tensor) -> Tensor:
+    """(points, models): whether each point is IN, that is, among a model's row of `subsets` (models, rows)."""
     return torch.stack([torch.isin(points, rows) for rows in subsets], 1)
 
 
@@ -73,6 +74,7 @@ def poison_rows(counts: Tensor, labels: Tensor, num_classes: int) -> tuple[Tenso
 
 
 def ask(predict: Predict, inputs: Tensor) -> Tensor:
+    """The attacker's only access to a model: its classes, (N,), for `inputs` (N, ...)."""
     answers = predict(inputs)
     if answers.is_floating_point() or answers.shape != inputs.shape[:1]:
         raise TypeError("A label-only attack takes one class index for each input, and no logits or probabilities.")

@@ -9,6 +9,7 @@ _TM_REFINEMENTS = 8
 
 
 def motion(rotation: Tensor, translation: Tensor) -> Tensor:
+    """[[R, t], [0, 1]], (..., 4, 4), from R (..., 3, 3) and t (..., 3)."""
     matrix = rotation.new_zeros(*rotation.shape[:-2], 4, 4)
     matrix[..., :3, :3] = rotation
     matrix[..., :3, 3] = translation
@@ -17,6 +18,7 @@ def motion(rotation: Tensor, translation: Tensor) -> Tensor:
 
 
 def moved(matrix: Tensor, points: Tensor) -> Tensor:
+    """R x + t for each of `points` (..., n, 3), under a `motion`."""
     return points @ matrix[..., :3, :3].mT + matrix[..., None, :3, 3]
 
 

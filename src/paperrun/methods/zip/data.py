@@ -174,6 +174,9 @@ class Scenes(DataModule):
         self._named, self._others = self._found()
         if not self.categories:
             raise InputError("Say what to look for, as in 'data.classes=[cat,dog]'.")
+        if self.layout == "folder" and self.holdout.repeats != "unchecked":
+            # An edit can leave a file's size as it is.
+            self._seen.append(self._content([*self._named, *self._others]).tolist())
         self._divide(
             self._named[: self.test_images], self._others or self._named[self.test_images or len(self._named) :]
         )

@@ -94,12 +94,13 @@ def started_from(source: Config, directory: Path, overrides: Sequence[str], comp
         base["data"]["repeats"] = None
     config = continued(base, overrides, composer)
     before, after = source["data"], config["data"]
-    if before["name"] == after["name"] and before.get("path") != after.get("path"):
-        # The held-out files belong to the file that was replaced.
-        for name in ("val_path", "test_path"):
-            if after.get(name) and not grammar.only(overrides, f"data.{name}"):
+    if before["name"] != after["name"] or config["stage"] == "predict":
+        return config
+    if before.get("path") != after.get("path"):
+        for key in keys_with(composer.catalog.roles, "companion"):
+            if after.get(name := key.removeprefix("data.")) and not grammar.only(overrides, key):
                 after[name] = None
-    elif before["name"] == after["name"] and config["stage"] != "predict":
+    else:
         moved = {key: values for key, values in differences(source, config).items() if key.startswith("data.split.")}
         if moved:
             raise InputError(

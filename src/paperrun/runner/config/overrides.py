@@ -10,19 +10,19 @@ from hydra.core.override_parser.types import Override, Quote, QuotedString, Valu
 from hydra.errors import HydraException
 
 from paperrun.common.errors import InputError, first_line
-from paperrun.store.roles import Role, Roles, keys_with
+from paperrun.store.roles import Role, Roles, is_within, keys_with
 
 # The last word of a key can give it a role with no declaration, as in `data.test_path`.
 _ROLE_OF_ENDING = {
     "path": "name",
     "model": "name",
     "column": "name",
-    "columns": "names",
+    "columns": "name",
     "dir": "text",
     "template": "text",
     "prompt": "text",
 }
-_TEXT_ROLES: tuple[Role, ...] = ("names", "name", "text")
+_TEXT_ROLES: tuple[Role, ...] = ("name", "text")
 
 
 def key_of(override: str) -> str:
@@ -115,7 +115,7 @@ def normalize(argument: str, roles: Roles, *, sweeping: bool) -> str:
         parsed = None
     role = None if key.startswith("hydra.") else _text_role(key, roles)
     is_quoted = value.startswith(("'", '"'))
-    takes_list = role == "names" or key.endswith("column")
+    takes_list = key.endswith(("column", "columns")) or is_within(key, keys_with(roles, "names"))
     if takes_list and value.startswith("[") and value.endswith("]"):
         return f"{left}={_list_of_names(value, parsed)}"
     if parsed is not None and (value == "null" or is_quoted):

@@ -57,6 +57,7 @@ class Launch:
             else:
                 config = self.planner.run_config(self.overrides)
             directory = self._directory(composed, config["method"]["name"], "run")
+            config = RunDirectory(directory).with_its_splits(config)
             return self._run(Job(config, directory, self.command, taken=tuple(keys_following_seed(self.overrides))))
 
         name = (grammar.value_of(self.overrides, "method") or "sweep").partition(",")[0]

@@ -41,6 +41,10 @@ class Sweep(ExitStack):
     def run(self, planned: Sequence[PlannedJob]) -> None:
         refuse_links(self.directory, [job.name for job in planned], deep=False)
         refuse_links(self.directory, [".submitit"])
+        planned = [
+            job.model_copy(update={"config": RunDirectory(self.directory / job.name).with_its_splits(job.config)})
+            for job in planned
+        ]
         finished = [job for job in planned if job.name not in self.outcomes and self._is_finished(job)]
         refuse_changed_data(self.directory, finished)
         if self.resumed:
