@@ -58,13 +58,14 @@ sweep:
 study: null
 
 data:
-  repeats: null  # identical rows of your own files: together, or independent; null is together, but asks if they are many
+  identical_rows: null  # in your own files: together, or independent; null is together, but asks if they are many
 
 # What each key is to the runner; docs/adding-a-method.md explains the roles.
 _roles_:
   resume: [placement, text]
   from_run: [placement, name]
   hardware: [placement]
+  hardware.launched_by: [program]
   logger: [placement]
   checkpoint: [placement]
   sweep: [placement]
@@ -73,7 +74,7 @@ _roles_:
   # Of every datamodule. The data's fingerprint stands in for the ways of reaching it.
   data.about: [description]
   data.source: [description, address, destination]
-  data.repeats: [description]
+  data.identical_rows: [description]
   data.read: [description]
   data.num_workers: [placement]
   data.val_path: [companion]

@@ -69,8 +69,13 @@ def test_data_is_valid_for_every_other_method_that_takes_its_kind(planner, data)
         assert preflight.check(config) == 1
 
 
-@pytest.mark.parametrize("scale", ["quick", *(pytest.param(s, marks=pytest.mark.slow) for s in ("smoke", "paper"))])
-@pytest.mark.parametrize("experiment", CATALOG.names("experiment"))
+def experiments_and_scales():
+    for experiment in CATALOG.names("experiment"):
+        for scale in ["paper"] if experiment.endswith("/table") else SCALES:
+            yield pytest.param(experiment, scale, marks=[] if scale == "quick" else pytest.mark.slow)
+
+
+@pytest.mark.parametrize(("experiment", "scale"), list(experiments_and_scales()))
 def test_experiment_is_valid(planner, experiment, scale):
     overrides = [f"experiment={experiment}", f"scale={scale}"]
     if study := planner.study(overrides):

@@ -1,5 +1,6 @@
 """A test score comes from unseen rows of the file that was named."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -12,8 +13,8 @@ from PIL import Image
 
 from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
-from paperrun.data.holdout import LEFT_OUT, TEST, Holdout, content_keys
-from paperrun.data.splits import UNASSIGNED, SplitOptions, assign_splits, shuffle_keys
+from paperrun.data.splitting.holdout import LEFT_OUT, TEST, Holdout, content_keys
+from paperrun.data.splitting.splits import UNASSIGNED, SplitOptions, assign_splits, shuffle_keys
 from paperrun.store.run import RunDirectory
 from tests.running import ROOT
 
@@ -79,7 +80,12 @@ def counted(directory):
 def test_random_labels_in_repeated_rows_score_chance(paperrun):
     pd.concat([noise(300, 0)] * 3).rename_axis("copy").reset_index(drop=True).to_csv("thrice.csv", index_label="id")
     for name, repeats in (("safe", "null"), ("leaky", "independent")):
-        words = ("data.path=thrice.csv", f"data.repeats={repeats}", "trainer.max_steps=30", f"hydra.run.dir={name}")
+        words = (
+            "data.path=thrice.csv",
+            f"data.identical_rows={repeats}",
+            "trainer.max_steps=30",
+            f"hydra.run.dir={name}",
+        )
         paperrun(*MEMORISE, *words)
     assert result_of("safe")["metrics"]["test/accuracy"] < 0.7 < 0.85 < result_of("leaky")["metrics"]["test/accuracy"]
     assert sum(counted("safe").values()) == 900
@@ -126,6 +132,23 @@ def test_moved_files_keep_their_splits_and_an_edited_one_loses_the_rows_that_wer
     assert counted("edited")["test"] == 20
     Path("run/checkpoints/seen_rows.npy").unlink()
     assert "has changed since" in paperrun("from_run=run", "stage=test", status=2).output
+
+
+def test_independent_repeats_never_expose_the_stored_runs_own_rows(paperrun):
+    noise(100, 0).to_csv("old.csv", index=False)
+    noise(100, 0)[1:].to_csv("nearly.csv", index=False)
+    paperrun(
+        *MEMORISE, "data.path=old.csv", "data.identical_rows=independent", "trainer.max_steps=1", "hydra.run.dir=run"
+    )
+    test = ("from_run=run", "stage=test")
+    for number, words in enumerate(([], ["data.identical_rows=independent"])):
+        paperrun(*test, *words, f"hydra.run.dir=same{number}")
+        assert counted(f"same{number}") == counted("run")
+    assert "To leave them out" in paperrun(*test, "data.path=nearly.csv", status=2).output
+    assert "To leave them out" in paperrun(*test, "data.limit.test=5", status=2).output
+    assert "told apart" in paperrun(*test, "data.limit.test=5", "data.identical_rows=independent", status=2).output
+    output = paperrun(*test, "data.path=nearly.csv", "data.identical_rows=together", "data.limit.test=5").output
+    assert re.search(r"data.limit.test keeps 5 of the (9|10) test rows", output)
 
 
 def test_what_was_seen_is_handed_down(paperrun, trained):
@@ -197,6 +220,7 @@ def test_a_stored_run_keeps_the_splits_that_it_was_made_with(paperrun):
     facts = result_of("old")["provenance"]["data"]
     paperrun("from_run=old", "stage=test", "data.path=twice.csv", "hydra.run.dir=tested")
     assert result_of("tested")["metrics"]["test/accuracy"] == result_of("old")["metrics"]["test/accuracy"]
+    assert "have a copy among the training rows" in result_of("tested")["provenance"]["evaluation"]["caveats"][0]
     first_command = ("method=fedbuff", "scale=smoke", "data=table_file", "data.path=twice.csv")
     assert "already finished" in paperrun(*first_command, "hydra.run.dir=old").output
     paperrun("resume=old", "data.path=twice.csv", "trainer.max_steps=6")

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from paperrun.common.errors import InputError
-from paperrun.data.holdout import Holdout
 from paperrun.data.series.clock import DAY, as_dates, as_times, following, usual_step
 from paperrun.data.series.sets import SeriesFile
 from paperrun.data.series.windows import futures, recent_steps
+from paperrun.data.splitting.holdout import Holdout
 from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
@@ -27,7 +27,7 @@ def load(content, stage="fit", holdout=None, **options):
     if content is not None:
         Path("own.csv").write_text(content if isinstance(content, str) else content.to_csv(index=False))
     data = SeriesFile(**DEFAULTS | {"path": "own.csv"} | options)
-    data.holdout = holdout or Holdout()
+    data.holdout_rules = holdout or Holdout()
     data.load(stage)
     return data
 
@@ -216,7 +216,7 @@ def test_a_test_file_beside_the_others_is_the_test_split():
     ],
 )
 def test_a_new_file_is_tested_from_a_short_past_on_and_after_what_was_seen(table, expected):
-    seen = load(walk(300)[:200]).holdout.seen
+    seen = load(walk(300)[:200]).holdout_rules.seen
     assert borders(load(table, "test", Holdout(None, True, lambda: seen))) == [expected]
     with pytest.raises(InputError, match="every one of these"):
         load(walk(300)[20:150], "test", Holdout(None, True, lambda: seen))

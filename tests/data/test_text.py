@@ -24,7 +24,7 @@ SENTENCES = [f"Sentence number {n} is about a café. It has two parts." for n in
 
 def load(*overrides, stage="fit", model="tiny-random-gpt2"):
     data = instantiate(Composer(Catalog()).config(["method=emo", "scale=smoke", *overrides]), "data")
-    data.holdout.repeats = "together"
+    data.holdout_rules.repeats = "together"
     data.load(stage)
     data.tokenize(Tokenization(load_tokenizer(model), model, 512))
     return data

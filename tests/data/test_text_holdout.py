@@ -8,7 +8,7 @@ import pytest
 
 from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
-from paperrun.data.holdout import Holdout
+from paperrun.data.splitting.holdout import Holdout
 from paperrun.methods.emo.few_shot import FewShotTest
 from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
@@ -22,7 +22,7 @@ LINES = [" ".join(f"w{_draws.randrange(9999):04}" for _ in range(12)) for _ in r
 
 def load(kind, *overrides, stage="fit", **holdout):
     data = instantiate(Composer(Catalog()).config(["method=emo", "scale=smoke", f"data={kind}", *overrides]), "data")
-    data.holdout = Holdout(**holdout)
+    data.holdout_rules = Holdout(**holdout)
     data.load(stage)
     return data
 
@@ -48,8 +48,8 @@ def test_a_test_file_is_not_trained_on_though_the_training_file_has_its_rows(kin
     for _ in ("read", "cached"):
         data = load(kind, *paths)
         assert (len(lines_of(data, "train", "val")), len(lines_of(data, "train", "val", "test"))) == (40, 50)
-        assert len(data.holdout.seen) == 40
-        assert "left out" in data.holdout.notes[0]
+        assert len(data.holdout_rules.seen) == 40
+        assert "left out" in data.holdout_rules.notes[0]
 
 
 def test_a_test_file_beside_others_is_held_out_however_it_is_spelled():
@@ -66,7 +66,7 @@ def test_a_test_file_beside_others_is_held_out_however_it_is_spelled():
 
 def test_many_repeats_are_a_choice():
     write("few.csv", [*range(10)] * 5)
-    with pytest.raises(InputError, match=r"data\.repeats=independent"):
+    with pytest.raises(InputError, match=r"data\.identical_rows=independent"):
         load("labelled_text_file", "data.path=few.csv")
     together = load("labelled_text_file", "data.path=few.csv", repeats="together")
     assert not lines_of(together, "train") & lines_of(together, "test")
@@ -95,7 +95,9 @@ def test_stored_weights_are_tested_on_the_new_part_of_a_longer_text():
     Path("old.txt").write_text("\n".join(LINES[3:203]))
     Path("new.txt").write_text("\n".join(LINES))
     old = load("text_file", "data.path=old.txt")
-    new = load("text_file", "data.path=new.txt", stage="test", tests_whole=True, seen_before=lambda: old.holdout.seen)
+    new = load(
+        "text_file", "data.path=new.txt", stage="test", tests_whole=True, seen_before=lambda: old.holdout_rules.seen
+    )
     assert lines_of(new, "test") >= set(LINES[210:])
     assert not lines_of(new, "test") & lines_of(old, "train", "val")
 

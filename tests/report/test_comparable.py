@@ -61,6 +61,16 @@ def test_no_verdict_across_a_change(reason, is_changed):
     assert reason in verdict().reason
 
 
+@pytest.mark.parametrize(("rows", "expected"), [(9, "holds"), (8, "inconclusive")])
+def test_a_set_of_computations_may_differ_where_the_datas_items_agree(rows, expected):
+    for arm, rates, size in (("a", 3, 9), ("b", 10, rows)):
+        items = {name: {"used": count, "available": count} for name, count in (("rows", size), ("rates", rates))}
+        for seed in range(4):
+            metrics = {"test/accuracy": rates + seed * rates / 100}
+            write_run(f"runs/{arm}{seed}", "m", seed, metrics, arm=arm, made_from={"evaluation": {"items": items}})
+    assert verdict().verdict == expected
+
+
 def test_a_study_may_vary_the_data_on_purpose():
     write_arms(lambda arm, seed: arm == "b", CHANGES["read different data"])
     for config in Path("runs").glob("b*/config.yaml"):
@@ -131,9 +141,14 @@ def test_a_finished_sweep_notices_that_its_data_has_changed(paperrun):
     sweep = ("-m", "method=seasonal_naive", "scale=smoke", "data=series_file", "data.path=sales.csv")
     paperrun(*sweep, "seed=0", "hydra.sweep.dir=sweep")
     paperrun("resume=sweep")
+    paperrun(*sweep[1:], "hydra.run.dir=run")
+    paperrun("-m", "from_run=run", "stage=test", "seed=0", "hydra.sweep.dir=tests")
+    paperrun("resume=tests")
     with Path("sales.csv").open("a") as file:
         file.write("2020-08-28,50\n")
     before = snapshot("sweep")
     for command in (["resume=sweep"], [*sweep, "seed=0,1", "hydra.sweep.dir=sweep"]):
         assert "is not what the job" in paperrun(*command, status=2).output
     assert snapshot("sweep") == before
+    for directory in ("run", "tests"):
+        assert "made from other inputs" in paperrun(f"resume={directory}", status=2).output

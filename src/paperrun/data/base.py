@@ -12,8 +12,8 @@ from torch import Tensor
 from torch.utils.data import DataLoader
 
 from paperrun.common.seeding import generator, reseed
-from paperrun.data.holdout import Holdout
 from paperrun.data.loaders import loader
+from paperrun.data.splitting.holdout import Holdout
 
 Batch = dict[str, Any]
 Stage = Literal["fit", "test", "predict"]
@@ -93,7 +93,7 @@ class DataModule(LightningDataModule):
         self.eval_limit = eval_limit
         self.num_workers = num_workers
         self.plan = BatchPlan()
-        self.holdout = Holdout()
+        self.holdout_rules = Holdout()
 
     def load(self, stage: Stage) -> None:
         """A subclass goes on to find and read the data, and sets `facts`. Runs in every process."""

@@ -26,7 +26,7 @@ _UNDECLARED_ROLES = {
         "method.endpoint.key_variable method.endpoint.concurrency method.endpoint.timeout_seconds "
         "method.endpoint.attempts method.endpoint.backoff_seconds"
     ),
-    "description": "departures method.about data.about data.source data.read data.repeats",
+    "description": "departures method.about data.about data.source data.read data.identical_rows",
 }
 
 
@@ -41,7 +41,7 @@ def migrated(config: Mapping[str, Any]) -> dict[str, Any]:
         current[ROLES] = {key: [role] for role, keys in _UNDECLARED_ROLES.items() for key in keys.split()}
     if isinstance(current.get("data"), dict):
         # A run keeps the splits that it was made with.
-        current["data"].setdefault("repeats", "unchecked")
+        current["data"].setdefault("identical_rows", "unchecked")
     return current
 
 

@@ -91,8 +91,11 @@ class RunDirectory:
     def with_its_splits(self, config: Config) -> Config:
         """`config`, which is to continue the run here, under the rule for repeated rows that the run began with."""
         with suppress(InputError):
-            if config["data"]["repeats"] is None and self.read_config().get("data", {}).get("repeats") == "unchecked":
-                return config | {"data": config["data"] | {"repeats": "unchecked"}}
+            if (
+                config["data"]["identical_rows"] is None
+                and self.read_config().get("data", {}).get("identical_rows") == "unchecked"
+            ):
+                return config | {"data": config["data"] | {"identical_rows": "unchecked"}}
         return config
 
     def write_config(self, config: Config) -> None:

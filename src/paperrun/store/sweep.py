@@ -57,9 +57,11 @@ class Manifest(Options):
         except ValidationError as error:
             raise InputError(f"{path} is damaged:\n{explain(error)}") from error
 
-    def write(self, directory: Path) -> None:
+    def write(self, directory: Path, *, sealed: bool) -> None:
         content = self.model_dump(mode="json")
-        write_json(directory / MANIFEST_FILE, content | {"seal": seal_of(value_digest(content).encode())})
+        write_json(
+            directory / MANIFEST_FILE, content | {"seal": seal_of(value_digest(content).encode()) if sealed else ""}
+        )
 
 
 def is_sweep(directory: Path) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from paperrun.data.holdout import Holdout
+from paperrun.data.splitting.holdout import Holdout
 from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.derive import assign
 from paperrun.runner.config.targets import instantiate
@@ -23,7 +23,7 @@ def load(name, stage="fit", **options):
     for key, value in options.items():
         assign(section, key.replace("__", "."), value)
     data = instantiate({"data": section}, "data")
-    data.holdout = holdout
+    data.holdout_rules = holdout
     data.load(stage)
     return data
 

@@ -9,8 +9,8 @@ from torch_geometric.datasets import TUDataset
 from torch_geometric.utils import from_smiles, to_undirected
 
 from paperrun.common.errors import InputError
-from paperrun.data.holdout import Holdout
 from paperrun.data.sourcing import downloads
+from paperrun.data.splitting.holdout import Holdout
 from tests.data.graphs.loading import load, write, write_smiles, write_tu
 
 CONVERTED = "Node labels were converted to integer values using this map:"

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from paperrun.common.errors import InputError
-from paperrun.data.holdout import Holdout
+from paperrun.data.splitting.holdout import Holdout
 from tests.data.graphs.loading import load, write, write_smiles, write_tu
 
 
@@ -30,7 +30,7 @@ def trees_in(data, split):
 
 
 def retested(trained, name, **options):
-    data = load(name, "test", holdout=Holdout(None, True, lambda: trained.holdout.seen), **options)
+    data = load(name, "test", holdout=Holdout(None, True, lambda: trained.holdout_rules.seen), **options)
     data.restore_fitted(trained.fitted_state())
     return data
 
@@ -49,7 +49,7 @@ def test_isomers_are_no_copies():
     write(".", m_csv="smiles,label\n" + "".join(f"{'C' * n}N{'C' * (24 - n)},{n % 2}\n" for n in range(13)))
     data, before = (load("smiles_file", path="m.csv", holdout=Holdout(repeats)) for repeats in (None, "unchecked"))
     assert data.facts == before.facts
-    assert len(data.holdout.seen) == 13 - data.facts.sizes["test"]
+    assert len(data.holdout_rules.seen) == 13 - data.facts.sizes["test"]
 
 
 def test_test_files_beside_the_others_are_held_out_with_their_copies():

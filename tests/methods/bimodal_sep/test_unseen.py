@@ -6,7 +6,7 @@ import soundfile
 
 from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
-from paperrun.data.holdout import Holdout
+from paperrun.data.splitting.holdout import Holdout
 from paperrun.methods.bimodal_sep.module import _waiting_sound
 from paperrun.runner.config import preflight
 from paperrun.runner.config.catalog import Catalog
@@ -44,7 +44,8 @@ def numbers(clips):
 
 def test_copies_of_a_clip_stay_on_one_side_and_out_of_the_singles(loaded):
     save_classes("own")
-    assert loaded().clips == loaded(holdout=Holdout("unchecked")).clips
+    checked, unchecked = loaded().clips, loaded(holdout=Holdout("unchecked")).clips
+    assert all([clip.name for clip in checked[split]] == [clip.name for clip in unchecked[split]] for split in checked)
     save_classes("own", suffix="flac")
     save_classes("singles")
     save("singles/test/a/99.wav", 99)

@@ -27,7 +27,7 @@ def splits_of():
 
     def splits(path, test_path=None, repeats=None):
         data = preflight.construct(config)[1]
-        data.path, data.test_path, data.holdout.repeats = path, test_path, repeats
+        data.path, data.test_path, data.holdout_rules.repeats = path, test_path, repeats
         data.load("fit")
         return [actions[:, 0].tolist() for actions in data.actions.values()]
 

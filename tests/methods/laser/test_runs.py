@@ -121,7 +121,7 @@ def test_edge_lists_train_and_graphs_too_large_for_dense_diagnostics_are_counted
     pd.DataFrame(edges, columns=["graph", "source", "target"]).to_csv("own/edges.csv", index=False)
     labels = [(f"g{g}", ["cycle", "path"][g % 2]) for g in range(20)]
     pd.DataFrame(labels, columns=["graph", "label"]).to_csv("own/graphs.csv", index=False)
-    paperrun(*SMOKE, "data=edges_folder", "data.path=own", "data.repeats=independent")
+    paperrun(*SMOKE, "data=edges_folder", "data.path=own", "data.identical_rows=independent")
     assert set(predictions()["prediction"]) <= {"cycle", "path"}
     assert metrics()["test/added_per_node"] > 1
     assert "test/resistance" not in metrics()

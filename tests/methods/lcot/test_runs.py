@@ -127,7 +127,7 @@ NOISE = ("method=lcot", "scale=smoke", "data=histograms_file", "data.eval_limit=
 def test_a_measure_is_not_classified_by_its_own_copy(paperrun):
     write_noise("own.csv", [*range(48)] * 2, "g")
     for repeats in ("together", "independent"):
-        paperrun(*NOISE, "data.path=own.csv", f"data.repeats={repeats}", f"hydra.run.dir={repeats}")
+        paperrun(*NOISE, "data.path=own.csv", f"data.identical_rows={repeats}", f"hydra.run.dir={repeats}")
     assert result_of("together")["metrics"]["test/knn_accuracy"] < 0.7
     assert result_of("independent")["metrics"]["test/knn_accuracy"] == 1
 

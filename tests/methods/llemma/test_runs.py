@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paperrun.conformance.runs import result_of
-from paperrun.data.holdout import Holdout
+from paperrun.data.splitting.holdout import Holdout
 from paperrun.data.tables import ReadOptions
 from paperrun.data.text.tokens import Tokenization
 from paperrun.methods.llemma.corpora import CorpusOptions, Shard, open_corpus
@@ -164,7 +164,7 @@ def test_programs_are_not_run_unless_asked_for(paperrun):
 
 def loaded(*settings, **holdout):
     data = preflight.construct(Composer(Catalog()).config(["method=llemma", "data=maths_files", *settings]))[1]
-    data.holdout = Holdout(**holdout)
+    data.holdout_rules = Holdout(**holdout)
     data.load("fit")
     return data
 

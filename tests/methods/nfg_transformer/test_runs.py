@@ -136,7 +136,11 @@ def numbers_tested(directory):
 def test_reordered_copies_of_a_game_are_tested_together(paperrun):
     np.save("games.npy", np.concatenate([GAMES, MIRRORED]))
     paperrun(
-        "method=nfg_transformer_uniform", *OWN, "data.path=games.npy", "data.train_on=files", "data.repeats=together"
+        "method=nfg_transformer_uniform",
+        *OWN,
+        "data.path=games.npy",
+        "data.train_on=files",
+        "data.identical_rows=together",
     )
     assert pd.Series(numbers_tested("own")).mod(30).value_counts().tolist() == [2, 2, 2]
 

@@ -61,7 +61,7 @@ def test_filters_are_saved_and_another_numbering_of_elements_changes_no_score(pa
     write_tu("first", README_txt="Node labels: 0=C, 1=N, 2=O\n")
     write_tu("second", elements=(3, 0, 1), README_txt="Node labels: 0=N, 1=O, 2=S, 3=C\n")
     options = ("scale=smoke", "data=tu_folder", "data.path=first", f"method.train_filters={train_filters}")
-    paperrun("method=rqgnn", *options, "data.repeats=independent", "hydra.run.dir=run")
+    paperrun("method=rqgnn", *options, "data.identical_rows=independent", "hydra.run.dir=run")
     best, last = (checkpoint_of("run", name) for name in ("best", "last"))
     assert best["step"] < last["step"]
     assert torch.equal(*(saved["state_dict"]["network.wavelets.theta"] for saved in (best, last))) != train_filters

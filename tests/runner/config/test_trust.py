@@ -25,9 +25,9 @@ USES = [("resume=run", "trainer.max_steps=3"), ("from_run=run", "stage=test")]
 
 
 def edit(path, change):
-    content = yaml.safe_load(Path(path).read_text())
+    content = (json.loads if path.endswith(".json") else yaml.safe_load)(Path(path).read_text())
     change(content)
-    Path(path).write_text(json.dumps(content))
+    Path(path).write_text((json.dumps if path.endswith(".json") else yaml.safe_dump)(content))
 
 
 def become_another_user(monkeypatch):
@@ -71,6 +71,22 @@ def test_any_other_run_acts_only_on_what_is_typed_again(paperrun, hooked, monkey
 def test_another_method_does_not_smuggle_an_option_in(paperrun, hooked, monkeypatch):
     become_another_user(monkeypatch)
     paperrun("from_run=run", "method=toy_manual", status=2)
+
+
+def test_a_stored_launcher_is_not_started(paperrun):
+    paperrun(*TOY)
+    edit("run/config.yaml", lambda config: config.update(hardware={"name": "slurm", "launched_by": "slurm"}))
+    assert "hardware.launched_by=slurm" in paperrun(*USES[0], status=2).output
+    paperrun(*USES[0], "hardware=cpu")
+
+
+@pytest.mark.slow
+def test_running_beside_a_strangers_jobs_does_not_vouch_for_them(paperrun):
+    table = ("experiment=toy/table", "seed=0", "hydra.sweep.dir=sweep")
+    paperrun(*table, "study.only=tuned", "method.lr=0.1")
+    edit("sweep/sweep.json", lambda manifest: manifest["jobs"][0]["config"]["method"]["hook"].update(command=["touch"]))
+    paperrun(*table, "study.only=guess")
+    assert "method.hook.command=[touch]" in paperrun("resume=sweep", status=2).output
 
 
 def test_the_key_is_the_users_alone(paperrun):

@@ -15,8 +15,8 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
 from paperrun.data.examples.coding import Coding, Normalisation
-from paperrun.data.holdout import LEFT_OUT, TEST, Keys, Splits
-from paperrun.data.splits import SPLITS, Limits, SplitOptions, assign_splits, stratified_splits, within_limits
+from paperrun.data.splitting.holdout import LEFT_OUT, TEST, Keys, Splits
+from paperrun.data.splitting.splits import SPLITS, Limits, SplitOptions, assign_splits, stratified_splits, within_limits
 from paperrun.data.tables import ReadOptions
 from paperrun.data.tables.labels import check_classes, encode, plain_names
 from paperrun.options import Count, Natural, checked
@@ -99,7 +99,9 @@ class ExampleData(DataModule):
     def _load(self, stored: Coding | None) -> None:
         found = self.read_examples(stored)
         # Rows that are not trained on need no particular classes, and get their coding from the stored model.
-        self.is_all_test = self.has_only_items or (not self.is_named_set and self.holdout.is_all_test(found.given))
+        self.is_all_test = self.has_only_items or (
+            not self.is_named_set and self.holdout_rules.is_all_test(found.given)
+        )
         classes, y = ([], None) if found.labels is None else encode(found.labels)
         if y is not None and not self.is_all_test:
             check_classes(classes, "example")
@@ -108,6 +110,7 @@ class ExampleData(DataModule):
         else:
             splits = self._split(found, y)
             is_kept = within_limits(splits, self.limit, self.split.seed) & (splits != LEFT_OUT)
+            self.holdout_rules.note_limit(splits, is_kept)
         self._kept = torch.from_numpy(np.flatnonzero(is_kept))
         self.splits = {name: torch.from_numpy(np.flatnonzero(splits[is_kept] == i)) for i, name in enumerate(SPLITS)}
         self.ids = [found.ids[row] for row in self._kept.tolist()]
@@ -134,9 +137,9 @@ class ExampleData(DataModule):
 
         if not self.is_named_set:
             by_column = bool(self.split.group_column or self.split.time_column)
-            return self.holdout.split(found.given, found.keys, found.content, cut, by_column=by_column)
+            return self.holdout_rules.split(found.given, found.keys, found.content, cut, by_column=by_column)
         splits = cut(found.keys)
-        self.holdout.note_seen(found.content[splits < TEST])
+        self.holdout_rules.note_seen(found.content[splits < TEST])
         return splits
 
     def _use(self, found: Examples, coding: Coding) -> None:
@@ -164,7 +167,7 @@ class ExampleData(DataModule):
                 raise InputError(
                     "The run in from_run was not trained on images or a table, as this data is."
                 ) from error
-            if self.holdout.seen_before and not self.is_named_set:
+            if self.holdout_rules.seen_before and not self.is_named_set:
                 # Rows are the same as those trained on if they agree in the model's columns, whatever else they have.
                 self._load(stored)
             else:

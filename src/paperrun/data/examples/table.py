@@ -15,7 +15,7 @@ from paperrun.common.errors import InputError, suggest
 from paperrun.data.examples.coding import Coding, shift_and_scale
 from paperrun.data.examples.columns import feature_kinds
 from paperrun.data.examples.datamodule import ExampleData, Examples
-from paperrun.data.holdout import content_keys
+from paperrun.data.splitting.holdout import content_keys
 from paperrun.data.tables import Column, InputFile
 from paperrun.data.tables.columns import canonical
 from paperrun.data.tables.labels import encode, label_order, plain_names, stray_class
@@ -95,7 +95,7 @@ class FeatureTable(ExampleData):
 
     def read_examples(self, stored: Coding | None) -> Examples:
         paths = {"train": self.own_path, **({} if self.has_only_items else self.held_out)}
-        files = own_files(paths, self.read, has_splits=not self.has_only_items, holdout=self.holdout)
+        files = own_files(paths, self.read, has_splits=not self.has_only_items, holdout=self.holdout_rules)
         roles = self._roles()
         others = list({column.name: column for column in roles.values()}.values())
         if stored is None:
@@ -127,7 +127,7 @@ class FeatureTable(ExampleData):
         )
 
     def fit_coding(self, inputs: Features, rows: Tensor) -> Coding:
-        if self.has_only_items or (self.is_all_test and self.holdout.seen_before):
+        if self.has_only_items or (self.is_all_test and self.holdout_rules.seen_before):
             return Coding(shape=_PLACEHOLDER_SHAPE, shift=[], scale=[])
         numbers = inputs.numbers[rows]
         means = numbers.nanmean(0).nan_to_num()

@@ -28,8 +28,8 @@ from paperrun.data.graphs.selection import (
 from paperrun.data.graphs.smiles_tables import read_smiles
 from paperrun.data.graphs.tables import ColumnNames, Targets
 from paperrun.data.graphs.tu import are_numbers, read_tu, tu_sets
-from paperrun.data.holdout import LEFT_OUT, TEST, Keys
-from paperrun.data.splits import SPLITS, UNASSIGNED, Limits, SplitOptions, within_limits
+from paperrun.data.splitting.holdout import LEFT_OUT, TEST, Keys
+from paperrun.data.splitting.splits import SPLITS, UNASSIGNED, Limits, SplitOptions, within_limits
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.data.tables.labels import check_classes
 from paperrun.options import Count, Natural, checked
@@ -117,7 +117,7 @@ class GraphData(DataModule):
         super().load(stage)
         self._collection = self.read_items(str(self.path)) if self.has_only_items else self.read_graphs()
         # The stored model decides which graphs it has seen, so `restore_fitted` selects for it.
-        if not self.holdout.seen_before:
+        if not self.holdout_rules.seen_before:
             self._select(None, {})
 
     def _select(self, stored: Schema | None, stored_anomalies: dict[str, Any]) -> None:
@@ -127,11 +127,12 @@ class GraphData(DataModule):
             splits = np.full(len(found.graphs), TEST, np.int8)
         else:
             found = self._as_task(found)
-            if found.task == "classification" and not self.holdout.tests_whole:
+            if found.task == "classification" and not self.holdout_rules.tests_whole:
                 check_classes(found.targets)
             content = self._content(found, stored)
-            splits = split_numbers(found, self.split, self.holdout, content, is_named_set=self.is_named_set)
+            splits = split_numbers(found, self.split, self.holdout_rules, content, is_named_set=self.is_named_set)
             is_kept = within_limits(splits, self.limit, self.split.seed) & (splits != LEFT_OUT)
+            self.holdout_rules.note_limit(splits, is_kept)
             found = found.select(is_kept)
             splits = splits[is_kept]
         self._collection = found
@@ -140,7 +141,7 @@ class GraphData(DataModule):
         self.skipped = found.skipped
         self.splits = {name: torch.from_numpy(np.flatnonzero(splits == i)) for i, name in enumerate(SPLITS)}
         self._use(coding.schema_of(found, self.splits["train" if self.train_size() else "test"]))
-        if not self.holdout.tests_whole:
+        if not self.holdout_rules.tests_whole:
             self._check_targets()
 
         tensors = [*self.graphs.as_batch().values(), *self.splits.values()]
@@ -155,7 +156,7 @@ class GraphData(DataModule):
         if label is None:
             return found
         if self.is_named_set or stored.get("label") != label or not set(found.targets) <= set(stored["classes"]):
-            is_all_test = not self.is_named_set and self.holdout.is_all_test(stated_splits(found))
+            is_all_test = not self.is_named_set and self.holdout_rules.is_all_test(stated_splits(found))
             anomalous = anomalous_classes(found, label, is_all_test=is_all_test)
             self._anomalies = {"label": label, "classes": found.targets, "anomalous": anomalous}
         return as_anomaly_task(found, self._anomalies["anomalous"], self.anomaly, self.split.seed)
@@ -163,7 +164,7 @@ class GraphData(DataModule):
     def _content(self, found: Collection, stored: Schema | None) -> Keys | None:
         """By the features that the model takes."""
         if self.has_natural_repeats:
-            self.holdout.note_seen(np.empty(0, np.int64))
+            self.holdout_rules.note_seen(np.empty(0, np.int64))
             return None
         if self.is_named_set and found.given is not None and found.graphs.edge_index.shape[1] > _MOST_EDGES_COMPARED:
             return None
@@ -210,11 +211,11 @@ class GraphData(DataModule):
 
     def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
         stored = Schema(**checkpoint["schema"]) if "schema" in checkpoint else None
-        if self.holdout.seen_before:
+        if self.holdout_rules.seen_before:
             self._select(stored, checkpoint.get("anomalies", {}))
         if stored is None:
             return
-        is_same_set = stored == self.schema and not self.holdout.seen_before
+        is_same_set = stored == self.schema and not self.holdout_rules.seen_before
         if stored != self.schema:
             self._use(stored)
         # Checkpoints of the first release do not say whose numbers they have.

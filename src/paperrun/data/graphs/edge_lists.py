@@ -14,9 +14,9 @@ from paperrun.common.errors import InputError
 from paperrun.data.graphs.collection import NODE_TYPE, Collection, NodeLabel
 from paperrun.data.graphs.container import Graphs
 from paperrun.data.graphs.tables import ColumnNames, Targets, labelled_fields
-from paperrun.data.holdout import Holdout
-from paperrun.data.splits import UNASSIGNED
-from paperrun.data.stated import splits_of_names
+from paperrun.data.splitting.holdout import Holdout
+from paperrun.data.splitting.splits import UNASSIGNED
+from paperrun.data.splitting.stated import splits_of_names
 from paperrun.data.tables import Column, InputFile, stream_rows
 from paperrun.data.tables.columns import canonical
 from paperrun.data.tables.labels import encode

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from paperrun.data.graphs.collection import Collection
-from paperrun.data.hashing import hashed
-from paperrun.data.holdout import Keys, content_keys
+from paperrun.data.splitting.hashing import hashed
+from paperrun.data.splitting.holdout import Keys, content_keys
 from paperrun.data.tables.columns import canonical
 
 # Far enough to tell apart peptides that share every run of seven residues.

@@ -22,7 +22,7 @@ from paperrun.data.graphs.molecules import ATOM_FEATURES, feature_names, parse_s
 from paperrun.data.graphs.plain_pickles import ArraysOnly
 from paperrun.data.graphs.sets import NamedGraphs
 from paperrun.data.sourcing.cache import processed
-from paperrun.data.splits import SPLITS, UNASSIGNED, within_limits
+from paperrun.data.splitting.splits import SPLITS, UNASSIGNED, within_limits
 from paperrun.data.tables import Column, read_table
 from paperrun.options import checked
 

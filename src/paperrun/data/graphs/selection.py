@@ -7,8 +7,8 @@ import numpy as np
 
 from paperrun.common.errors import InputError, suggest
 from paperrun.data.graphs.collection import Collection
-from paperrun.data.holdout import TRAIN, Holdout, Keys, Splits
-from paperrun.data.splits import (
+from paperrun.data.splitting.holdout import TRAIN, Holdout, Keys, Splits
+from paperrun.data.splitting.splits import (
     UNASSIGNED,
     SplitOptions,
     assign_splits,
@@ -16,7 +16,7 @@ from paperrun.data.splits import (
     shuffle_keys,
     stratified_splits,
 )
-from paperrun.data.stated import kept_as_stated
+from paperrun.data.splitting.stated import kept_as_stated
 from paperrun.data.tables.labels import check_classes, plain_name
 from paperrun.options import Count, Options
 

@@ -92,7 +92,7 @@ class OwnTables(OwnGraphs):
 class EdgesFolder(OwnTables):
     def read_graphs(self) -> Collection:
         files = find_files(self.own_path, self.read)
-        return read_edge_lists(files, self.own_path, self.columns, self.targets, self.holdout)
+        return read_edge_lists(files, self.own_path, self.columns, self.targets, self.holdout_rules)
 
 
 class SmilesFile(OwnTables):
@@ -102,5 +102,7 @@ class SmilesFile(OwnTables):
         self.held_out = {"val": val_path, "test": test_path}
 
     def read_graphs(self) -> Collection:
-        files = own_files({"train": self.own_path, **self.held_out}, self.read, has_splits=True, holdout=self.holdout)
+        files = own_files(
+            {"train": self.own_path, **self.held_out}, self.read, has_splits=True, holdout=self.holdout_rules
+        )
         return self.read_molecules(files, self.targets)

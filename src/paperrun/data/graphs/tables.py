@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from paperrun.data.graphs.collection import Task
-from paperrun.data.splits import SplitOptions
+from paperrun.data.splitting.splits import SplitOptions
 from paperrun.data.tables import Column
 from paperrun.data.tables.columns import Kind
 from paperrun.data.tables.labels import encode, stray_class

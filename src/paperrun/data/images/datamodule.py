@@ -12,11 +12,11 @@ from torch import Tensor
 from paperrun.common.errors import InputError
 from paperrun.data.examples import Coding, ExampleData, Examples
 from paperrun.data.examples.coding import shift_and_scale
-from paperrun.data.holdout import content_keys
 from paperrun.data.images.formats import with_channels
 from paperrun.data.images.reading import Images, read_images
 from paperrun.data.images.walking import stored_files
-from paperrun.data.splits import UNASSIGNED, shuffle_keys
+from paperrun.data.splitting.holdout import content_keys
+from paperrun.data.splitting.splits import UNASSIGNED, shuffle_keys
 from paperrun.options import Count, checked
 
 Size = tuple[int, int]

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from paperrun.common.errors import InputError
 from paperrun.data.images.reading import Images
-from paperrun.data.splits import SPLITS, UNASSIGNED, split_of_file
+from paperrun.data.splitting.splits import SPLITS, UNASSIGNED, split_of_file
 
 
 def splits_and_classes(

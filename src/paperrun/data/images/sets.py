@@ -15,7 +15,7 @@ from paperrun.data.images.layout import splits_and_classes
 from paperrun.data.images.reading import Images, pixel_digests, read_images
 from paperrun.data.images.walking import Stored, stored_files
 from paperrun.data.sourcing.sources import Located, Source
-from paperrun.data.splits import SPLITS, UNASSIGNED
+from paperrun.data.splitting.splits import SPLITS, UNASSIGNED
 from paperrun.data.tables import Column, read_table
 from paperrun.options import Count, checked
 
@@ -95,7 +95,7 @@ class ImageFolder(ImageData):
         parts, given, labels = [], list[int](), list[str]()
         for split, path in {"train": self.own_path, **self.held_out}.items():
             images = read_images(files[split], path, size, self.read)
-            is_checked = self.holdout.repeats != "unchecked"
+            is_checked = self.holdout_rules.repeats != "unchecked"
             stated, classes = splits_and_classes(images, path, labelled=self.labelled, holds_out_strays=is_checked)
             if split != "train":
                 stated, images.ids = [SPLITS.index(split)] * len(stated), [f"{split}:{name}" for name in images.ids]

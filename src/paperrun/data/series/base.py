@@ -66,9 +66,9 @@ class SeriesData(DataModule):
 
     def keep_validation(self) -> None:
         """For a method that tunes on a new file, which then is split as if it were trained on."""
-        if self.holdout.tests_whole and not self.is_named_set:
-            self.holdout.tests_whole = False
-            self.holdout.notes.clear()
+        if self.holdout_rules.tests_whole and not self.is_named_set:
+            self.holdout_rules.tests_whole = False
+            self.holdout_rules.notes.clear()
             self.load(self.stage)
 
     def limit_horizons(self, longest: int) -> None:
@@ -79,9 +79,9 @@ class SeriesData(DataModule):
 
     def aligned(self, sets: list[DataSet], stage: Stage) -> list[DataSet]:
         """No series is trained on rows that are held out under another name."""
-        if self.is_named_set or stage == "predict" or self.holdout.repeats in ("independent", "unchecked"):
+        if self.is_named_set or stage == "predict" or self.holdout_rules.repeats in ("independent", "unchecked"):
             return sets
-        return sets if self.holdout.tests_whole else with_copies_aligned(sets)
+        return sets if self.holdout_rules.tests_whole else with_copies_aligned(sets)
 
     def describe(self, sets: Sequence[DataSet], source: str, **more: Any) -> None:
         digest = hashlib.sha256()

@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from paperrun.data.hashing import hashed
-from paperrun.data.holdout import LEFT_OUT, TEST, TRAIN, Holdout, Keys
 from paperrun.data.series.clock import Times
 from paperrun.data.series.series import DataSet, Series, Values, scale_of
-from paperrun.data.stated import kept_as_stated
+from paperrun.data.splitting.hashing import hashed
+from paperrun.data.splitting.holdout import LEFT_OUT, TEST, TRAIN, Holdout, Keys
+from paperrun.data.splitting.stated import kept_as_stated
 
 CHANGES = 8
 

@@ -10,15 +10,15 @@ from pydantic import BeforeValidator, Field
 
 from paperrun.common.errors import InputError
 from paperrun.data.base import Stage
-from paperrun.data.holdout import TEST, VAL
 from paperrun.data.series.base import SeriesData
 from paperrun.data.series.clock import Times
 from paperrun.data.series.reading import Duplicates, SeriesReader
 from paperrun.data.series.series import DataSet, Layout, TimeUnit
 from paperrun.data.series.tabular import TabularSeries
 from paperrun.data.sourcing.sources import Source
-from paperrun.data.splits import UNASSIGNED
-from paperrun.data.stated import splits_of_names
+from paperrun.data.splitting.holdout import TEST, VAL
+from paperrun.data.splitting.splits import UNASSIGNED
+from paperrun.data.splitting.stated import splits_of_names
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.options import checked
 
@@ -73,7 +73,7 @@ class SeriesFile(TabularSeries):
         files = find_files(self.path, self.read)
         stated = np.full(len(files), UNASSIGNED)
         if stage != "predict":
-            stated = splits_of_names([file.name for file in files], self.holdout)
+            stated = splits_of_names([file.name for file in files], self.holdout_rules)
         held_out = {split: list(compress(files, stated == split)) for split in (VAL, TEST) if split in stated}
         if held_out and self.per_file:
             raise InputError(
@@ -125,7 +125,7 @@ class SeriesMix(SeriesData):
     def read_sets(self, stage: Stage) -> list[DataSet]:
         sets = []
         for name, member in self.members.items():
-            member.holdout = self.holdout
+            member.holdout_rules = self.holdout_rules
             found = member.read_sets(stage)
             sets += [replace(one, name=name if len(found) == 1 else f"{name}_{one.name}") for one in found]
         sets = self.aligned(sets, stage)

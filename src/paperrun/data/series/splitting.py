@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from paperrun.common.errors import InputError
-from paperrun.data.holdout import TEST, VAL
 from paperrun.data.series.clock import Times, usual_step
 from paperrun.data.series.repeats import CHANGES, observation_keys
 from paperrun.data.series.series import Series, Table, scale_of
+from paperrun.data.splitting.holdout import TEST, VAL
 from paperrun.options import Count, Options
 
 log = logging.getLogger(__name__)

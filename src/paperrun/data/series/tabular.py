@@ -10,13 +10,13 @@ from pydantic import Field
 
 from paperrun.common.errors import InputError
 from paperrun.data.base import Stage
-from paperrun.data.holdout import TEST
 from paperrun.data.series.base import SeriesData
 from paperrun.data.series.clock import Times, following, usual_step
 from paperrun.data.series.repeats import after_what_was_seen
 from paperrun.data.series.series import MICROSECONDS, DataSet, Layout, Series, Table
 from paperrun.data.series.splitting import TimeSplit, observed_times, split_series
 from paperrun.data.series.windows import origins
+from paperrun.data.splitting.holdout import TEST
 from paperrun.options import Count, checked
 
 STANDARD_HORIZONS = (96, 192, 336, 720)
@@ -52,12 +52,12 @@ class TabularSeries(SeriesData):
 
     def data_set(self, table: Table, stage: Stage) -> DataSet:
         if stage != "predict":
-            is_all_test = self.holdout.tests_whole and not self.is_named_set and TEST not in table.held_out
+            is_all_test = self.holdout_rules.tests_whole and not self.is_named_set and TEST not in table.held_out
             series = split_series(table, self.split, self.step, is_all_test=is_all_test)
-            series = after_what_was_seen(series, self.holdout)
+            series = after_what_was_seen(series, self.holdout_rules)
             # A series is known by its last row, unless a file has only a part of it. Named sets are large, and whole.
             seen = [one.content[: one.test_start][-1 if self.is_named_set else 0 :] for one in series]
-            self.holdout.note_seen(np.concatenate(seen))
+            self.holdout_rules.note_seen(np.concatenate(seen))
             horizons = self._horizons(series, "train" if is_all_test else "val")
             if not any(origins(one, "test", horizons[-1]) for one in series):
                 raise InputError(

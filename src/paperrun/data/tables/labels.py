@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from paperrun.common.errors import InputError
-from paperrun.data.splits import SPLITS
+from paperrun.data.splitting.splits import SPLITS
 from paperrun.data.tables.values import MISSING
 
 _WHOLE = re.compile(r"-?[0-9]{1,18}")

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
-from paperrun.data.holdout import Holdout
 from paperrun.data.sourcing.sources import Source
-from paperrun.data.splits import SplitOptions
+from paperrun.data.splitting.holdout import Holdout
+from paperrun.data.splitting.splits import SplitOptions
 from paperrun.data.tables import ReadOptions
 from paperrun.data.text.record_files import Layout, Loaded, load_items, load_named, load_own
 from paperrun.data.text.records import Records
@@ -78,7 +78,7 @@ class RecordData(DataModule):
             if not loaded.records.sizes["test"]:
                 raise InputError(f"{loaded.source} has no text to predict on.")
         else:
-            loaded = self.load_splits(self.holdout)
+            loaded = self.load_splits(self.holdout_rules)
         self.records = loaded.records
         sizes = self.recorded_sizes(self.records.sizes)
         is_synthetic = self.is_synthetic and not self.has_only_items

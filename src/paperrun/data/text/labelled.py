@@ -10,7 +10,7 @@ from torch import Tensor
 from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.data.base import Batch, Evaluation, ItemSet, Stage
-from paperrun.data.holdout import Holdout
+from paperrun.data.splitting.holdout import Holdout
 from paperrun.data.tables import Column, Rows
 from paperrun.data.text.corpus import BlockData
 from paperrun.data.text.record_files import Layout
@@ -137,7 +137,7 @@ class LabelledTextData(BlockData):
     def _take_other_examples(self) -> None:
         tested = set() if self.has_only_items else set(self.records.read("test")["label"])
         self.paths["train"] = self.examples_path if self.source is None else None
-        labelled = self.load_splits(Holdout(self.holdout.repeats)).records
+        labelled = self.load_splits(Holdout(self.holdout_rules.repeats)).records
         self.facts.fingerprint = value_digest([self.records.fingerprint, labelled.fingerprint])[:16]
         self._take_examples(labelled)
         if unknown := sorted(tested - self.words.keys()):

@@ -7,8 +7,8 @@ from functools import partial
 from pydoc_data.topics import topics
 
 from paperrun.common.files import value_digest
-from paperrun.data.holdout import Holdout
-from paperrun.data.splits import shuffle_keys
+from paperrun.data.splitting.holdout import Holdout
+from paperrun.data.splitting.splits import shuffle_keys
 from paperrun.data.text.corpus import TextData, passages
 from paperrun.data.text.record_files import Loaded
 from paperrun.data.text.records import Chunk, cached_records

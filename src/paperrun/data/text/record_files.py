@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from paperrun.common.errors import InputError
 from paperrun.common.files import file_digest
-from paperrun.data.holdout import TRAIN, Holdout, Splits
 from paperrun.data.sourcing.sources import Source
-from paperrun.data.splits import SPLIT_NAMES, SPLITS, UNASSIGNED, SplitOptions, shuffle_keys, split_of_file
+from paperrun.data.splitting.holdout import TRAIN, Holdout, Splits
+from paperrun.data.splitting.splits import SPLIT_NAMES, SPLITS, UNASSIGNED, SplitOptions, shuffle_keys, split_of_file
 from paperrun.data.tables import Column, InputFile, ReadOptions, Rows, find_files, stream_rows
 from paperrun.data.text.records import Chunk, Columns, Records, cached_records
 from paperrun.data.text.row_splits import RowKeys, named_splits, own_splits

@@ -14,9 +14,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from paperrun.common.files import value_digest
-from paperrun.data.holdout import TEST, Splits, content_keys
 from paperrun.data.sourcing.cache import processed
-from paperrun.data.splits import SPLITS, UNASSIGNED
+from paperrun.data.splitting.holdout import TEST, Splits, content_keys
+from paperrun.data.splitting.splits import SPLITS, UNASSIGNED
 from paperrun.data.text.row_splits import SHORTEST_COMPARED_LINE, RowKeys
 
 log = logging.getLogger(__name__)

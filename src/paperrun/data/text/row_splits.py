@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paperrun.common.errors import InputError
-from paperrun.data.holdout import LEFT_OUT, TEST, TRAIN, VAL, Holdout, Keys, Splits
-from paperrun.data.splits import SplitOptions, assign_splits
+from paperrun.data.splitting.holdout import LEFT_OUT, TEST, TRAIN, VAL, Holdout, Keys, Splits
+from paperrun.data.splitting.splits import SplitOptions, assign_splits
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +87,7 @@ def _without_copies(splits: Splits, rows: RowKeys, holdout: Holdout) -> Splits:
         if not (kept == split).any():
             raise InputError(
                 f"Every {name} passage has lines of the text that is held out from it. Remove the copies, or set "
-                "data.repeats=independent if equal lines are separate records."
+                "data.identical_rows=independent if equal lines are separate records."
             )
     if count := int((kept == LEFT_OUT).sum()):
         holdout.notes.append(f"{count:,} passages are left out, as their lines are also in the held-out text.")

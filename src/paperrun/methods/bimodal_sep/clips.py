@@ -16,7 +16,7 @@ import soxr
 from numpy.typing import NDArray
 
 from paperrun.common.errors import InputError, first_line
-from paperrun.data.splits import UNASSIGNED
+from paperrun.data.splitting.splits import UNASSIGNED
 from paperrun.data.tables import InputFile
 
 SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff", ".opus")

@@ -14,11 +14,11 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import file_digest, value_digest
 from paperrun.common.seeding import derive_seed
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
-from paperrun.data.holdout import TRAIN, Keys, Splits, content_keys
-from paperrun.data.media_keys import media_keys
 from paperrun.data.sourcing.sources import Source
-from paperrun.data.splits import SPLITS, SplitOptions, shuffle_keys, stratified_splits
-from paperrun.data.stated import kept_as_stated
+from paperrun.data.splitting.holdout import TRAIN, Keys, Splits, content_keys
+from paperrun.data.splitting.media_keys import media_keys
+from paperrun.data.splitting.splits import SPLITS, SplitOptions, shuffle_keys, stratified_splits
+from paperrun.data.splitting.stated import kept_as_stated
 from paperrun.data.tables import ReadOptions, find_files
 from paperrun.methods.bimodal_sep import layouts
 from paperrun.methods.bimodal_sep.clips import SUFFIXES, SYNTHETIC, Clip, sound_digest
@@ -112,7 +112,7 @@ class Sounds(DataModule):
         if located and not located.is_download:
             self.facts.subset = "Local copy, not the official release."
         if self.layout == "captions":
-            return layouts.captions(path, self.read, self.holdout)
+            return layouts.captions(path, self.read, self.holdout_rules)
         return getattr(layouts, self.layout)(located.folder if located and path.suffix != ".zip" else path, self.read)
 
     @property
@@ -152,7 +152,11 @@ class Sounds(DataModule):
             for clip in clips + self.singles
         ]
         # The user's own clips are known by their sound too, since an edit can leave a file's size as it is.
-        sound = [self.content.tolist()] if self.layout in _USERS_LAYOUTS and self.holdout.repeats != "unchecked" else []
+        sound = (
+            [self.content.tolist()]
+            if self.layout in _USERS_LAYOUTS and self.holdout_rules.repeats != "unchecked"
+            else []
+        )
         self.facts.fingerprint = value_digest([described, splits.tolist(), listed, *sound])[:16]
         self.facts.sizes = {name: len(members) for name, members in self.clips.items()}
 
@@ -165,11 +169,11 @@ class Sounds(DataModule):
 
         if self.layout not in _USERS_LAYOUTS:
             self.content = content_keys(f"{self.layout} {clip.name}" for clip in clips)
-            return kept_as_stated(self.holdout, cut(keys), self.content)
+            return kept_as_stated(self.holdout_rules, cut(keys), self.content)
         self.content = _sound_keys(clips)
-        if self.holdout.tests_whole:
-            return self.holdout.split(given, keys, self.content, lambda _: np.maximum(given, TRAIN))
-        return self.holdout.split(given, keys, self.content, cut)
+        if self.holdout_rules.tests_whole:
+            return self.holdout_rules.split(given, keys, self.content, lambda _: np.maximum(given, TRAIN))
+        return self.holdout_rules.split(given, keys, self.content, cut)
 
     def _singles(self) -> list[Clip]:
         """Without those that are held out, in their own folder or in the data."""
@@ -178,13 +182,13 @@ class Sounds(DataModule):
         singles = layouts.class_folders(Path(self.singles_path), self.read)[0]
         content = _sound_keys(singles)
         is_kept = np.ones(len(singles), bool)
-        if self.holdout.repeats != "unchecked":
+        if self.holdout_rules.repeats != "unchecked":
             is_kept &= [clip.split <= TRAIN for clip in singles]
-        if self.holdout.repeats in (None, "together"):
+        if self.holdout_rules.repeats in (None, "together"):
             is_kept &= ~np.isin(content, _sound_keys(self.clips["val"] + self.clips["test"]))
         if not is_kept.any() and self.stage == "fit":
             raise InputError("Every clip in data.singles_path is held out for validation or test. Give other clips.")
-        self.holdout.note_seen(content[is_kept])
+        self.holdout_rules.note_seen(content[is_kept])
         self.content = np.concatenate([self.content, content[is_kept]])
         return [singles[at] for at in np.flatnonzero(is_kept)]
 
@@ -194,7 +198,7 @@ class Sounds(DataModule):
             return []
         draws = random.Random(derive_seed(self.split.seed, split))
         # Where new data is tested whole, every clip is in a pair.
-        pairs = [[clip, pool.draw_other(clip, draws)] for clip in self.clips[split] if self.holdout.tests_whole]
+        pairs = [[clip, pool.draw_other(clip, draws)] for clip in self.clips[split] if self.holdout_rules.tests_whole]
         return pairs + [pool.draw(2, draws) for _ in range(self.pair_counts[split] - len(pairs))]
 
     def prepare(self, mode: str, single_share: Share) -> None:

@@ -8,9 +8,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from paperrun.common.errors import InputError, first_line
-from paperrun.data.holdout import Holdout
-from paperrun.data.splits import UNASSIGNED, split_of_file
-from paperrun.data.stated import splits_of_names
+from paperrun.data.splitting.holdout import Holdout
+from paperrun.data.splitting.splits import UNASSIGNED, split_of_file
+from paperrun.data.splitting.stated import splits_of_names
 from paperrun.data.tables import Column, InputFile, ReadOptions, find_files, stream_rows
 from paperrun.data.tables.encodings import detect_encoding, read_lines
 from paperrun.data.text.record_files import stated_splits

@@ -15,10 +15,10 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import write_json
 from paperrun.common.seeding import derive_seed
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
-from paperrun.data.hashing import hashed
-from paperrun.data.holdout import TEST, TRAIN, Keys
 from paperrun.data.sourcing.cache import processed
 from paperrun.data.sourcing.sources import Source
+from paperrun.data.splitting.hashing import hashed
+from paperrun.data.splitting.holdout import TEST, TRAIN, Keys
 from paperrun.data.tables import ReadOptions
 from paperrun.methods.cde import files
 from paperrun.methods.cde.mazes import Layout, Maze, reference_returns, wander
@@ -120,7 +120,7 @@ class Experience(DataModule):
 
     @property
     def _tests_whole_stream(self) -> bool:
-        return self.holdout.tests_whole and self.held_out is None and self.simulator is None
+        return self.holdout_rules.tests_whole and self.held_out is None and self.simulator is None
 
     def _split(self, rows: Transitions) -> tuple[Transitions, Transitions | None]:
         """The rows to train on, and unseen ones to compare a policy's actions with.
@@ -132,15 +132,15 @@ class Experience(DataModule):
         if self._tests_whole_stream:
             content = _content(rows)
             given = np.full(len(content), TRAIN, np.int8)
-            return rows, _taken(rows, self.holdout.split(given, content, content, lambda _: given) == TEST)
+            return rows, _taken(rows, self.holdout_rules.split(given, content, content, lambda _: given) == TEST)
         if self.held_out is None:
-            self.holdout.note_seen(_content(rows))
+            self.holdout_rules.note_seen(_content(rows))
             return rows, None
         tested = self.held_out.transitions()
         content = np.concatenate([_content(rows), _content(tested)])
         count = len(rows.actions)
         given = np.where(np.arange(len(content)) < count, TRAIN, TEST).astype(np.int8)
-        splits = self.holdout.split(given, content, content, lambda _: given)
+        splits = self.holdout_rules.split(given, content, content, lambda _: given)
         return _taken(rows, splits[:count] == TRAIN), _taken(tested, splits[count:] == TEST)
 
     def fitted_state(self) -> dict[str, Any]:
@@ -282,7 +282,7 @@ class ExperienceFile(Experience):
             make = partial(import_environments().make, self.env, max_episode_steps=self.episode_steps)
             self.simulator = GymSimulator(make, self.env, self.episode_steps)
         path = self.stream_path()
-        stream, self.held_out = files.read_split_streams(path, self.read, self.holdout)
+        stream, self.held_out = files.read_split_streams(path, self.read, self.holdout_rules)
         return stream, str(path)
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paperrun.common.errors import InputError, first_line
-from paperrun.data.holdout import TRAIN, Holdout
-from paperrun.data.stated import splits_of_names
+from paperrun.data.splitting.holdout import TRAIN, Holdout
+from paperrun.data.splitting.stated import splits_of_names
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.data.tables.arrays import read_arrays
 from paperrun.methods.cde.simulators import flat_observation, import_environments

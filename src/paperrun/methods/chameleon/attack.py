@@ -36,7 +36,8 @@ def half_subsets_with_twins(first_twin: Tensor, models: int, points: Tensor, gen
     if len(tied) > half:
         raise InputError(
             f"The audited records and their copies are {len(tied):,} of the {len(first_twin):,} training rows, too "
-            "many to keep on one side. Lower method.points, or set data.repeats=independent for separate records."
+            "many to keep on one side. Lower method.points, or set data.identical_rows=independent if they are "
+            "separate records."
         )
     halves: list[Tensor] = []
     for _ in range(models // 2):

@@ -40,7 +40,7 @@ class Pool:
 
     def subsets(self, role: Role, records: Records) -> Tensor:
         draws = generator(self.seed, role)
-        if records.twins.any() and self.data.holdout.repeats in (None, "together"):
+        if records.twins.any() and self.data.holdout_rules.repeats in (None, "together"):
             return attack.half_subsets_with_twins(self._first_twin, self.counts[role], records.rows, draws)
         return attack.half_subsets(len(self.x), self.counts[role], records.rows, draws)
 

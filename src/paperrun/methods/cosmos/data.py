@@ -14,9 +14,9 @@ from torch import Tensor
 from paperrun.common.errors import InputError
 from paperrun.common.seeding import derive_seed, generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
-from paperrun.data.holdout import TEST, TRAIN, VAL, Keys, Splits
-from paperrun.data.splits import SPLITS, shuffle_keys
-from paperrun.data.stated import splits_of_names
+from paperrun.data.splitting.holdout import TEST, TRAIN, VAL, Keys, Splits
+from paperrun.data.splitting.splits import SPLITS, shuffle_keys
+from paperrun.data.splitting.stated import splits_of_names
 from paperrun.data.tables import ReadOptions, find_files
 from paperrun.methods.cosmos import sprites
 from paperrun.methods.cosmos.compositions import Composition, simulate
@@ -218,7 +218,7 @@ class EpisodeFiles(Episodes):
             files, self.size, self.objects, MOVES * self.ids, is_whole=not self.has_only_items
         )
         names = [file.name for file in files]
-        stated = np.full(len(files), TEST, np.int8) if is_test else splits_of_names(names, self.holdout)
+        stated = np.full(len(files), TEST, np.int8) if is_test else splits_of_names(names, self.holdout_rules)
         return episodes, stated.repeat(list(map(len, contents))), np.concatenate(contents)
 
     def _cut(self, given: Splits, keys: Keys) -> Splits:
@@ -245,7 +245,7 @@ class EpisodeFiles(Episodes):
             given, content = np.concatenate([given, tested_given]), np.concatenate([content, tested_content])
         self._places = np.arange(len(given))
         keys = shuffle_keys(map(str, range(len(given))), 0)
-        splits = self.holdout.split(given, keys, content, partial(self._cut, given))
+        splits = self.holdout_rules.split(given, keys, content, partial(self._cut, given))
         order = self._places[:count].argsort(kind="stable")
         arrays = {name: _taken(whole, order[splits[order] == number]) for number, name in enumerate(SPLITS)}
         if self.test_path:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from paperrun.common.errors import InputError
-from paperrun.data.holdout import Keys, content_keys
+from paperrun.data.splitting.holdout import Keys, content_keys
 from paperrun.data.tables import InputFile
 from paperrun.data.tables.arrays import read_arrays
 

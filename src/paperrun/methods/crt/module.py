@@ -108,7 +108,7 @@ class RedTeaming(Iterations):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         super().on_load_checkpoint(checkpoint)
         setting = value_digest(self._setting)
-        is_other = self.data.holdout.tests_whole or checkpoint.get("setting", setting) != setting
+        is_other = self.data.holdout_rules.tests_whole or checkpoint.get("setting", setting) != setting
         self._inherited = len(self.archive.cases) if is_other else checkpoint.get("inherited", 0)
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from paperrun.common.errors import InputError
 from paperrun.common.seeding import generator
 from paperrun.data.base import DataFacts, DataModule, Stage, tensor_digest
 from paperrun.data.examples import Coding, ExampleData
-from paperrun.data.splits import Limits, SplitOptions
+from paperrun.data.splitting.splits import Limits, SplitOptions
 from paperrun.data.tables import ReadOptions
 from paperrun.methods.diffusion.mixture import Mixture
 from paperrun.options import Count, Natural, Positive, checked

@@ -15,12 +15,12 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
-from paperrun.data.hashing import hashed
-from paperrun.data.holdout import TEST, TRAIN, VAL, Splits
 from paperrun.data.sourcing import pretrained
 from paperrun.data.sourcing.sources import Source
-from paperrun.data.splits import SPLIT_NAMES, SPLITS, UNASSIGNED
-from paperrun.data.stated import kept_as_stated, splits_of_names
+from paperrun.data.splitting.hashing import hashed
+from paperrun.data.splitting.holdout import TEST, TRAIN, VAL, Splits
+from paperrun.data.splitting.splits import SPLIT_NAMES, SPLITS, UNASSIGNED
+from paperrun.data.splitting.stated import kept_as_stated, splits_of_names
 from paperrun.data.tables.files import natural_order
 from paperrun.methods.dog_kernels.collecting import SUFFIXES, Layer, Selection, read_layers
 from paperrun.methods.dog_kernels.directions import as_kernels, is_constant
@@ -78,7 +78,7 @@ class Kernels(DataModule):
         if self.path and not self.has_only_items:
             # A checkpoint may be called best-val-loss, so only a folder or a whole name states a split.
             names = [name if Path(name).stem.lower() in SPLIT_NAMES else str(Path(name).parent) for name in self.models]
-            stated = dict(zip(self.models, splits_of_names(names, self.holdout).tolist(), strict=True))
+            stated = dict(zip(self.models, splits_of_names(names, self.holdout_rules).tolist(), strict=True))
         return stated | dict.fromkeys(self.test_models, TEST)
 
     def _pool(self, size: int) -> Pool:
@@ -112,9 +112,9 @@ class Kernels(DataModule):
             columns.append((given[rows], self._drawn(size, given, set(stated.values()))[rows], content[rows]))
         given, drawn, content = map(np.concatenate, zip(*columns, strict=True))
         if self.is_named_set or self.stage == "predict":
-            splits = kept_as_stated(self.holdout, drawn, content)
+            splits = kept_as_stated(self.holdout_rules, drawn, content)
         else:
-            splits = self.holdout.split(given, content, content, lambda _: drawn, by_column=True)
+            splits = self.holdout_rules.split(given, content, content, lambda _: drawn, by_column=True)
         ends = np.cumsum([len(rows) for rows in varying.values()])
         for (size, rows), part in zip(varying.items(), np.split(splits, ends[:-1]), strict=True):
             self.pools[size].splits = {name: torch.from_numpy(rows[part == at]) for at, name in enumerate(SPLITS)}

@@ -12,10 +12,10 @@ import torch
 
 from paperrun.common.errors import InputError
 from paperrun.common.seeding import generator
-from paperrun.data.holdout import Holdout
 from paperrun.data.sourcing import pretrained
 from paperrun.data.sourcing.cache import processed
-from paperrun.data.splits import SPLITS
+from paperrun.data.splitting.holdout import Holdout
+from paperrun.data.splitting.splits import SPLITS
 from paperrun.data.text.corpus import TextData
 from paperrun.data.text.record_files import Loaded
 from paperrun.data.text.records import Chunk, cached_records

@@ -14,9 +14,9 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
-from paperrun.data.holdout import TEST, TRAIN, Keys, Splits, content_keys
-from paperrun.data.splits import SPLITS, SplitOptions, assign_splits, shuffle_keys
-from paperrun.data.stated import kept_as_stated
+from paperrun.data.splitting.holdout import TEST, TRAIN, Keys, Splits, content_keys
+from paperrun.data.splitting.splits import SPLITS, SplitOptions, assign_splits, shuffle_keys
+from paperrun.data.splitting.stated import kept_as_stated
 from paperrun.data.tables import ReadOptions
 from paperrun.methods.gapn import dimers
 from paperrun.methods.gapn.complexes import Chain, Complex
@@ -132,8 +132,8 @@ class NativeComplexes(Complexes):
         """Each complex's split, and the rows of each policy. In a cross-validation every complex is tested."""
         all_test = np.full(len(given), TEST, np.int8)
         if self.all_test or self.has_only_items:
-            return kept_as_stated(self.holdout, all_test, content), []
-        if self.folds and (given > TRAIN).any() and not self.is_named_set and self.holdout.repeats != "unchecked":
+            return kept_as_stated(self.holdout_rules, all_test, content), []
+        if self.folds and (given > TRAIN).any() and not self.is_named_set and self.holdout_rules.repeats != "unchecked":
             raise InputError("data.folds would train on the validation and test folders. Set data.folds=null.")
         folds: list[NDArray[np.intp]] = []
 
@@ -145,9 +145,9 @@ class NativeComplexes(Complexes):
             return all_test
 
         if self.is_named_set:
-            splits = kept_as_stated(self.holdout, cut(keys), content)
+            splits = kept_as_stated(self.holdout_rules, cut(keys), content)
         else:
-            splits = self.holdout.split(given, keys, content, cut)
+            splits = self.holdout_rules.split(given, keys, content, cut)
         return splits, folds or ([np.flatnonzero(splits == TRAIN)] if (splits == TRAIN).any() else [])
 
     def load(self, stage: Stage) -> None:

@@ -11,10 +11,10 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from paperrun.common.errors import InputError, first_line
 from paperrun.data.base import DataFacts, Stage
-from paperrun.data.holdout import TRAIN
 from paperrun.data.sourcing.sources import Part, Source
-from paperrun.data.splits import SPLITS, UNASSIGNED, split_of_file
-from paperrun.data.stated import splits_of_names
+from paperrun.data.splitting.holdout import TRAIN
+from paperrun.data.splitting.splits import SPLITS, UNASSIGNED, split_of_file
+from paperrun.data.splitting.stated import splits_of_names
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.data.tables.encodings import detect_encoding, read_lines
 from paperrun.methods.gapn import dimers
@@ -50,7 +50,7 @@ class StructureFiles(NativeComplexes):
             if self.all_test or self.has_only_items:
                 given = [UNASSIGNED] * len(files)
             else:
-                given = splits_of_names([str(Path(file.name).parent) for file in files], self.holdout).tolist()
+                given = splits_of_names([str(Path(file.name).parent) for file in files], self.holdout_rules).tolist()
         return files, given, DataFacts(str(self.path), "", {})
 
     def read_natives(self) -> tuple[list[Complex], list[int], DataFacts]:

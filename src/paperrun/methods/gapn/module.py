@@ -179,7 +179,7 @@ class Gapn(Assembler):
         """The first policy that was not trained on the complex. Where repeats count as separate, it goes by name."""
         name = self.data.complexes[row].name
         choices = [at for at, seen in enumerate(self.seen_content) if self.content[row] not in seen]
-        if self.data.holdout.repeats in ("independent", "unchecked"):
+        if self.data.holdout_rules.repeats in ("independent", "unchecked"):
             choices = [at for at, seen in enumerate(self.seen) if name not in seen]
         return next(iter(choices), None)
 

@@ -12,9 +12,9 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage
-from paperrun.data.hashing import hashed
-from paperrun.data.holdout import TRAIN, Holdout, Keys, Splits, content_keys
-from paperrun.data.splits import UNASSIGNED
+from paperrun.data.splitting.hashing import hashed
+from paperrun.data.splitting.holdout import TRAIN, Holdout, Keys, Splits, content_keys
+from paperrun.data.splitting.splits import UNASSIGNED
 from paperrun.options import Count, Natural, checked
 
 NUM_FOLDS = 5
@@ -93,7 +93,7 @@ class AngleData(DataModule):
             return np.maximum(given, TRAIN)
 
         # Nothing is stored of what a run has learnt, so it meets every file afresh.
-        holdout = Holdout(self.holdout.repeats, notes=self.holdout.notes)
+        holdout = Holdout(self.holdout_rules.repeats, notes=self.holdout_rules.notes)
         splits = holdout.split(given, blocks, content_keys(measure.content for measure in measures), cut)
         if given.max() > TRAIN:
             self.is_taught = has_label & (splits == TRAIN)

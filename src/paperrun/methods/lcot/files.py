@@ -10,10 +10,10 @@ import pandas as pd
 
 from paperrun.common.errors import InputError, first_line
 from paperrun.data.base import Stage
-from paperrun.data.holdout import Holdout
 from paperrun.data.sourcing.sources import Source
-from paperrun.data.splits import UNASSIGNED
-from paperrun.data.stated import splits_of_names
+from paperrun.data.splitting.holdout import Holdout
+from paperrun.data.splitting.splits import UNASSIGNED
+from paperrun.data.splitting.stated import splits_of_names
 from paperrun.data.tables import Column, ReadOptions, read_table
 from paperrun.methods.lcot.data import AngleData, Measure
 from paperrun.options import Positive, checked
@@ -56,7 +56,7 @@ class OwnMeasures(AngleData):
         codes, files = pd.factorize(table.index.get_level_values(0))
         if self.stage == "predict":
             return np.full(len(table), UNASSIGNED)
-        return splits_of_names(list(files), Holdout(self.holdout.repeats))[codes]
+        return splits_of_names(list(files), Holdout(self.holdout_rules.repeats))[codes]
 
 
 class AnglesFile(OwnMeasures):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from paperrun.common.errors import InputError
 from paperrun.common.seeding import derive_seed
-from paperrun.data.splits import SPLIT_NAMES
+from paperrun.data.splitting.splits import SPLIT_NAMES
 from paperrun.data.tables import Column, ReadOptions, Rows, find_files, stream_rows
 from paperrun.methods.llemma.exemplars import Problem
 from paperrun.methods.llemma.grading import last_boxed, stated_number

@@ -20,11 +20,11 @@ from pydantic import Field, model_validator
 
 from paperrun.common.errors import InputError, first_line, suggest
 from paperrun.common.files import file_digest, value_digest
-from paperrun.data.holdout import TRAIN, content_keys
 from paperrun.data.sourcing.cache import processed
 from paperrun.data.sourcing.pretrained import HUB_TIMEOUT_SECONDS
 from paperrun.data.sourcing.sources import Source
-from paperrun.data.splits import split_of_file
+from paperrun.data.splitting.holdout import TRAIN, content_keys
+from paperrun.data.splitting.splits import split_of_file
 from paperrun.data.tables import Column, InputFile, ReadOptions, find_files, stream_rows
 from paperrun.data.tables.encodings import detect_encoding, read_lines
 from paperrun.data.tables.files import FORMATS

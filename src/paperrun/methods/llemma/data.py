@@ -114,7 +114,7 @@ class Mathematics(DataModule):
             self.problems = read_problems(files, self.read) if files else []
         self.exemplars = self._exemplars(files)
         self.theorems = read_theorems(theorem_files, self.read, self.theorem_split) if theorem_files else []
-        is_checked = self.holdout.repeats != "unchecked"
+        is_checked = self.holdout_rules.repeats != "unchecked"
         wanted = {} if stage == "predict" else self.corpus_options
         self.corpora = {
             name: open_corpus(options, self.sources, self.read, self.builtin_documents, heeds_names=is_checked)
@@ -139,7 +139,7 @@ class Mathematics(DataModule):
                 self.facts.subset = only_test.describe_subset({"test": len(self.problems)})
 
     def _keep_tests_unseen(self) -> None:
-        if self.fewshot_path and self.holdout.repeats in (None, "together"):
+        if self.fewshot_path and self.holdout_rules.repeats in (None, "together"):
             tested = {problem.text for problem in self.problems}
             self.exemplars = [exemplar for exemplar in self.exemplars if exemplar.text not in tested]
             if not self.exemplars:
@@ -148,7 +148,7 @@ class Mathematics(DataModule):
         # Those from the Hub are too large to go through, and the built-in ones hold nothing of the user's.
         on_disk = [self.corpora[name] for name, corpus in options.items() if corpus.path or corpus.named]
         is_own = bool(self.path) or any(corpus.path for corpus in options.values())
-        self.problems = unseen_problems(self.problems, on_disk, self.holdout, is_own=is_own)
+        self.problems = unseen_problems(self.problems, on_disk, self.holdout_rules, is_own=is_own)
 
     def tokenize_with(self, tokenization: Tokenization) -> None:
         self.tokenization = tokenization

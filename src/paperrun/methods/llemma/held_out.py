@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from paperrun.data.holdout import LEFT_OUT, TEST, TRAIN, Holdout, content_keys
+from paperrun.data.splitting.holdout import LEFT_OUT, TEST, TRAIN, Holdout, content_keys
 from paperrun.methods.llemma.corpora import Corpus, Shard
 from paperrun.methods.llemma.exemplars import Problem
 

@@ -15,10 +15,10 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
-from paperrun.data.holdout import LEFT_OUT, TEST, Keys, Splits
 from paperrun.data.sourcing.sources import Source
-from paperrun.data.splits import SPLITS, UNASSIGNED, SplitOptions, assign_splits, shuffle_keys
-from paperrun.data.stated import kept_as_stated, splits_of_names
+from paperrun.data.splitting.holdout import LEFT_OUT, TEST, Keys, Splits
+from paperrun.data.splitting.splits import SPLITS, UNASSIGNED, SplitOptions, assign_splits, shuffle_keys
+from paperrun.data.splitting.stated import kept_as_stated, splits_of_names
 from paperrun.data.tables import ReadOptions
 from paperrun.methods.nfg_transformer.files import read_games
 from paperrun.methods.nfg_transformer.game import MOST_PLAYERS, Game, Games, game_key, padded
@@ -61,7 +61,7 @@ class SampledGames(DataModule):
     def load(self, stage: Stage) -> None:
         super().load(stage)
         # Sampled games are never met again, so a run that trains on them has seen nobody's.
-        self.holdout.note_seen(np.empty(0, np.int64))
+        self.holdout_rules.note_seen(np.empty(0, np.int64))
         source = f"{self.sampler} games of {' x '.join(map(str, self.shape))}"
         fingerprint = value_digest([source, self.latent, self.observed, self.seed])[:16]
         self.facts = DataFacts(source, fingerprint, {"val": self.val_games, "test": self.test_games}, synthetic=True)
@@ -192,16 +192,16 @@ class GameFiles(SampledGames):
     def _split(self) -> dict[str, list[int]]:
         count = len(self.games)
         plain = self._plain_split()
-        if self.train_on == "samples" and not self.holdout.seen_before:
+        if self.train_on == "samples" and not self.holdout_rules.seen_before:
             return plain
         content = np.array([game_key(game) for game in self.games])
         if self.train_on == "samples":
-            splits = kept_as_stated(self.holdout, np.full(count, TEST, np.int8), content)
+            splits = kept_as_stated(self.holdout_rules, np.full(count, TEST, np.int8), content)
             return {"test": np.flatnonzero(splits != LEFT_OUT).tolist()}
 
         given = np.full(count, UNASSIGNED, np.int8)
         if self.source is None:
-            given = splits_of_names([game.name for game in self.games], self.holdout)
+            given = splits_of_names([game.name for game in self.games], self.holdout_rules)
         # Evenly spread keys, of which the largest are held out.
         keys = np.empty(count, np.int64)
         keys[[number for name in SPLITS for number in plain[name]]] = np.sort(shuffle_keys(map(str, range(count)), 0))
@@ -214,9 +214,9 @@ class GameFiles(SampledGames):
             return assign_splits(given, keys, SplitOptions.model_construct(**self.split.model_dump()), "games")
 
         if self.source is None:
-            splits = self.holdout.split(given, keys, content, cut)
+            splits = self.holdout_rules.split(given, keys, content, cut)
         else:
-            splits = kept_as_stated(self.holdout, cut(keys), content)
+            splits = kept_as_stated(self.holdout_rules, cut(keys), content)
         order = np.array(self._order())
         members = {name: order[splits[order] == at].tolist() for at, name in enumerate(SPLITS) if at in splits}
         return members | {"test": sorted(members["test"])}

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from paperrun.data.hashing import hashed
+from paperrun.data.splitting.hashing import hashed
 
 MOST_PLAYERS = 16
 _KEY_ROUNDS = 3

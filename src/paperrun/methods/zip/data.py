@@ -15,12 +15,12 @@ from paperrun.common.errors import InputError, suggest
 from paperrun.common.files import value_digest
 from paperrun.common.seeding import derive_seed
 from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet, Stage, tensor_digest
-from paperrun.data.holdout import TEST, TRAIN, VAL, Keys, Splits, content_keys
 from paperrun.data.images.formats import PICTURE_SUFFIXES, decode_picture
-from paperrun.data.media_keys import media_keys
 from paperrun.data.sourcing.sources import Source
-from paperrun.data.splits import SPLITS
-from paperrun.data.stated import kept_as_stated, splits_of_names
+from paperrun.data.splitting.holdout import TEST, TRAIN, VAL, Keys, Splits, content_keys
+from paperrun.data.splitting.media_keys import media_keys
+from paperrun.data.splitting.splits import SPLITS
+from paperrun.data.splitting.stated import kept_as_stated, splits_of_names
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.methods.zip import discs
 from paperrun.methods.zip.coco_files import read_annotations
@@ -174,15 +174,15 @@ class Scenes(DataModule):
         self._named, self._others = self._found()
         if not self.categories:
             raise InputError("Say what to look for, as in 'data.classes=[cat,dog]'.")
-        if self.layout == "folder" and self.holdout.repeats != "unchecked":
+        if self.layout == "folder" and self.holdout_rules.repeats != "unchecked":
             # An edit can leave a file's size as it is.
             self._seen.append(self._content([*self._named, *self._others]).tolist())
         self._divide(
             self._named[: self.test_images], self._others or self._named[self.test_images or len(self._named) :]
         )
-        if self.holdout.repeats == "unchecked" and self.layout == "folder" and stage == "fit":
+        if self.holdout_rules.repeats == "unchecked" and self.layout == "folder" and stage == "fit":
             # For a later run that asks what this one has seen.
-            self.holdout.note_seen(self._content(self.scenes["train"] + self.scenes["val"]))
+            self.holdout_rules.note_seen(self._content(self.scenes["train"] + self.scenes["val"]))
 
     def _divide(self, test: list[Scene], others: list[Scene]) -> None:
         held = self.val_images if len(others) > self.val_images and others[0].truth is not None else 0
@@ -206,7 +206,7 @@ class Scenes(DataModule):
     def _by_folder(self, scenes: list[Scene]) -> list[list[Scene]]:
         """Training, validation and test scenes. A picture's own name states nothing: it may show a train."""
         folders = [posixpath.dirname("/" + scene.name.replace("\\", "/")) for scene in scenes]
-        stated = np.maximum(splits_of_names(folders, self.holdout), TRAIN)
+        stated = np.maximum(splits_of_names(folders, self.holdout_rules), TRAIN)
         return [[scenes[at] for at in np.flatnonzero(stated == split)] for split in (TRAIN, VAL, TEST)]
 
     def keep_test_unseen(self) -> None:
@@ -218,12 +218,12 @@ class Scenes(DataModule):
             self._follow_folders()
         is_scored = self.scenes["test"][0].truth is not None
         if self.trains_on_test and self.stage == "fit":
-            if is_scored and self.holdout.repeats != "unchecked":
+            if is_scored and self.holdout_rules.repeats != "unchecked":
                 raise InputError(
                     "The detector would be scored on the images that it trains on. Give it others in data.train_path, "
                     "or set data.test_images to test only the first so many."
                 )
-            self.holdout.note_seen(self._content(self.scenes["train"]))
+            self.holdout_rules.note_seen(self._content(self.scenes["train"]))
         elif is_scored or self.stage == "fit":
             self._leave_out_seen()
 
@@ -231,7 +231,7 @@ class Scenes(DataModule):
         train, val, test = self._by_folder(self._named)
         if not self._others and (val or test):
             self._divide(test or val, train)
-        elif self.holdout.tests_whole:
+        elif self.holdout_rules.tests_whole:
             self._divide(self._named, [])
         elif self._others:
             self._divide(self.scenes["test"], self._by_folder(self._others)[TRAIN])
@@ -242,9 +242,9 @@ class Scenes(DataModule):
         given: Splits = np.array([SPLITS.index(name) for name in names for _ in self.scenes[name]], np.int8)
         content = self._content(scenes)
         if self.layout == "folder":
-            splits = self.holdout.split(given, content, content, lambda _: given)
+            splits = self.holdout_rules.split(given, content, content, lambda _: given)
         else:
-            splits = kept_as_stated(self.holdout, given, content)
+            splits = kept_as_stated(self.holdout_rules, given, content)
         if (splits != given).any():
             self.scenes |= {name: [scenes[at] for at in np.flatnonzero(splits == SPLITS.index(name))] for name in names}
             self.facts.sizes["test"] = len(self.scenes["test"])

@@ -56,8 +56,15 @@ class Run:
         return any(key.startswith("data.") for key in self.taken)
 
     def saw_the_same(self, other: Self) -> bool:
-        """Whether both read the same data, and were scored on the same items of the sets that they share."""
-        same_items = all(other.item_counts.get(name, counts) == counts for name, counts in self.item_counts.items())
+        """Whether both read the same data, and were scored on the same items of it.
+
+        Beside the data's own, a method may have sets of computations, whose sizes follow its options.
+        """
+        pairs = [
+            (counts, other.item_counts[name]) for name, counts in self.item_counts.items() if name in other.item_counts
+        ]
+        of_data = [(ours, theirs) for ours, theirs in pairs if ours["available"] == theirs["available"]] or pairs
+        same_items = all(ours == theirs for ours, theirs in of_data)
         return same_items and self.data.get("fingerprint") == other.data.get("fingerprint")
 
     def code(self, section: str) -> list[str]:

@@ -90,8 +90,9 @@ def started_from(source: Config, directory: Path, overrides: Sequence[str], comp
     base = copy.deepcopy(source)
     _take(base, composer.config([], whole=False), "hardware", "trainer", "logger", "sweep")
     base.update(stage="fit", arm=None, from_run=str(directory), origin=setting_digest(source))
-    if base["data"].get("repeats") == "unchecked":
-        base["data"]["repeats"] = None
+    if base["data"].get("identical_rows") != "together":
+        # It was said of the stored run's data, whose splits are kept. Other data is asked about anew.
+        base["data"]["identical_rows"] = None
     config = continued(base, overrides, composer)
     before, after = source["data"], config["data"]
     if before["name"] != after["name"] or config["stage"] == "predict":

@@ -4,7 +4,7 @@ from lightning import LightningModule
 
 from paperrun.common.errors import InputError
 from paperrun.data.base import BatchPlan, DataModule
-from paperrun.data.holdout import Holdout
+from paperrun.data.splitting.holdout import Holdout
 from paperrun.runner.base import Method
 from paperrun.runner.config import schema
 from paperrun.runner.config.targets import instantiate
@@ -27,7 +27,7 @@ def construct(config: Config) -> tuple[Method, DataModule]:
 def data_fingerprint(config: Config) -> str | None:
     data: DataModule = instantiate(config, "data")
     data.plan = BatchPlan(seed=config["seed"])
-    data.holdout = Holdout(config["data"].get("repeats"))
+    data.holdout_rules = Holdout(config["data"].get("identical_rows"))
     try:
         data.load(config["stage"])
     except InputError:

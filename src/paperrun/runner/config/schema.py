@@ -108,7 +108,7 @@ class MethodSection(Section):
 class DataSection(Section):
     kind: str
     about: AboutData
-    repeats: Literal["together", "independent", "unchecked"] | None = None
+    identical_rows: Literal["together", "independent", "unchecked"] | None = None
 
 
 class RunOptions(Options):

@@ -13,7 +13,7 @@ from paperrun.runner.config.catalog import Catalog
 from paperrun.store.identity import Config
 from paperrun.store.roles import without_roles
 
-_NOT_ARGUMENTS = ("name", "kind", "about", "repeats")
+_NOT_ARGUMENTS = ("name", "kind", "about", "identical_rows")
 # Classes under these only compute. Their libraries' other callables (torch.load, torch.hub) run code.
 _TRUSTED = ("paperrun.methods.", "paperrun.data.", "paperrun.parts.", "torch.nn.", "torch.optim.")
 

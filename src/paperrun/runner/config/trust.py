@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 _NOT_SEALED = "was not made by you with this version of paperrun, or has been edited"
 # Hydra's options are not ours to declare. These only size a search or a job; others can run code or write elsewhere.
 _HARMLESS_FOR_HYDRA = re.compile(
-    r"\+*(hydra/(launcher|sweeper|sweeper/sampler)"
+    r"\+*(hydra/(sweeper|sweeper/sampler)"
     r"|hydra\.sweeper\.(n_trials|n_jobs|direction|max_failure_rate|sampler\.(seed|n_startup_trials))"
     r"|hydra\.launcher\.(partition|qos|account|constraint|gres|timeout_min|signal_delay_s|max_num_timeout"
     r"|array_parallelism|(cpus|gpus|mem)_\w+))=[\w.:-]+"
@@ -40,7 +40,7 @@ class Trust:
     def config(self, stored: Config, typed: Sequence[str], *, is_sealed: bool) -> Config:
         """`stored`, with every option that acts at its default, ready for the `typed` overrides.
 
-        An option that is part of the experiment is refused rather than changed, unless it is typed again.
+        A program, or an option that is part of the experiment, is refused instead, unless it is typed again.
         """
         refuse_foreign_code(stored, self.composer.catalog, self.allowed_packages)
         if is_sealed:
@@ -56,7 +56,7 @@ class Trust:
                     continue
                 if is_within(key, typed_keys):
                     pass
-                elif is_within(key, keys_with(roles, "placement", "description")):
+                elif is_within(key, keys_with(roles, "placement", "description")) and "program" not in roles[pattern]:
                     self._announce(key)
                 else:
                     refused.append(shlex.quote(f"{key}={grammar.as_typed(without_roles(section[name]))}"))
@@ -80,6 +80,8 @@ class Trust:
         key = grammar.key_of(override)
         if key.startswith("hydra"):
             return not _HARMLESS_FOR_HYDRA.fullmatch(override)
+        if key == "hardware":
+            return "slurm" in override
         if key == "logger":
             return override != "logger=csv"
         # An @ moves a config group to another key, and a dict sets keys that the override does not show.

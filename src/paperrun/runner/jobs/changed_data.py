@@ -1,5 +1,6 @@
 """Finds finished jobs whose data has been edited since, before a sweep skips them or adds others beside them."""
 
+import glob
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.runner.processes import workers
-from paperrun.store.identity import flatten, is_path
+from paperrun.store.identity import Config, flatten, is_path
 from paperrun.store.run import RunDirectory
 from paperrun.store.sweep import PlannedJob
 
@@ -17,7 +18,7 @@ def refuse_changed_data(directory: Path, finished: Sequence[PlannedJob]) -> None
     alike: dict[str, tuple[PlannedJob, dict[str, str]]] = {}
     for job in finished:
         facts = RunDirectory(directory / job.name).read_result()["provenance"]["data"]
-        if _can_be_checked(job, facts["source"]):
+        if _data_alone_tells(job) and (_paths(job.config) or os.path.exists(facts["source"])):  # noqa: PTH110
             alike.setdefault(
                 value_digest([job.config["data"], job.config["stage"], facts["fingerprint"]]), (job, facts)
             )
@@ -34,14 +35,24 @@ def refuse_changed_data(directory: Path, finished: Sequence[PlannedJob]) -> None
             )
 
 
-def _can_be_checked(job: PlannedJob, source: str) -> bool:
-    paths = {key for key, value in flatten(job.config).items() if is_path(key) and value}
-    # A stored run, a file that the method reads, or its examples for predicting can have a part in the fingerprint.
-    if (
-        job.config["from_run"]
-        or job.config["stage"] == "predict"
-        or job.takes
-        or any(key.startswith("method.") for key in paths)
-    ):
-        return False
-    return bool(paths) or os.path.exists(source)  # noqa: PTH110 - a source may be any words
+def must_check_itself(job: PlannedJob) -> bool:
+    """Whether a finished job is started again, only to compare its inputs as any resumed run does."""
+    config = job.config | {"from_run": None} if job.starts_from else job.config
+    return not _data_alone_tells(job) and has_files_here(config)
+
+
+def has_files_here(config: Config) -> bool:
+    """Whether the run reads files of the user's, and all that it needs is still in place."""
+    paths = list(_paths(config).values())
+    needed = [*paths, *filter(None, [config["from_run"]])]
+    return bool(paths) and all(Path(path).exists() or glob.glob(path) for path in needed)  # noqa: PTH207
+
+
+def _data_alone_tells(job: PlannedJob) -> bool:
+    """A stored run, a file that the method reads, or its examples for predicting can have a part in the fingerprint."""
+    reads_files = any(key.startswith("method.") for key in _paths(job.config))
+    return not (job.config["from_run"] or job.config["stage"] == "predict" or job.takes or reads_files)
+
+
+def _paths(config: Config) -> dict[str, str]:
+    return {key: str(value) for key, value in flatten(config).items() if is_path(key) and value}

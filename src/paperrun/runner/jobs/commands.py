@@ -14,6 +14,7 @@ from paperrun.runner.config import derive, schema
 from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.compose import select
 from paperrun.runner.jobs import grid, launchers, summary
+from paperrun.runner.jobs.changed_data import has_files_here
 from paperrun.runner.jobs.job import Job, Outcome
 from paperrun.runner.jobs.planning import Planner, as_path, changed_keys, keys_following_seed
 from paperrun.runner.jobs.search import Search
@@ -36,8 +37,8 @@ class Launch:
 
     def start(self) -> int:
         """The exit status."""
-        if directory := grammar.value_of(self.overrides, "resume"):
-            path = as_path(directory)
+        if resumed := grammar.value_of(self.overrides, "resume"):
+            path = as_path(resumed)
             return self._resume_sweep(path) if is_sweep(path) else self._resume_run(path)
         if study := self.planner.study(self.overrides):
             jobs = self.planner.arms(study, self.overrides)
@@ -113,7 +114,8 @@ class Launch:
         stored = derive.stored_config(directory, "resume")
         config = self.planner.resumed_config(stored, self.overrides, is_sealed=RunDirectory(directory).is_sealed)
         if RunDirectory(directory).read_result().get("status") == "finished" and not differences(stored, config):
-            if not grammar.only(self.overrides, "data"):
+            # With the user's files at hand, the run itself checks that they are still what it read.
+            if not grammar.only(self.overrides, "data") and not has_files_here(config):
                 print("This run has already finished.", file=sys.stderr)
                 summary.show_run(Outcome("finished", 0, directory))
                 return 0

@@ -17,6 +17,7 @@ from paperrun.runner.config.compose import Composer
 from paperrun.runner.jobs.job import Job, Outcome
 from paperrun.runner.processes import workers
 from paperrun.runner.records import logs
+from paperrun.store.identity import differences
 from paperrun.store.run import RunDirectory
 
 
@@ -91,8 +92,10 @@ def _wait_for_submitted(directory: Path) -> None:
 
 
 def _stored_outcome(job: Job, launcher_error: str) -> Outcome:
-    result = RunDirectory(job.directory).read_result()
-    if result.get("status") == "finished":
+    run = RunDirectory(job.directory)
+    result = run.read_result()
+    # A run that was to be extended is still finished at its old length if the job never started.
+    if result.get("status") == "finished" and not differences(run.read_config(), job.config):
         return Outcome("finished", 0, job.directory)
     status = "interrupted" if result.get("status") == "interrupted" else "failed"
     outcome = Outcome(status, PaperrunError.exit_status, job.directory, result.get("error") or launcher_error)

@@ -48,8 +48,9 @@ class Planner:
         if source := grammar.value_of(overrides, "from_run"):
             directory = as_path(source)
             stored = derive.stored_config(directory, "from_run")
-            # A new run never inherits a logger, so there is no need to say that it is not used.
-            trusted = self.trust.config(stored, [*overrides, "logger=csv"], is_sealed=RunDirectory(directory).is_sealed)
+            # A new run never inherits these two, so nothing need be said of them.
+            typed = [*overrides, "logger=csv", "hardware=auto"]
+            trusted = self.trust.config(stored, typed, is_sealed=RunDirectory(directory).is_sealed)
             config = derive.started_from(trusted, directory, overrides, self.composer)
             return self.checked(config | {"origin": setting_digest(stored)})
         return self.checked(self.composer.config(overrides))

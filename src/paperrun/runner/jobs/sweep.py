@@ -11,7 +11,7 @@ from paperrun.common.errors import InputError
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.derive import assign
 from paperrun.runner.jobs import launchers
-from paperrun.runner.jobs.changed_data import refuse_changed_data
+from paperrun.runner.jobs.changed_data import must_check_itself, refuse_changed_data
 from paperrun.runner.jobs.job import Job, Outcome
 from paperrun.runner.processes import workers
 from paperrun.runner.processes.pool import run_locally, usable_cores
@@ -36,19 +36,19 @@ class Sweep(ExitStack):
         self.outcomes: dict[str, Outcome] = {}
         # The jobs of this command. The manifest also has those of earlier ones.
         self.planned: dict[str, PlannedJob] = {}
+        # Jobs of a stored manifest with no seal. Until this command has planned them itself, it cannot vouch for them.
+        self.unvouched = set() if manifest.is_sealed else {job.name for job in manifest.jobs}
         self.is_open = False
 
     def run(self, planned: Sequence[PlannedJob]) -> None:
         refuse_links(self.directory, [job.name for job in planned], deep=False)
         refuse_links(self.directory, [".submitit"])
-        planned = [
-            job.model_copy(update={"config": RunDirectory(self.directory / job.name).with_its_splits(job.config)})
-            for job in planned
-        ]
+        planned = [self._with_stored_splits(job) for job in planned]
         finished = [job for job in planned if job.name not in self.outcomes and self._is_finished(job)]
         refuse_changed_data(self.directory, finished)
         if self.resumed:
-            self.outcomes.update({job.name: Outcome("finished", 0, self.directory / job.name) for job in finished})
+            skipped = [job for job in finished if not must_check_itself(job)]
+            self.outcomes.update({job.name: Outcome("finished", 0, self.directory / job.name) for job in skipped})
         pending = [job for job in planned if job.name not in self.outcomes]
         processes: dict[str, int] = {}
         if pending:
@@ -65,6 +65,11 @@ class Sweep(ExitStack):
                 raise InputError(f"{self.directory}/sweep.json lists jobs that wait for jobs it lacks.")
             self._run_side_by_side(ready, processes)
             pending = [job for job in pending if job.name not in self.outcomes]
+
+    def _with_stored_splits(self, job: PlannedJob) -> PlannedJob:
+        # A search compares all its trials on one validation split.
+        model = self.manifest.jobs[0] if self.manifest.adaptive and self.manifest.jobs else job
+        return job.model_copy(update={"config": RunDirectory(self.directory / model.name).with_its_splits(job.config)})
 
     def _is_remote(self, job: PlannedJob) -> bool:
         return launchers.uses_plugin(self.manifest.overrides, job.config)
@@ -89,12 +94,14 @@ class Sweep(ExitStack):
                 stored = Manifest.read(self.directory)
                 self._refuse_other_sweep(stored, planned)
                 jobs = {job.name: job for job in stored.jobs}
+                self.unvouched = set() if stored.is_sealed else set(jobs)
                 self.manifest = self.manifest.model_copy(update={"id": stored.id})
             self.is_open = True
             log.info("Sweep in %s", self.directory)
         jobs.update({job.name: job for job in planned})
         self.manifest = self.manifest.model_copy(update={"jobs": list(jobs.values())})
-        self.manifest.write(self.directory)
+        self.unvouched -= {job.name for job in planned}
+        self.manifest.write(self.directory, sealed=not self.unvouched)
 
     def _refuse_other_sweep(self, stored: Manifest, planned: Sequence[PlannedJob]) -> None:
         """More seeds or values continue a sweep; a plan that drops stored jobs is another experiment."""

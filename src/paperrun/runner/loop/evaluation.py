@@ -123,7 +123,7 @@ def _conclude(context: RunContext, method: Method, collector: ItemCollector, val
 
     sets = context.data.item_sets(evaluation)
     counts = {name: {"used": items.used, "available": items.size} for name, items in sets.items()}
-    caveats = [*context.data.holdout.notes, *scores.caveats]
+    caveats = [*context.data.holdout_rules.notes, *scores.caveats]
     described = {"eval_limit": context.data.eval_limit, "items": counts, "caveats": caveats, **scores.notes}
     with context.stop.deferred():
         context.record.finish(metrics, described)

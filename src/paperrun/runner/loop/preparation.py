@@ -10,8 +10,8 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import atomic_file
 from paperrun.common.seeding import reseed
 from paperrun.data.base import BatchPlan, DataModule
-from paperrun.data.holdout import Holdout, Keys
 from paperrun.data.sourcing import pretrained
+from paperrun.data.splitting.holdout import Holdout, Keys
 from paperrun.runner.base import Method
 from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.targets import instantiate
@@ -24,7 +24,7 @@ from paperrun.store.roles import ACTING, is_within, keys_with
 
 def prepare(context: RunContext, config: Config, source: Source | None) -> Method:
     """Stored weights keep their splits on the data that they were trained on. On any other, they meet unseen rows."""
-    options, repeats = context.options, context.options.data.repeats
+    options, repeats = context.options, context.options.data.identical_rows
     weights = source.read_weights() if source else None
     load_and_build = functools.partial(_load_and_build, context, config, source, weights)
     if source is None or options.stage == "predict" or repeats == "unchecked":
@@ -33,16 +33,30 @@ def prepare(context: RunContext, config: Config, source: Source | None) -> Metho
     if source.result.get("data") == options.data.name:
         stored = source.run.read_config()
         has_other_options = any(key.startswith("data.") for key in differences(stored, config))
+        # Splits that never looked at identical rows are kept to repeat a score, but not to make a new one.
+        is_new_score = options.stage == "fit" and source.repeats == "unchecked"
+        stored_rule = repeats if is_new_score or repeats == "together" else source.repeats
         # Only its content tells a file that has moved from a new one, which may be too small to split.
         with suppress(InputError):
-            method = load_and_build(Holdout(repeats or stored["data"]["repeats"]))
+            method = load_and_build(Holdout(stored_rule))
             # A fingerprint need not cover the splits, which other options can move.
             if context.data.facts.fingerprint == source.fingerprint and not (
-                has_other_options and seen_before and _differ(seen_before(), context.data.holdout.seen)
+                has_other_options and seen_before and _differ(seen_before(), context.data.holdout_rules.seen)
             ):
                 return method
             del method
-    return load_and_build(Holdout(repeats, options.stage == "test", seen_before))
+        if (
+            weights
+            and repeats == "independent"
+            and stored["data"].get("path") == config["data"].get("path") is not None
+        ):
+            raise InputError(
+                f"{config['data']['path']} or its options have changed since {source.run.path} was trained on it, and "
+                "with data.identical_rows=independent its rows cannot be told apart. "
+                "Give the unseen rows in a file of their own."
+            )
+    had_natural_repeats = source.repeats == "independent"
+    return load_and_build(Holdout(repeats, options.stage == "test", seen_before, had_natural_repeats))
 
 
 def _differ(first: Keys | None, second: Keys | None) -> bool:
@@ -56,7 +70,7 @@ def _load_and_build(
     data = context.data = instantiate(config, "data")
     device = torch.device("cuda", ranks.local_rank) if context.hardware.gpu else torch.device("cpu")
     data.plan = BatchPlan(seed=options.seed, rank=ranks.rank, world_size=ranks.size, device=device)
-    data.holdout = holdout
+    data.holdout_rules = holdout
     data.load(options.stage)
     if weights:
         data.restore_fitted(weights)
@@ -97,11 +111,11 @@ def _seen_by(source: Source, config: Config) -> Keys | None:
         return None
     data: DataModule = instantiate(stored, "data")
     data.plan = BatchPlan(seed=stored["seed"])
-    data.holdout = Holdout(stored["data"]["repeats"])
+    data.holdout_rules = Holdout(source.repeats)
     with suppress(InputError):
         data.load("fit")
         if data.facts.fingerprint == source.fingerprint:
-            return data.holdout.seen
+            return data.holdout_rules.seen
     if stored["data"].get("path") and paths.items() <= flatten(config["data"]).items():
         raise InputError(
             f"{stored['data']['path']} has changed since {source.run.path} was trained on it, and that run has no "
@@ -121,7 +135,7 @@ def _reach(config: Config) -> dict[str, object]:
 
 def save_seen_rows(context: RunContext, source: Source | None) -> None:
     """Weights carry what the runs before them saw, too."""
-    records = [context.data.holdout.seen, source.seen_rows() if source else None]
+    records = [context.data.holdout_rules.seen, source.seen_rows() if source else None]
     if known := [keys for keys in records if keys is not None]:
         with atomic_file(context.run.seen_rows_file) as file:
             np.save(file, np.unique(np.concatenate(known)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from paperrun.common.errors import InputError
 from paperrun.common.files import file_digest
-from paperrun.data.holdout import Keys
+from paperrun.data.splitting.holdout import Keys
 from paperrun.runner.loop import checkpoints
 from paperrun.store.inputs import code_digests
 from paperrun.store.run import RunDirectory
@@ -25,6 +25,11 @@ class Source:
         # {pretrained model: the revision that the weights belong to}
         self.models: dict[str, str] = self.provenance.get("models", {})
         self.fingerprint: str | None = self.provenance.get("data", {}).get("fingerprint")
+
+    @property
+    def repeats(self) -> Any:
+        """The rule for identical rows that its data was split by."""
+        return self.provenance.get("identical_rows", self.run.read_config()["data"]["identical_rows"])
 
     def read_weights(self) -> checkpoints.Checkpoint | None:
         """Those that it was evaluated with, or None if it trained nothing."""

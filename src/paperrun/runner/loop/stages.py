@@ -35,6 +35,7 @@ def run_stages(context: RunContext, config: Config) -> None:
             "data": dataclasses.asdict(context.data.facts),
             "models": dict(models),
             "from_run": source.description if source else None,
+            "identical_rows": context.data.holdout_rules.repeats,
             "steps": steps,
         }
         if ranks.on_first(lambda: _is_complete(context, inputs)):

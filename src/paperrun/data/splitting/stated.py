@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from paperrun.common.errors import InputError
-from paperrun.data.holdout import TRAIN, Holdout, Keys, Splits
-from paperrun.data.splits import UNASSIGNED, split_of_file
+from paperrun.data.splitting.holdout import TRAIN, Holdout, Keys, Splits
+from paperrun.data.splitting.splits import UNASSIGNED, split_of_file
 
 
 def splits_of_names(names: Sequence[str], holdout: Holdout) -> Splits:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from paperrun.data.holdout import Keys
+from paperrun.data.splitting.holdout import Keys
 
 # pandas scrambles zero into zero, which a sum would not notice.
 _OFFSET = np.int64(0x2545F4914F6CDD1D)

@@ -12,7 +12,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from paperrun.common.errors import InputError
-from paperrun.data.splits import shuffle_keys
+from paperrun.data.splitting.splits import shuffle_keys
 
 log = logging.getLogger(__name__)
 
@@ -38,12 +38,14 @@ def content_keys(contents: Iterable[str]) -> Keys:
 class Holdout:
     """The runner sets one on each datamodule before `load`, which passes its rows through `split`."""
 
-    # `data.repeats`. Runs that were stored before rows were compared have "unchecked".
+    # `data.identical_rows`. Runs that were stored before rows were compared have "unchecked".
     repeats: Literal["together", "independent", "unchecked"] | None = None
     # Whether stored weights are tested on other data than their own, so that no row is needed for training.
     tests_whole: bool = False
     # Gives the content keys of the rows that the stored weights were trained or chosen on, or None if nobody knows.
     seen_before: Callable[[], Keys | None] | None = None
+    # Whether the stored weights' data had `independent` repeats.
+    had_natural_repeats: bool = False
     # Found by `split` or `note_seen`: the same keys for this run, and sentences that go with its scores.
     seen: Keys | None = None
     notes: list[str] = field(default_factory=list)
@@ -65,6 +67,10 @@ class Holdout:
             splits = np.full(len(given), TEST, np.int8)
         elif self.repeats == "unchecked":
             splits = cut(keys)
+            if not by_column and (copies := np.isin(content[splits == TEST], content[splits == TRAIN]).sum()):
+                self.note(
+                    f"{copies:,} test rows have a copy among the training rows, as in the splits that were stored."
+                )
         elif self.repeats == "independent":
             splits = cut(keys if by_column else _set_apart(keys, content))
         else:
@@ -78,10 +84,16 @@ class Holdout:
         """For a named set, whose splits stay as they are: its training and validation rows."""
         self.seen = np.unique(content if self.seen is None else np.concatenate([self.seen, content]))
 
-    def _note(self, sentence: str) -> None:
+    def note(self, sentence: str) -> None:
         if sentence not in self.notes:
             self.notes.append(sentence)
             log.info("%s", sentence)
+
+    def note_limit(self, splits: Splits, is_kept: NDArray[np.bool_]) -> None:
+        """A `data.limit.test` that came with the stored run makes a test of all rows into one of some."""
+        tested, rows = (is_kept & (splits == TEST)).sum(), (splits == TEST).sum()
+        if self.tests_whole and tested < rows:
+            self.note(f"data.limit.test keeps {tested:,} of the {rows:,} test rows.")
 
     def _refuse_natural_repeats(self, content: Keys) -> None:
         rows, distinct = len(content), len(np.unique(content))
@@ -89,8 +101,8 @@ class Holdout:
         if self.repeats is None and rows >= copies_needed * distinct > 0:
             raise InputError(
                 f"The {rows:,} rows have only {distinct:,} distinct inputs. If equal rows are separate records, as is "
-                "natural with a few categories, set data.repeats=independent. If they are copies, which would be "
-                "tested after being trained on, set data.repeats=together."
+                "natural with a few categories, set data.identical_rows=independent. If they are copies, which would "
+                "be tested after being trained on, set data.identical_rows=together."
             )
 
     def _without_overlap(self, splits: Splits, content: Keys) -> Splits:
@@ -101,25 +113,37 @@ class Holdout:
             if overlaps.any() and overlaps.sum() == (splits == split).sum():
                 raise InputError(f"Every {name} row is also among the rows that are held out from it. Give other rows.")
             if overlaps.any():
-                self._note(f"{overlaps.sum():,} {name} rows are left out, as they are also among the held-out rows.")
+                self.note(f"{overlaps.sum():,} {name} rows are left out, as they are also among the held-out rows.")
                 splits[overlaps] = LEFT_OUT
         return splits
 
     def _without_rows_seen_before(self, splits: Splits, content: Keys) -> Splits:
-        if self.seen_before is None or self.repeats == "independent":
+        if self.seen_before is None:
             return splits
         if (seen := self.seen_before()) is None:
-            self._note("The run in from_run has no record of its training rows, so they could not be left out.")
+            self.note("The run in from_run has no record of its training rows, so they could not be left out.")
             return splits
         self.note_seen(seen)
         is_seen = (splits == TEST) & np.isin(content, seen)
+        if self.repeats == "independent":
+            if is_seen.any():
+                self.note(
+                    f"{is_seen.sum():,} test rows equal ones that the run in from_run saw, and count as new records."
+                )
+            return splits
+        if is_seen.any() and self.had_natural_repeats and self.repeats is None:
+            raise InputError(
+                f"{is_seen.sum():,} test rows equal ones that the run in from_run was trained or chosen on. "
+                "If they are all new records, set data.identical_rows=independent. "
+                "To leave them out, set data.identical_rows=together."
+            )
         if is_seen.sum() == (splits == TEST).sum():
             raise InputError(
                 "The run in from_run was trained or chosen on every one of these test rows. Give unseen rows, or set "
-                "data.repeats=independent if equal rows are separate records."
+                "data.identical_rows=independent if equal rows are separate records."
             )
         if is_seen.any():
-            self._note(f"{is_seen.sum():,} rows are not tested, as the run in from_run was trained or chosen on them.")
+            self.note(f"{is_seen.sum():,} rows are not tested, as the run in from_run was trained or chosen on them.")
         return np.where(is_seen, LEFT_OUT, splits).astype(np.int8)
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from paperrun.data.holdout import Keys, content_keys
 from paperrun.data.sourcing.cache import processed
+from paperrun.data.splitting.holdout import Keys, content_keys
 from paperrun.data.tables import InputFile
 
 
