@@ -57,6 +57,7 @@ def single_runs(words, sweeping):
         yield overrides
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [name for name in PAGES if name != EXAMPLE and commands(PAGES[name])])
 def test_commands_compose(page):
     planner = Planner(Composer(CATALOG))
@@ -70,7 +71,7 @@ def test_commands_compose(page):
             assert verb == "report" or all(name in known or "/" in name or not name.islower() for name in names), names
             continue
         for overrides in single_runs(command.words, command.multirun):
-            if grammar.value_of(overrides, "experiment") == "STUDY" or "<" in str(overrides):
+            if grammar.value_of(overrides, "experiment") == "PAPER/table" or "<" in str(overrides):
                 continue
             if planner.study(overrides):
                 continue

@@ -1,6 +1,6 @@
 """No config file escapes testing: each one composes, and its constructors accept it, at every scale.
 
-The fast tests compose each file once. The slow ones cross each data set with the other methods that take it.
+The fast tests compose each method and data set once. The slow ones cross them, and compose every experiment's arms.
 """
 
 import itertools
@@ -69,13 +69,16 @@ def test_data_is_valid_for_every_other_method_that_takes_its_kind(planner, data)
         assert preflight.check(config) == 1
 
 
-def experiments_and_scales():
-    for experiment in CATALOG.names("experiment"):
-        for scale in ["paper"] if experiment.endswith("/table") else SCALES:
-            yield pytest.param(experiment, scale, marks=[] if scale == "quick" else pytest.mark.slow)
-
-
-@pytest.mark.parametrize(("experiment", "scale"), list(experiments_and_scales()))
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("experiment", "scale"),
+    [
+        (name, scale)
+        for name in CATALOG.names("experiment")
+        for scale in SCALES
+        if scale == "paper" or not name.endswith("/table")
+    ],
+)
 def test_experiment_is_valid(planner, experiment, scale):
     overrides = [f"experiment={experiment}", f"scale={scale}"]
     if study := planner.study(overrides):

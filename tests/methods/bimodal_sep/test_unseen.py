@@ -44,12 +44,12 @@ def numbers(clips):
 
 def test_copies_of_a_clip_stay_on_one_side_and_out_of_the_singles(loaded):
     save_classes("own")
-    checked, unchecked = loaded().clips, loaded(holdout=Holdout("unchecked")).clips
+    checked, unchecked = loaded().clips, loaded(holdout_rules=Holdout("unchecked")).clips
     assert all([clip.name for clip in checked[split]] == [clip.name for clip in unchecked[split]] for split in checked)
     save_classes("own", suffix="flac")
     save_classes("singles")
     save("singles/test/a/99.wav", 99)
-    data = loaded(holdout=Holdout("together"), singles_path="singles")
+    data = loaded(holdout_rules=Holdout("together"), singles_path="singles")
     train, val, test = map(numbers, data.clips.values())
     assert sorted([*train, *val, *test]) == [*range(24)]
     assert numbers(data.singles) == train
