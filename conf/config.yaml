@@ -79,6 +79,8 @@ _roles_:
   data.num_workers: [placement]
   data.val_path: [companion]
   data.test_path: [companion]
+  data.eval_limit: [thinning]
+  data.limit.test: [thinning]
 
 hydra:
   run:

@@ -8,6 +8,7 @@ text_column: text
 pair_column: null  # the second sentence of a pair
 label_column: label
 labels: null  # {label: the word for it in the template}; null uses the labels themselves
+_roles_: {labels: [names]}
 shots: ${by_scale:2,8,8}
 selection: nearest  # or fixed: the first training examples
 pool_limit: ${by_scale:50,6000,null}  # training examples to retrieve from

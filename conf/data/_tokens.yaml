@@ -6,6 +6,7 @@ block_size: ${by_scale:32,128,256}  # tokens
 eval_batch_size: ${by_scale:2,8,32}
 prompt_batch_size: ${by_scale:4,64,128}
 scored_blocks: ${by_scale:5,32,null}  # a limit for perplexity alone; eval_limit applies too
+_roles_: {scored_blocks: [thinning]}
 split:
   val: 0.1
   test: 0.1

@@ -108,6 +108,11 @@ def test_a_list_of_names_is_known_by_its_full_key(paperrun):
 
     assert data("method=zip", "data.classes=[${seed},cat]")["classes"] == ["${seed}", "cat"]
     assert data("method=laser", "data.classes=3")["classes"] == 3
+    labelled = ("method=emo", "data=labelled_text_file", "data.path=a")
+    assert data(*labelled, "data.labels={a:'${seed}, net',b:${seed}}")["labels"] == {
+        "a": "${seed}, net",
+        "b": "${seed}",
+    }
 
 
 def test_a_bare_model_name_is_a_folder_only_if_that_holds_a_model(paperrun):

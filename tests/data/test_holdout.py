@@ -151,6 +151,17 @@ def test_independent_repeats_never_expose_the_stored_runs_own_rows(paperrun):
     assert re.search(r"data.limit.test keeps 5 of the (9|10) test rows", output)
 
 
+def test_a_new_file_is_scored_whole_unless_a_limit_is_typed(paperrun):
+    noise(100, 0).to_csv("old.csv", index=False)
+    noise(30, 1).to_csv("new.csv", index=False)
+    limits = ("data.limit.test=5", "data.eval_limit=3")
+    paperrun(*MEMORISE, "data.path=old.csv", *limits, "trainer.max_steps=1", "hydra.run.dir=run")
+    for name, words, used in (("whole", (), 30), ("some", limits[:1], 5), ("few", limits[1:], 3)):
+        paperrun("from_run=run", "stage=test", "data.path=new.csv", *words, f"hydra.run.dir={name}")
+        (items,) = result_of(name)["provenance"]["evaluation"]["items"].values()
+        assert items["used"] == used
+
+
 def test_what_was_seen_is_handed_down(paperrun, trained):
     noise(100, 7).to_csv("more.csv", index=False)
     paperrun("from_run=run", "data.path=more.csv", "hydra.run.dir=second")

@@ -2,19 +2,20 @@
 
 import errno
 import fcntl
-import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from filelock import SoftFileLock, Timeout
 
 from paperrun.common.errors import InputError
 from paperrun.common.files import writing_to
 from paperrun.store.links import refuse_links
 
-log = logging.getLogger(__name__)
-
 LOCK_FILE = ".lock"
+# Its presence is the lock on a file system that has no other, such as Lustre mounted without `flock`.
+_MARKER_FILE = ".lock.held"
 # Long enough for the processes of a run that was just killed to let go.
 _PATIENCE_SECONDS = 2.0
 
@@ -28,11 +29,11 @@ def exclusive(directory: Path) -> Iterator[None]:
     """
     if any(path.exists() and not path.is_dir() for path in (directory, *directory.parents)):
         raise InputError(f"{directory} cannot be a folder, because a file is in the way. Choose another.")
-    refuse_links(directory, [LOCK_FILE])
+    refuse_links(directory, [LOCK_FILE, _MARKER_FILE])
     with writing_to(directory):
         directory.mkdir(parents=True, exist_ok=True)
         file = (directory / LOCK_FILE).open("a")
-    with file:
+    with file, ExitStack() as held:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while True:
             try:
@@ -40,7 +41,7 @@ def exclusive(directory: Path) -> Iterator[None]:
                 break
             except OSError as error:
                 if error.errno not in (errno.EACCES, errno.EAGAIN):
-                    log.warning("%s is on a file system without locks: start only one run in it.", directory)
+                    _mark(directory, held)
                     break
                 if time.monotonic() > deadline:
                     raise InputError(
@@ -48,3 +49,14 @@ def exclusive(directory: Path) -> Iterator[None]:
                     ) from None
                 time.sleep(0.05)
         yield
+
+
+def _mark(directory: Path, held: ExitStack) -> None:
+    marker = directory / _MARKER_FILE
+    try:
+        held.enter_context(SoftFileLock(marker, timeout=_PATIENCE_SECONDS))
+    except Timeout:
+        raise InputError(
+            f"{directory} is in use by another paperrun process. Wait for it, or stop it first. "
+            f"If it was killed, delete {marker}."
+        ) from None

@@ -18,12 +18,14 @@ Role = Literal[
     "placement",
     "description",
     # Read from the command line as typed. A sweep may list several names, and never cuts a text at its commas.
-    # `names` is a list in brackets.
+    # `names` is a list in brackets, or a dict in braces.
     "text",
     "name",
     "names",
     # A file that goes with `data.path`, and so is not carried over to another one by `from_run`.
     "companion",
+    # It thins the test items. A test of stored weights on another file takes all of them, unless this is typed.
+    "thinning",
     # It acts on the world, so someone else's run directory cannot set it.
     "program",
     "address",

@@ -13,7 +13,7 @@ ids: 5  # of the objects that actions can name
 vocabulary:  # each attribute's values
   colour: [red, lime, blue, yellow, magenta]
   shape: [circle, triangle, square, cross, ring]
-_roles_: {vocabulary.*: [names]}
+_roles_: {vocabulary: [names]}
 split:
   val: 0.1
   test: 0.15

@@ -90,7 +90,7 @@ class Holdout:
             log.info("%s", sentence)
 
     def note_limit(self, splits: Splits, is_kept: NDArray[np.bool_]) -> None:
-        """A `data.limit.test` that came with the stored run makes a test of all rows into one of some."""
+        """`data.limit.test` makes a test of all rows into one of some."""
         tested, rows = (is_kept & (splits == TEST)).sum(), (splits == TEST).sum()
         if self.tests_whole and tested < rows:
             self.note(f"data.limit.test keeps {tested:,} of the {rows:,} test rows.")

@@ -11,7 +11,7 @@ from paperrun.runner.config import schema
 from paperrun.runner.config.catalog import GROUPS
 from paperrun.runner.config.compose import Composer, unknown_key, with_absolute_paths
 from paperrun.store.identity import Config, describe_differences, differences, flatten, setting_digest
-from paperrun.store.roles import keys_with, roles_in
+from paperrun.store.roles import is_within, keys_with, roles_in
 from paperrun.store.run import RunDirectory
 from paperrun.store.sweep import is_sweep
 
@@ -95,6 +95,11 @@ def started_from(source: Config, directory: Path, overrides: Sequence[str], comp
         base["data"]["identical_rows"] = None
     config = continued(base, overrides, composer)
     before, after = source["data"], config["data"]
+    if config["stage"] == "test" and after.get("path") not in (None, before.get("path")):
+        typed = tuple(map(grammar.key_of, overrides))
+        for key in flatten(config).keys() & set(keys_with(composer.catalog.roles, "thinning")):
+            if not is_within(key, typed):
+                assign(config, key, None)
     if before["name"] != after["name"] or config["stage"] == "predict":
         return config
     if before.get("path") != after.get("path"):
@@ -124,6 +129,10 @@ def _take(config: Config, fresh: Config, *sections: str) -> None:
 
 
 def _unescaped(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_unescaped(child) for child in value]
+    if isinstance(value, dict):
+        return {name: _unescaped(child) for name, child in value.items()}
     if isinstance(value, str) and "${" in value:
         from omegaconf import OmegaConf
 

@@ -94,6 +94,15 @@ def _list_of_names(value: str, parsed: Override | None) -> str:
     return f"[{','.join(literal('', name)[1:] for name in names)}]"
 
 
+def _as_text(value: Any) -> str:
+    """A dict or list whose texts all stay as they are."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{name}:{_as_text(child)}" for name, child in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{','.join(map(_as_text, value))}]"
+    return literal("", value)[1:] if isinstance(value, str) else as_typed(value)
+
+
 def _text_role(key: str, roles: Roles) -> str | None:
     """Goes by the key's last word, so that a group of options such as `read` is read alike wherever it stands."""
     declared = {known.rpartition(".")[2]: role for role in _TEXT_ROLES for known in keys_with(roles, role)}
@@ -118,6 +127,8 @@ def normalize(argument: str, roles: Roles, *, sweeping: bool) -> str:
     takes_list = key.endswith(("column", "columns")) or is_within(key, keys_with(roles, "names"))
     if takes_list and value.startswith("[") and value.endswith("]"):
         return f"{left}={_list_of_names(value, parsed)}"
+    if takes_list and "${" in value and parsed is not None and not parsed.is_sweep_override():
+        return f"{left}={_as_text(parsed.value())}"
     if parsed is not None and (value == "null" or is_quoted):
         return f"{left}={_uninterpolated(value)}" if role else argument
     if key.startswith("hydra.") and key.endswith("dir"):
