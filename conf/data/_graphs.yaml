@@ -11,6 +11,7 @@ split:
   val: 0.1
   test: 0.1
   seed: 0
+  stratify: null  # splits keep the classes' proportions, unless this is false
   column: null
   group_column: null
   time_column: null

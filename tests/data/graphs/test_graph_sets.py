@@ -60,6 +60,16 @@ def test_splits_are_stratified_and_follow_only_their_own_seed():
     assert other.facts.fingerprint != data.facts.fingerprint
 
 
+def test_plain_random_splits_do_not_look_at_the_classes():
+    def splits(name, labels):
+        data = load("tu_folder", path=write_tu(name, labels=labels), split__stratify=False)
+        return [numbers.tolist() for numbers in data.splits.values()]
+
+    drawn = splits("sorted", [0] * 85 + [1] * 15)
+    assert [len(numbers) for numbers in drawn] == [80, 10, 10]
+    assert drawn == splits("mixed", [0, 1] * 50)
+
+
 def test_a_smaller_limit_keeps_a_subset_of_a_larger_one():
     path = write_tu("set", labels=[0, 1] * 30)
     few, more = (load("tu_folder", path=path, limit__train=n, limit__test=2) for n in (5, 20))

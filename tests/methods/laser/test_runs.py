@@ -28,6 +28,15 @@ def config(*overrides):
     return Composer(Catalog()).config(overrides)
 
 
+def test_only_the_papers_tu_sets_are_split_without_regard_to_their_classes():
+    def stratify(*overrides):
+        return config(*overrides)["data"]["split"]["stratify"]
+
+    assert stratify("method=fosr", "data=mutag", "scale=paper") is False
+    assert stratify("method=laser", "data=mutag") is None
+    assert stratify("method=laser", "data=tu_folder", "data.path=own", "scale=paper") is None
+
+
 @pytest.mark.slow
 def test_laser_solves_ring_transfer_at_a_depth_where_the_plain_network_guesses(paperrun):
     small = ("data.hops=4", "data.rings=500", "method.layers=3", "method.width=32", "method.lr=0.01")

@@ -52,6 +52,8 @@ monitor: val/score
 
 data:
   batch_size: ${by_scale:8,32,${pick:${data.name},{pcqm_contact:256},128}}
+  split:  # the paper's splits of its TU sets are plain random ones
+    stratify: ${by_scale:null,null,${pick:${data.name},{mutag:false,enzymes:false,proteins:false,imdb_binary:false,reddit_binary:false,collab:false},null}}
   limit:
     train: ${by_scale:64,${pick:${data.name},{pcqm_contact:50000,pascalvoc_sp:1500,coco_sp:1500},null},null}
     val: ${by_scale:16,${pick:${data.name},{pcqm_contact:2000,pascalvoc_sp:200,coco_sp:200},null},null}

@@ -20,6 +20,7 @@ from paperrun.data.graphs.molecules import AtomFeatures
 from paperrun.data.graphs.schema import Schema
 from paperrun.data.graphs.selection import (
     AnomalyOptions,
+    GraphSplit,
     anomalous_classes,
     as_anomaly_task,
     split_numbers,
@@ -29,7 +30,7 @@ from paperrun.data.graphs.smiles_tables import read_smiles
 from paperrun.data.graphs.tables import ColumnNames, Targets
 from paperrun.data.graphs.tu import are_numbers, read_tu, tu_sets
 from paperrun.data.splitting.holdout import LEFT_OUT, TEST, Keys
-from paperrun.data.splitting.splits import SPLITS, UNASSIGNED, Limits, SplitOptions, within_limits
+from paperrun.data.splitting.splits import SPLITS, UNASSIGNED, Limits, within_limits
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.data.tables.labels import check_classes
 from paperrun.options import Count, Natural, checked
@@ -62,7 +63,7 @@ class GraphData(DataModule):
         num_workers: Natural,
         path: str | None,
         read: ReadOptions,
-        split: SplitOptions,
+        split: GraphSplit,
         limit: Limits,
         anomaly: AnomalyOptions,
         atom_features: AtomFeatures,

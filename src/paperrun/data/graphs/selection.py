@@ -27,6 +27,11 @@ _NEGATIVE = {"0", "-1", "false", "no", "n", "f", "negative", "inactive", "normal
 _POSITIVE = {"1", "true", "yes", "y", "t", "positive", "active", "anomalous", "anomaly", "abnormal"}
 
 
+class GraphSplit(SplitOptions):
+    # False draws the splits without regard to the classes. None is true, and leaves stored jobs their names.
+    stratify: bool | None = None
+
+
 class AnomalyOptions(Options):
     """`data.anomaly.*`: one class against all others."""
 
@@ -74,9 +79,9 @@ def as_anomaly_task(collection: Collection, anomalous: list[str], options: Anoma
 
 
 def split_numbers(
-    collection: Collection, options: SplitOptions, holdout: Holdout, content: Keys | None, *, is_named_set: bool
+    collection: Collection, options: GraphSplit, holdout: Holdout, content: Keys | None, *, is_named_set: bool
 ) -> Splits:
-    """Each graph's index into SPLITS, or LEFT_OUT. Each split has the classes' proportions.
+    """Each graph's index into SPLITS, or LEFT_OUT. By default, each split has the classes' proportions.
 
     Without `content`, the graphs are not compared.
     """
@@ -89,7 +94,8 @@ def split_numbers(
         what = "groups" if options.group_column else "times" if options.time_column else "graphs"
         if holdout.tests_whole and given.min() > TRAIN:
             return given
-        if collection.task != "classification" or collection.y is None or options.time_column:
+        is_plain = options.stratify is False or options.time_column
+        if is_plain or collection.task != "classification" or collection.y is None:
             return assign_splits(given, keys, options, what)
         return stratified_splits(given, keys, collection.y.numpy(), options, what)
 

@@ -10,7 +10,6 @@ study:
       times: 100
       runs: 25
       decimals: 3
-      caveat: Our random splits keep the classes' proportions.
       overrides: ["data.split.seed=${seed}"]
       cells:
         mutag_none: {overrides: [method=laser_none, data=mutag], published: 74.737, spread: 5.955}
