@@ -9,7 +9,7 @@ from paperrun.data.tables.values import MISSING
 # Loose on purpose: `12 kg` and `$1,200` are meant as numbers, and the strict reader then says what is wrong with them.
 _MEANT_AS_NUMBER = re.compile(r"[+\-−]?[$€£]? ?[.,]?[0-9][0-9.,'’\s]*([eE][+-]?[0-9]+)?( ?[%€]| [a-z]{1,3})?")
 # What pandas calls a row index that was saved without a name and read back.
-_SAVED_INDEX = re.compile(r"Unnamed: [0-9]+(\.[0-9]+)?")
+_SAVED_INDEX = re.compile(r"Unnamed: [0-9]+(\.[0-9]+)?|__index_level_[0-9]+__")
 
 
 def feature_kinds(files: Sequence[InputFile], others: Sequence[Column]) -> dict[str, bool]:

@@ -18,6 +18,7 @@ from paperrun.data.examples.datamodule import ExampleData, Examples
 from paperrun.data.splitting.holdout import content_keys
 from paperrun.data.tables import Column, InputFile
 from paperrun.data.tables.columns import canonical
+from paperrun.data.tables.frames import TablePath, path_name
 from paperrun.data.tables.labels import encode, label_order, plain_names, stray_class
 from paperrun.data.tables.values import MISSING
 from paperrun.data.tables.whole import Table
@@ -50,8 +51,9 @@ class FeatureTable(ExampleData):
     def __init__(
         self,
         *,
-        val_path: str | None,
-        test_path: str | None,
+        path: TablePath,
+        val_path: TablePath,
+        test_path: TablePath,
         label_column: str | None,
         id_column: str | None,
         client_column: str | None,
@@ -60,7 +62,8 @@ class FeatureTable(ExampleData):
         max_categories: Count,
         **shared: Any,
     ) -> None:
-        super().__init__(**shared)
+        super().__init__(path=path_name(path), **shared)
+        self.table = path
         self.held_out = {"val": val_path, "test": test_path}
         self.label_column = label_column
         self.id_column = id_column
@@ -94,7 +97,7 @@ class FeatureTable(ExampleData):
         return [name for name in kinds if kinds[name]], [name for name in kinds if not kinds[name]]
 
     def read_examples(self, stored: Coding | None) -> Examples:
-        paths = {"train": self.own_path, **({} if self.has_only_items else self.held_out)}
+        paths = {"train": self.table if self.path else self.own_path, **({} if self.has_only_items else self.held_out)}
         files = own_files(paths, self.read, has_splits=not self.has_only_items, holdout=self.holdout_rules)
         roles = self._roles()
         others = list({column.name: column for column in roles.values()}.values())

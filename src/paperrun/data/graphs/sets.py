@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import pandas as pd
 from pydantic import Field
 
 from paperrun.common.errors import InputError
@@ -13,7 +14,9 @@ from paperrun.data.graphs.edge_lists import read_edge_lists
 from paperrun.data.graphs.tables import Targets
 from paperrun.data.graphs.tu import read_tu
 from paperrun.data.sourcing.sources import Located, Part, Source
+from paperrun.data.splitting.splits import UNASSIGNED
 from paperrun.data.tables import InputFile, find_files
+from paperrun.data.tables.frames import TablePath, path_name
 from paperrun.data.text.record_files import own_files
 from paperrun.options import checked
 
@@ -97,12 +100,17 @@ class EdgesFolder(OwnTables):
 
 class SmilesFile(OwnTables):
     @checked
-    def __init__(self, *, val_path: str | None, test_path: str | None, **shared: Any) -> None:
-        super().__init__(**shared)
+    def __init__(self, *, path: TablePath, val_path: TablePath, test_path: TablePath, **shared: Any) -> None:
+        super().__init__(path=path_name(path), **shared)
+        self.table = path
         self.held_out = {"val": val_path, "test": test_path}
 
+    def read_items(self, path: str) -> Collection:
+        if isinstance(self.table, pd.DataFrame):
+            return self.read_molecules([(file, UNASSIGNED) for file in find_files(self.table, self.read)], None)
+        return super().read_items(path)
+
     def read_graphs(self) -> Collection:
-        files = own_files(
-            {"train": self.own_path, **self.held_out}, self.read, has_splits=True, holdout=self.holdout_rules
-        )
+        paths = {"train": self.table if self.path else self.own_path, **self.held_out}
+        files = own_files(paths, self.read, has_splits=True, holdout=self.holdout_rules)
         return self.read_molecules(files, self.targets)

@@ -20,6 +20,7 @@ from paperrun.data.splitting.holdout import TEST, VAL
 from paperrun.data.splitting.splits import UNASSIGNED
 from paperrun.data.splitting.stated import splits_of_names
 from paperrun.data.tables import InputFile, ReadOptions, find_files
+from paperrun.data.tables.frames import TablePath, path_name, time_index
 from paperrun.options import checked
 
 
@@ -38,22 +39,25 @@ class SeriesFile(TabularSeries):
     def __init__(
         self,
         *,
-        path: str | None,
+        path: TablePath,
         read: ReadOptions,
         time_column: Names | None,
         time_unit: TimeUnit | None,
         id_column: str | None,
         value_columns: Names | None,
         duplicates: Duplicates,
-        times_path: str | None,
+        times_path: TablePath,
         per_file: bool = False,
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
-        self.path = path
+        self.path = path_name(path)
+        self.table = path
         self.read = read
         self.times_path = times_path
         self.per_file = per_file
+        if time_column is None and (index := time_index(path)):
+            time_column = [index]
         self.reader = SeriesReader(time_column, time_unit, id_column, value_columns, duplicates)
 
     def listed_times(self, layout: Layout) -> dict[str | None, Times] | None:
@@ -68,9 +72,9 @@ class SeriesFile(TabularSeries):
         return {group: int(times[0]) for group, (times, _) in table.groups.items()}
 
     def read_sets(self, stage: Stage) -> list[DataSet]:
-        if self.path is None:
+        if self.table is None:
             raise InputError("data.path needs a value. Add data.path=...")
-        files = find_files(self.path, self.read)
+        files = find_files(self.table, self.read)
         stated = np.full(len(files), UNASSIGNED)
         if stage != "predict":
             stated = splits_of_names([file.name for file in files], self.holdout_rules)
@@ -90,7 +94,7 @@ class SeriesFile(TabularSeries):
         starts = {split: self._first_times(members) for split, members in held_out.items()}
         tables = (replace(self.reader.read(part, name)[0], held_out=starts) for name, part in parts.items())
         sets = self.aligned([self.data_set(table, stage) for table in tables], stage)
-        self.describe(sets, self.path)
+        self.describe(sets, str(self.path))
         return sets
 
 

@@ -14,8 +14,11 @@ from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import pandas as pd
+
 from paperrun.common.errors import InputError, first_few, suggest
 from paperrun.data.tables.compression import Limited, check_size, decompressed, naming_damage
+from paperrun.data.tables.frames import FRAME_NAME, as_parquet
 from paperrun.data.tables.options import Format, ReadOptions
 
 log = logging.getLogger(__name__)
@@ -111,8 +114,14 @@ def matching_files(path: Path, options: ReadOptions) -> list[Path]:
     return paths
 
 
-def find_files(path: str | Path, options: ReadOptions, suffixes: Collection[str] = tuple(FORMATS)) -> list[InputFile]:
+def find_files(
+    path: str | Path | pd.DataFrame, options: ReadOptions, suffixes: Collection[str] = tuple(FORMATS)
+) -> list[InputFile]:
     """The data files that `path` stands for, in natural order. In folders and archives, those with `suffixes`."""
+    if isinstance(path, pd.DataFrame):
+        saved, options = as_parquet(path), options.model_copy(update={"format": "parquet"})
+        # Only this object stands for the frame, so two frames are two files.
+        return [InputFile(FRAME_NAME, Path(str(id(path))), len(saved), options, partial(_open_bytes, saved))]
     path = Path(path).expanduser()
     if path.is_dir():
         paths = _data_among(_listed(path.rglob("*"), path, path, options), str(path), options, suffixes)
@@ -121,6 +130,10 @@ def find_files(path: str | Path, options: ReadOptions, suffixes: Collection[str]
     else:
         paths = matching_files(path, options)
     return [file for found in paths for file in _files_in(found, options, suffixes)]
+
+
+def _open_bytes(content: bytes) -> io.BufferedReader:
+    return io.BufferedReader(io.BytesIO(content))
 
 
 def _files_in(path: Path, options: ReadOptions, suffixes: Collection[str]) -> list[InputFile]:

@@ -131,9 +131,13 @@ def _skipped(understood: Understood) -> str:
 
 
 def read_table(
-    path: str | Path, columns: Sequence[Column], options: ReadOptions | None = None, *, rest: Kind | None = None
+    path: str | Path | pd.DataFrame,
+    columns: Sequence[Column],
+    options: ReadOptions | None = None,
+    *,
+    rest: Kind | None = None,
 ) -> pd.DataFrame:
-    """A file, glob or folder as one table, with `columns` first and, if `rest` gives their kind, all others.
+    """A file, glob, folder or DataFrame as one table, with `columns` first and, if `rest` gives their kind, all others.
 
     The index is (file, line), so that a caller's own checks can name where a bad row is.
     """

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from paperrun.data.tables.columns import Column
-from paperrun.data.tables.json_records import parse_json
+from paperrun.data.tables.json_text import parse_json
 from paperrun.data.tables.options import ReadOptions
 from paperrun.data.tables.rows import Rows
 

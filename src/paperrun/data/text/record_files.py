@@ -1,12 +1,13 @@
 """From a named data set or a user's files to `Records`: the way in for every kind of text."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from paperrun.common.errors import InputError
@@ -15,6 +16,7 @@ from paperrun.data.sourcing.sources import Source
 from paperrun.data.splitting.holdout import TRAIN, Holdout, Splits
 from paperrun.data.splitting.splits import SPLIT_NAMES, SPLITS, UNASSIGNED, SplitOptions, shuffle_keys, split_of_file
 from paperrun.data.tables import Column, InputFile, ReadOptions, Rows, find_files, stream_rows
+from paperrun.data.tables.frames import TablePath, path_name
 from paperrun.data.text.records import Chunk, Columns, Records, cached_records
 from paperrun.data.text.row_splits import RowKeys, named_splits, own_splits
 
@@ -72,7 +74,7 @@ def load_items(path: str, layout: Layout, read: ReadOptions) -> Loaded:
 
 
 def own_files(
-    paths: dict[str, str | None], read: ReadOptions, *, has_splits: bool, holdout: Holdout
+    paths: Mapping[str, TablePath], read: ReadOptions, *, has_splits: bool, holdout: Holdout
 ) -> list[tuple[InputFile, int]]:
     """Each file with the split that its option or its name states."""
     is_unchecked = holdout.repeats == "unchecked"
@@ -80,16 +82,21 @@ def own_files(
     def identity(file: InputFile) -> object:
         return file.name if is_unchecked else (file.path.resolve(), file.name.removeprefix(str(file.path)))
 
-    main = str(paths["train"])
+    train = paths["train"]
+    main = str(path_name(train))
     held_out = [
         (file, SPLITS.index(role))
         for role, path in paths.items()
-        if path and role != "train"
+        if path is not None and path_name(path) and role != "train"
         for file in find_files(path, read)
     ]
     # A held-out file may lie in the training folder, or match its glob.
     taken = {identity(file) for file, _ in held_out}
-    found = [file for file in find_files(main, read) if identity(file) not in taken]
+    found = [
+        file
+        for file in find_files(train if isinstance(train, pd.DataFrame) else main, read)
+        if identity(file) not in taken
+    ]
     if not found:
         raise InputError("data.path has no files besides those of data.val_path and data.test_path.")
     base = Path(main).expanduser()
