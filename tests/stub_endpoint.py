@@ -11,6 +11,15 @@ def completion(*texts):
     return 200, {"choices": choices, "usage": {"prompt_tokens": 7, "completion_tokens": len(texts)}}, {}
 
 
+def refusal(status, message, **details):
+    return status, {"error": {"message": message, "type": "invalid_request_error", **details}}, {}
+
+
+def ended(finish_reason, content, usage=None, **message):
+    choice = {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish_reason}
+    return 200, {"choices": [choice], "usage": usage}, {}
+
+
 def prompt_of(body):
     return body["prompt"] if "prompt" in body else body["messages"][0]["content"]
 
@@ -22,7 +31,7 @@ def serving(respond):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            server.seen.append((self.path, dict(self.headers), body))
+            server.seen.append((self.path, {name.title(): value for name, value in self.headers.items()}, body))
             status, content, headers = respond(body)
             with suppress(OSError):
                 self.send_response(status)

@@ -13,8 +13,13 @@ method:
     attempts: 6
     backoff_seconds: 1
     max_prompt_characters: null
+    reasoning_tokens: null  # that a reasoning model may spend before it answers; null is 16,384
+    drop_fields: null  # of each request's body, as in [seed]
+    rename_fields: null  # as in {max_tokens:max_output_tokens}
+    add_fields: null  # as in {reasoning_effort:low}
     _roles_:
       url: [address]
+      add_fields: [address]  # a proxy can take another server's address from the body
       key_variable: [placement, variable]
       concurrency: [placement]
       timeout_seconds: [placement]

@@ -13,6 +13,7 @@ from paperrun.methods.chain_of_table.generated import generated
 from paperrun.methods.chain_of_table.operations import OPERATIONS
 from paperrun.methods.chain_of_table.scoring import is_right
 from paperrun.parts.language.backends import Backend, Reply
+from paperrun.parts.language.backends.endpoint import PROBE
 from tests.stub_endpoint import completion, prompt_of, serving
 
 SMOKE = ("method=chain_of_table", "scale=smoke", "hydra.run.dir=run")
@@ -172,7 +173,7 @@ def test_a_failed_item_is_wrong_a_second_run_is_free_if_asked_and_the_key_is_not
         paperrun(*settings)
         server.seen.clear()
         paperrun(*settings, "method.backend.cache=shared", "hydra.run.dir=again")
-    assert all("poison" in prompt_of(body) or prompt_of(body) == "Hello" for *_, body in server.seen)
+    assert all("poison" in prompt_of(body) or prompt_of(body) == PROBE for *_, body in server.seen)
     metrics = result_of("run")["metrics"]
     assert (metrics["test/accuracy"], metrics["test/failed"]) == (0.5, 1 / 3)
     assert metrics == result_of("again")["metrics"]
@@ -240,3 +241,19 @@ def test_questions_to_predict_are_never_thinned_out(paperrun):
     questions = write_questions(*({"table": "t.csv", "question": f"q{number}"} for number in range(3)))
     paperrun("method=end_to_end", "scale=smoke", *questions, "stage=predict", "data.eval_limit=1", "hydra.run.dir=run")
     assert pd.read_csv("run/artifacts/answers.csv")["question"].tolist() == ["q0", "q1", "q2"]
+
+
+def test_a_reasoning_model_behind_a_strict_server_is_scored_on_its_answer_after_a_bad_key(paperrun):
+    questions = write_questions({"table": "t.csv", "question": "q", "answer": "Cedar"})
+    status = 401
+
+    def respond(body):
+        is_refused = status == 401 or "seed" in body
+        return (status, {}, {}) if is_refused else completion("<think>Answer: Elm</think>\n**Cedar**.")
+
+    with serving(respond) as server:
+        endpoint = (f"method.endpoint.url={server.url}", "method.endpoint.add_fields={reasoning_effort:low}")
+        paperrun(*SMOKE, *questions, *endpoint, status=2)
+        status = 400
+        paperrun("resume=run")
+    assert (result_of("run")["metrics"]["test/accuracy"], server.seen[-1][2]["reasoning_effort"]) == (1, "low")

@@ -103,3 +103,18 @@ def test_the_benchmarks_are_read_whole(shared):
     ):
         statements = read(shared / "data/tabfact" / name, ReadOptions())
         assert (len(statements), sum(statement.answers == ("yes",) for statement in statements)) == (507, 252)
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("**Cedar**.", "Cedar."),
+        ("The answer is **Cedar** | *Elm*", "Cedar | Elm"),
+        ("**Answer: `Cedar`**", "Cedar"),
+        ("**The answer is:** __Cedar__", "Cedar"),
+        ("M*A*S*H", "M*A*S*H"),
+        ("2 * 3 * 4 | snake_case_name", "2 * 3 * 4 | snake_case_name"),
+    ],
+)
+def test_emphasis_is_no_part_of_an_answer(reply, answer):
+    assert parsing.final_answer(reply) == answer

@@ -116,3 +116,9 @@ def test_a_program_sees_neither_the_environment_nor_the_working_directory(monkey
     assert seen == "(False, ['program.py'])"
     assert not list(Path().iterdir())
     assert is_close(run_program("answer = 1 / 3", ProgramLimits()), r"\frac13")
+
+
+@pytest.mark.parametrize("written", ["**18**", "**$18**", r"\(18\)", r"$\boxed{18}$", r"\(\boxed{18}\)", "**18.**"])
+def test_a_chat_models_decoration_is_no_part_of_the_answer(written):
+    assert stated_number(f"The answer is: {written}.") == "18"
+    assert are_equivalent(stated_expression(f"The final answer is {written}"), "18")

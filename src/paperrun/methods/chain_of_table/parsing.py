@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from paperrun.methods.chain_of_table.operations import EVERYTHING, SORT_TYPES, Operation
 
 END = "done"
+_EMPHASIS = re.compile(r"(?<![\w*`])(\*{1,3}|_{1,2}|`)(?=[^\s*])(.+?)(?<=[^\s*])\1(?![\w*`])")
 
 
 def _pattern(operation: str) -> str:
@@ -76,7 +77,9 @@ def first_line(text: str) -> str:
 
 
 def final_answer(text: str) -> str:
-    """The line after the last `Answer:` or `the answer is`, or else the first line."""
+    """The line after the last `Answer:` or `the answer is`, or else the first line, without Markdown's emphasis."""
+    while (plain := _EMPHASIS.sub(r"\2", text)) != text:
+        text = plain
     return first_line(re.split(r"(?i)\banswer\**(?:\s*:| is\b:?)\**", text)[-1])
 
 

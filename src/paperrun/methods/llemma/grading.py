@@ -7,6 +7,8 @@ from fractions import Fraction
 from typing import Any
 
 NUMBER = r"-?\$?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
+# What chat models put before a number: bold, the start of a formula, a box.
+_DECORATION = r"(?:[\s:]|\*\*|\$(?=\\)|\\[(\[$]|\\boxed\{)*"
 _TIMEOUT_SECONDS = 5
 # Python refuses to read much longer integers, and no answer needs as many characters.
 _LONGEST_ANSWER = 1000
@@ -28,15 +30,17 @@ def last_boxed(solution: str) -> str | None:
 
 def stated_expression(text: str) -> str | None:
     """What follows `The final answer is`."""
-    found = re.search(r"The final answer is(.*?)(?:I hope it is correct|$)", text, re.MULTILINE)
+    found = re.search(r"The final answer is:?(.*?)(?:I hope it is correct|$)", text, re.MULTILINE)
     if not found:
         return None
-    return re.sub(r"^\$+|(?<!\\)\$+$", "", found[1].strip().removesuffix(".")).strip() or None
+    # Chat models put it in bold, and between \( and \).
+    stated = re.sub(r"^\*\*|\*\*(?=\.?$)", "", found[1].strip()).strip().removesuffix(".")
+    return re.sub(r"^(\$+|\\\()|((?<!\\)\$+|\\\))$", "", stated).strip() or None
 
 
 def stated_number(text: str) -> str | None:
     """The number after the last `The answer is`, `####` or `A:`, with its sign and decimals."""
-    found = re.findall(rf"(?:[Tt]he answer is|####|^A:)\s*({NUMBER})", text, re.MULTILINE)
+    found = re.findall(rf"(?:[Tt]he answer is|####|^A:){_DECORATION}({NUMBER})", text, re.MULTILINE)
     return re.sub("[$,]", "", found[-1]) if found else None
 
 

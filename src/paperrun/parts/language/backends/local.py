@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from paperrun.common.seeding import derive_seed
-from paperrun.data.text.chat import render
 from paperrun.parts.language.backends.base import Backend, Reply, ReplyCache, Request
 from paperrun.parts.language.backends.sessions import CausalSession, EncoderDecoderSession, Prefixes, Session
 from paperrun.parts.language.language_models import context_length, end_tokens, padded
@@ -80,7 +79,10 @@ class Local(Backend):
 
     def _prompt_tokens(self, prompt: str) -> list[int]:
         if self.chat:
-            prompt = render(self.tokenizer, [{"role": "user", "content": prompt}], ask=True)
+            # A model that can be told not to reason would otherwise spend the answer's few tokens on it.
+            prompt = self.tokenizer.apply_chat_template(
+                [{"role": "user", "content": prompt}], tokenize=False, add_generation_prompt=True, enable_thinking=False
+            )
         return self.tokenizer.encode(prompt, add_special_tokens=not self.chat, verbose=False) or self.ends[:1]
 
     def _option_tokens(self, option: str) -> list[int]:
