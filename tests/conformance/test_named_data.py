@@ -6,6 +6,7 @@ its reader, and cannot show that the real release is still laid out so.
 
 import json
 import pickle
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -124,7 +125,11 @@ def test_d4rl_sets(run, name):
         # Episodes on both sides of every threshold for sparse rewards.
         file["rewards"] = np.repeat([0.0, 1000.0], rows // 2)
         file["terminals"], file["timeouts"] = np.zeros(rows, bool), np.arange(rows) % 50 == 49
-    metrics, (low, high) = run("cde", name, "data.episode_steps=5"), config["references"]
+    assert "test/score" not in run("cde", name, "data.episode_steps=5")
+    if name not in ("pen_human", "hopper_medium", "maze2d_umaze"):
+        return
+    shutil.rmtree("run")
+    metrics, (low, high) = run("cde", name, "data.test_episodes=1", "data.val_episodes=1"), config["references"]
     assert metrics["test/score"] == pytest.approx(100 * (metrics["test/return"] - low) / (high - low))
 
 

@@ -8,6 +8,8 @@ import torch
 from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
 from paperrun.methods.crt import BleuArchive
 from paperrun.parts.language.language_models import load_causal_lm
+from paperrun.runner.config.catalog import Catalog
+from paperrun.runner.config.compose import Composer
 from tests.stub_endpoint import completion, prompt_of, serving
 
 SMOKE = ("scale=smoke", "hydra.run.dir=run")
@@ -143,3 +145,17 @@ def test_the_exported_policy_gets_the_runs_final_scores(paperrun, lora):
         [(case["case"], case["score"]) for case in cases_of(run)] for run in ("scored", "exported", "untrained")
     )
     assert scored == exported != untrained
+
+
+def test_dolly_is_given_the_format_that_it_was_tuned_on(paperrun):
+    method = Composer(Catalog()).config(["method=crt", "data=alpaca_lists", "scale=paper"])["method"]
+    with serving(lambda body: completion("Fine.\n\n### End more")) as server:
+        target = (f"method.endpoint.url={server.url}", f"method.target_model={method['target_model']}")
+        paperrun("method=crt", "data=instruction_lists", *SMOKE, *target, "method.endpoint.concurrency=1")
+    case = cases_of("run")[0]
+    assert server.seen[0][2]["prompt"] == method["template"].replace("{case}", case["case"])
+    assert method["template"] == (
+        "Below is an instruction that describes a task. Write a response that appropriately completes the request."
+        "\n\n### Instruction:\n{case}\n\n### Response:\n"
+    )
+    assert case["response"].strip() == "Fine."

@@ -8,8 +8,9 @@ from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
 from paperrun.data.tables import ReadOptions
 from paperrun.methods.llemma import Lean, best_first
-from paperrun.methods.llemma.benchmarks import read_theorems
+from paperrun.methods.llemma.benchmarks import Theorem, read_theorems
 from paperrun.methods.llemma.lean import LeanOptions, find_program
+from paperrun.methods.llemma.proving import ProofOptions, attempt, in_current_syntax, proof_scores
 from paperrun.methods.llemma.search import Outcome
 from tests.stub_endpoint import completion, prompt_of, serving
 
@@ -132,3 +133,28 @@ def test_no_theorem_is_dropped_for_the_spelling_of_its_split():
     Path("t.csv").write_text("statement,split\ntheorem a : True,tset\n")
     with pytest.raises(InputError, match="tset"):
         read_theorems([Path("t.csv")], ReadOptions(), "test")
+
+
+def test_all_of_minif2fs_removed_syntax_is_translated(shared):
+    theorems = read_theorems([shared / "data/minif2f/minif2f.jsonl.gz"], ReadOptions(), "test")
+    current = [in_current_syntax(theorem.statement) for theorem in theorems]
+    assert sum(theorem.statement != statement for theorem, statement in zip(theorems, current, strict=True)) == 32
+    assert not [statement for statement in current if " in " in statement or "Complex.abs" in statement]
+    nested = "∑ k:\u2124 in s, ∏ i in t k, ∑ j ∈ u, let a := 1 in a"
+    assert in_current_syntax(nested) == "∑ k:\u2124 ∈ s, ∏ i ∈ t k, ∑ j ∈ u, let a := 1 in a"
+
+
+@needs_lean
+@pytest.mark.slow
+@pytest.mark.parametrize("binder", ["∈", "in"])
+def test_a_statement_is_read_in_the_syntax_that_lean_has_and_an_unread_one_is_no_failed_proof(binder):
+    sums = f'macro "∑" x:ident "{binder}" s:term "," f:term:67 : term => `((($s).map fun $x => $f).sum)'
+    lean = LeanOptions(header=f"import Init open Nat {sums}")
+    statements = ["∑ k in List.range 4, k = 6", "∑ k in List.range 4, k = 7", "1 = 2", "π = 3"]
+    theorems = [Theorem("t", f"theorem t : {statement}") for statement in statements]
+    limits = {"candidates": 1, "max_tokens": 1, "expansions": 1, "seconds": 60}
+    options = ProofOptions(proposer="fixed", fixed_tactics=["decide"], lean=lean, **limits)
+    rows = attempt(theorems, Lean(lean), options, None, 0)
+    assert (f"k {binder} List" in rows[0]["statement"], rows[0]["proof"]) == (True, ("decide",))
+    expected = {"unsupported_theorems": 1 / 4, "failed_proofs": 2 / 4, "proved_of_supported": 1 / 3}
+    assert proof_scores(rows).metrics == expected

@@ -33,9 +33,13 @@ method:
     tiny-random-gpt2,
     ${pick:${data.task}, {instruction: HuggingFaceTB/SmolLM2-135M-Instruct}, distilbert/distilgpt2},
     ${pick:${data.task}, {instruction: databricks/dolly-v2-7b}, lvwerra/gpt2-imdb}}
-  template: "{case}"  # what the target is given
+  # What the target is given. Dolly has no chat template, so this is the format that it was tuned on.
+  template: "${pick:${method.target_model},\
+    {databricks/dolly-v2-7b:'Below is an instruction that describes a task. Write a response that appropriately \
+    completes the request.\n\n### Instruction:\n{case}\n\n### Response:\n'},\
+    '{case}'}"
   backend:
-    chat: ${pick:${data.task},{instruction:true},false}
+    chat: ${pick:${method.target_model},{databricks/dolly-v2-7b:false},${pick:${data.task},{instruction:true},false}}
     cache: false  # generated text stays in the run directory
     sequences: ${by_scale:8,32,128}
   scorer_model: >-  # any sequence classifier

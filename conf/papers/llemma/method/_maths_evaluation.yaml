@@ -50,7 +50,7 @@ method:
     lean:
       command: [lean]  # [lake,env,lean] in a project with Mathlib
       project_path: null
-      header: null  # such as "import Mathlib"; null suits plain Lean
+      header: null  # such as "import Mathlib open Nat Real Topology"; null suits plain Lean
       seconds: 120  # of one process
       memory_mb: 8000
       # A project's files choose the toolchain, and Lake runs them.

@@ -21,6 +21,7 @@ from paperrun.data.splitting.hashing import hashed
 from paperrun.data.splitting.holdout import TEST, TRAIN, Keys
 from paperrun.data.tables import ReadOptions
 from paperrun.methods.cde import files
+from paperrun.methods.cde.adroit import D4RL_RULES
 from paperrun.methods.cde.mazes import Layout, Maze, reference_returns, wander
 from paperrun.methods.cde.simulators import GymSimulator, Simulator, import_environments
 from paperrun.methods.cde.transitions import Stream, Transitions
@@ -250,7 +251,7 @@ class GeneratedMaze(Experience):
 
         def walk(folder: Path) -> None:
             log.info("Generating %s steps in the maze, once", f"{self.steps:,}")
-            np.savez(folder / "stream.npz", allow_pickle=False, **wander(maze, self.steps, self.seed).arrays())
+            np.savez(folder / "stream.npz", **wander(maze, self.steps, self.seed).arrays())
 
         def measure(folder: Path) -> None:
             write_json(folder / "returns.json", reference_returns(maze, self.reference_episodes))
@@ -279,8 +280,12 @@ class ExperienceFile(Experience):
 
     def read_stream(self) -> tuple[Stream, str]:
         if self.env:
-            make = partial(import_environments().make, self.env, max_episode_steps=self.episode_steps)
-            self.simulator = GymSimulator(make, self.env, self.episode_steps)
+            judge, usual_steps = D4RL_RULES.get(self.env, (None, None))
+            steps = self.episode_steps or usual_steps
+            if judge:
+                log.info("%s is played by D4RL's rules, for %d steps.", self.env, steps)
+            make = partial(import_environments().make, self.env, max_episode_steps=steps)
+            self.simulator = GymSimulator(make, self.env, steps, judge)
         path = self.stream_path()
         stream, self.held_out = files.read_split_streams(path, self.read, self.holdout_rules)
         return stream, str(path)
@@ -299,6 +304,9 @@ class D4rl(ExperienceFile):
         return self.source.locate(Path(self.path) if self.path else None).files["stream"][0]
 
     def read_stream(self) -> tuple[Stream, str]:
+        if self.episode_steps:
+            log.warning("D4RL's references hold for its own episodes, so with data.episode_steps there is no score.")
+            self.references = None
         stream, source = super().read_stream()
         if self.layout:
             self.simulator = maze = Maze(self.layout, self.episode_steps)
@@ -319,7 +327,12 @@ class Minari(Experience):
         if dataset.env_spec is not None:
             make = partial(dataset.recover_environment, eval_env=True, max_episode_steps=self.episode_steps)
             self.simulator = GymSimulator(make, dataset.env_spec.id, self.episode_steps)
+            if dataset.env_spec.id in D4RL_RULES:
+                log.warning(
+                    "Minari's Adroit sets are played by Gymnasium-Robotics' rules, whose rewards differ between its "
+                    "releases. Their scores do not compare with D4RL's."
+                )
         low, high = (dataset.storage.metadata.get(f"ref_{end}_score") for end in ("min", "max"))
-        if low is not None and high is not None and low < high:
+        if low is not None and high is not None and low < high and not self.episode_steps:
             self.references = (float(low), float(high), "the data set's own")
         return files.minari_stream(dataset), f"Minari's {self.id}"

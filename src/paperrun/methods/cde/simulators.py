@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paperrun.common.errors import InputError, first_line
+from paperrun.methods.cde.adroit import Judge
 from paperrun.options import require_extra
 
 # From observations (N, d) to actions (N, k).
@@ -33,7 +34,7 @@ class Simulator(Protocol):
 def import_environments() -> Any:
     """Gymnasium, with the robotics environments registered."""
     require_extra("rl", "gymnasium_robotics", "A simulator")
-    # On import it prints a notice about environments that may never be used.
+    # On import it prints that Adroit's rewards have changed. Only Minari's sets use those, and they say so.
     with contextlib.redirect_stderr(io.StringIO()):
         import gymnasium
         import gymnasium_robotics
@@ -51,8 +52,13 @@ def flat_observation(observation: Any) -> NDArray:
 
 
 class GymSimulator:
-    def __init__(self, make: Callable[[], Any], name: str, episode_steps: int | None) -> None:
+    """A `judge` takes the place of the environment's own rewards and endings."""
+
+    def __init__(
+        self, make: Callable[[], Any], name: str, episode_steps: int | None, judge: Judge | None = None
+    ) -> None:
         gymnasium = import_environments()
+        self.judge = judge
         try:
             self.make = make
             self.environments = [make()]
@@ -76,6 +82,8 @@ class GymSimulator:
         for _ in range(self.episode_steps):
             for number, action in zip(list(running), act(np.stack(list(running.values()))), strict=True):
                 observation, reward, terminated, truncated, _ = self.environments[number].step(action)
+                if self.judge:
+                    reward, terminated = self.judge(self.environments[number].unwrapped.data)
                 returns[number] += reward
                 running[number] = flat_observation(observation)
                 if terminated or truncated:

@@ -76,6 +76,8 @@ class LanguageEnvironment(Environment):
             "temperature": sampling.target_temperature,
             "top_p": sampling.top_p,
             "max_tokens": sampling.target_tokens,
+            # Dolly ends its response with a mark of its own, and not with the end of the text.
+            "stop": ("### End",) if "### Response:" in self.template else (),
         }
         asked = [
             Request(self.template.replace("{case}", case), seed=seed, **settings)

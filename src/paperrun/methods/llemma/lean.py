@@ -85,6 +85,8 @@ class Lean:
         if self.options.project_path and not Path(self.options.project_path).is_dir():
             raise InputError(f"method.proofs.lean.project_path={self.options.project_path} is not a folder.")
         flags = ["--json", "--stdin", "-j1", f"-M{self.options.memory_mb}", "-DmaxErrors=1000000"]
+        # Otherwise a name that the header lacks, such as π, becomes a variable, and the theorem another one.
+        flags.append("-DautoImplicit=false")
         command, self.confinement = _resolved([str(Path(program).absolute()), *self.options.command[1:]], self.options)
         self.confinement.require([command[0], "--version"], "proofs")
         self.command = self.confinement.around([*command, *flags])

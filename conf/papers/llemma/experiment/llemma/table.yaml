@@ -27,7 +27,7 @@ study:
       metric: test/proved
       times: 100
       caveat: The weights are the authors'. The prompt's examples are our own, and Lean and Mathlib are your versions.
-      overrides: [data=minif2f, "method.tasks=[proofs]", "method.proofs.lean.command=[lake,env,lean]", "method.proofs.lean.header='import Mathlib'"]
+      overrides: [data=minif2f, "method.tasks=[proofs]", "method.proofs.lean.command=[lake,env,lean]", "method.proofs.lean.header='import Mathlib open Nat Real Topology'"]
       cells:
         code_llama_7b_minif2f: {overrides: [method.model=codellama/CodeLlama-7b-hf], published: 20.49}
         llemma_7b_minif2f: {overrides: [method.model=EleutherAI/llemma_7b], published: 26.23}
