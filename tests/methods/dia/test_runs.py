@@ -72,6 +72,20 @@ def test_conditional_domains_learn_policies_and_resume_exactly(paperrun, data, c
 
 
 @pytest.mark.slow
+def test_no_gain_is_predicted_where_uniform_sampling_is_best(paperrun):
+    gains = []
+    for seed in range(4):
+        random = np.random.default_rng(seed)
+        level, reluctance = random.integers(0, 8, 400), random.random(400)
+        treated = reluctance < np.where(level % 2, 0.1, 0.9)
+        outcome = 20 * treated - 20 * reluctance + random.normal(0, 5, 400)
+        save(pd.DataFrame({"instrument": level, "treatment": treated, "outcome": outcome}))
+        paperrun(*FILE, "data.remaining=1600", f"hydra.run.dir=run{seed}")
+        gains.append(result_of(f"run{seed}")["metrics"]["test/predicted_gain"])
+    assert np.mean(gains) < 0
+
+
+@pytest.mark.slow
 def test_two_rounds_of_a_real_experiment(paperrun):
     first = experiment(4000)
     save(first)

@@ -46,6 +46,7 @@ class Advice:
         estimator: Estimator,
         target: TargetKind,
         conditional_policy: Callable[[], tuple[PolicyFamily, Tensor] | None],
+        redesign: Callable[[Collected], Policy | None],
         seed: int,
     ) -> None:
         if isinstance(estimator, TwoStageLeastSquares):
@@ -55,6 +56,7 @@ class Advice:
         self.target = target
         self.seed = seed
         self.conditional_policy = conditional_policy
+        self.redesign = redesign
         self.samples = np.linspace(data.rows.size, data.total, _FORECASTS).round().astype(int)
         self.effect_unit = data.outcome.scale / data.treatment.scale
 
@@ -71,6 +73,26 @@ class Advice:
             terms.append(torch.stack([origin + unit * target.values(fit).mean(-1), unit * error], -1))
         return torch.stack(terms, 1)
 
+    def _variances(self, collected: Collected, fit: Tensor, policy: Policy) -> Tensor:
+        """(1, forecasts): the mean over the trials, as the rows grow from those in hand to all."""
+        target = Target(self.estimator, self.target, collected.point_x, collected.point_a)
+        fits, probabilities = fit.expand(len(collected.behavior), -1), policy(collected.rows.x)
+        totals = self.samples * collected.rows.size / self.data.rows.size
+        stages = [replace(collected, total=round(total)) for total in totals]
+        return torch.stack([predicted_error(target, fits, stage, probabilities) for stage in stages], 1).mean(0)[None]
+
+    def _variance_ratios(self, collected: Collected, fit: Tensor, policy: Policy) -> Tensor:
+        """(1, forecasts): the policy's variance over that of uniform sampling.
+
+        A learned policy looks best on the rows that chose it. So one is designed on each half of the rows, and judged
+        on the other half.
+        """
+        halves = collected.halves(generator(self.seed, "halves"))
+        if designed := self.redesign(halves):
+            collected, policy = halves.swapped(), designed
+        ours, even = (self._variances(collected, fit, each) for each in (policy, uniform(self.data.levels)))
+        return torch.where(even > 0, ours / even, 1.0)
+
     def run(self, trials: Sequence[int], policies: Sequence[Policy], device: torch.device) -> dict[str, Tensor]:
         (policy,) = policies
         collected = self.data.collect(trials, [], device)
@@ -78,13 +100,11 @@ class Advice:
         subjects = self.data.subject_x.to(device)
         fit = self.estimator.fit(rows)
         chosen = policy(rows.x)
-        target = Target(self.estimator, self.target, collected.point_x, collected.point_a)
         unit = self.effect_unit if self.target == "effect" else self.data.outcome.scale
         columns = {"estimates": self._estimates(fit, rows), "policy": chosen.mean(1)}
-        stages = [replace(collected, total=int(total)) for total in self.samples]
-        for name, probabilities in (("forecast", chosen), ("uniform_forecast", uniform(self.data.levels)(rows.x))):
-            variances = [predicted_error(target, fit, stage, probabilities) for stage in stages]
-            columns[name] = unit * torch.stack(variances, 1).sqrt()
+        even = self._variances(collected, fit, uniform(self.data.levels))
+        columns["uniform_forecast"] = unit * even.sqrt()
+        columns["forecast"] = unit * (even * self._variance_ratios(collected, fit, policy)).sqrt()
         if self.data.subject_ids:
             effects = Target(self.estimator, "effect", subjects, subjects.new_zeros(subjects.shape[:2]))
             columns["subject_policy"] = policy(subjects).expand(-1, subjects.shape[1], -1)

@@ -13,6 +13,7 @@ from paperrun.methods.dia.estimators import Estimator, TargetKind
 from paperrun.methods.dia.files import RowsFile
 from paperrun.methods.dia.least_squares import TwoStageLeastSquares
 from paperrun.methods.dia.policies import Policy, PolicyFamily
+from paperrun.methods.dia.rows import Collected
 from paperrun.methods.dia.trials import Trials
 from paperrun.methods.dia.two_stage import LinearTwoStage, NetworkTwoStage
 from paperrun.options import Count, Options, Positive, checked
@@ -54,6 +55,10 @@ class Design(Method):
         """The first trial's last policy, if it depends on the covariates."""
         return None
 
+    def redesign(self, collected: Collected) -> Policy | None:
+        """What the same procedure would choose from other rows, or None if no rows went into the choice."""
+        return None
+
     def _estimator(self, data: InstrumentData) -> Estimator:
         shape: dict[str, Any] = {"levels": data.levels, "covariates": data.covariates, "ridge": self.ridge}
         if self.estimator_name == "2sls":
@@ -73,7 +78,7 @@ class Design(Method):
         self.analysis = (
             Trials(data, self.estimator, self.target, self.compare_uniform)
             if isinstance(data, Simulation)
-            else Advice(data, self.estimator, self.target, self.conditional_policy, self.seed)
+            else Advice(data, self.estimator, self.target, self.conditional_policy, self.redesign, self.seed)
         )
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:

@@ -16,6 +16,7 @@ from paperrun.methods.dia.design import Credit, Designer, Problem, Step
 from paperrun.methods.dia.evaluation import Design
 from paperrun.methods.dia.files import RowsFile
 from paperrun.methods.dia.policies import Policy, PolicyFamily
+from paperrun.methods.dia.rows import Collected
 from paperrun.options import Count, Natural, Positive, Share, checked
 
 _CONDITIONAL_UNITS = 8
@@ -58,6 +59,8 @@ class AdaptiveDesign(Design):
         self.floor = floor
         # {first trial of a group: (round, its problem)}
         self._problems: dict[int, tuple[int, Problem]] = {}
+        # Those that the last policy has had.
+        self.steps_designed = 0
 
     def build(self, data: Simulation | RowsFile) -> None:
         super().build(data)
@@ -90,9 +93,31 @@ class AdaptiveDesign(Design):
     def conditional_policy(self) -> tuple[PolicyFamily, Tensor] | None:
         return (self.family, self.deployed[-1, 0].cpu()) if self.family.hidden else None
 
+    def redesign(self, collected: Collected) -> Policy | None:
+        if self.steps_designed <= 0:
+            return None
+        problem, start = self.designer.problem(collected), None
+        weights = self._initial(0, len(collected.behavior)).to(self.device)
+        optimizer = torch.optim.Adam([weights])
+        random = torch.Generator(self.device).manual_seed(derive_seed(self.seed, "redesign"))
+        for done in range(self.steps_designed):
+            step = self.designer.step(problem, weights, start, random)
+            start = step.fits[..., : self.estimator.warm_size] if self.estimator.warm_size else None
+            self._descend(optimizer, step.gradient, done)
+        return partial(self.family.probabilities, weights)
+
+    def _initial(self, number: int, trials: int) -> Tensor:
+        return torch.stack([self.family.initial(generator(self.seed, "policy", number, t)) for t in range(trials)])
+
+    def _descend(self, optimizer: torch.optim.Optimizer, gradient: Tensor, done: int) -> None:
+        (group,) = optimizer.param_groups
+        progress = min(done / max(self.design_steps - 1, 1), 1)
+        group["lr"] = self.lr * (1 - progress * (1 - self.final_lr_share))
+        group["params"][0].grad = gradient
+        optimizer.step()
+
     def _begin_round(self, number: int, optimizer: torch.optim.Optimizer) -> None:
-        fresh = [self.family.initial(generator(self.seed, "policy", number, t)) for t in range(self.data.trials)]
-        self.weights.data.copy_(torch.stack(fresh))
+        self.weights.data.copy_(self._initial(number, self.data.trials))
         for moment in optimizer.state.get(self.weights, {}).values():
             moment.zero_()
 
@@ -118,10 +143,8 @@ class AdaptiveDesign(Design):
         steps = self.ranks.map(partial(self._design, number, done == 0), [trials[t : t + size] for t in trials[::size]])
         step = Step(*(torch.cat(parts).to(self.device) for parts in zip(*steps, strict=True)))
 
-        progress = min(done / max(self.design_steps - 1, 1), 1)
-        optimizer.param_groups[0]["lr"] = self.lr * (1 - progress * (1 - self.final_lr_share))
-        self.weights.grad = step.gradient
-        optimizer.step()
+        self._descend(optimizer, step.gradient, done)
+        self.steps_designed = done + 1
         self.deployed[number:] = self.weights.detach()
         self.warm.copy_(step.fits)
         # The median, because a small replicate's error has heavy tails.
@@ -131,6 +154,7 @@ class AdaptiveDesign(Design):
         checkpoint["designed_for"] = self.data.signature
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.steps_designed = checkpoint["step"] - (self.data.rounds - 1) * self.design_steps
         if checkpoint.get("designed_for") != self.data.signature:
             raise InputError(
                 "The stored policy was designed for other rows. With more rows, start a new run and give the last "

@@ -57,3 +57,16 @@ class Collected:
     point_a: Tensor
     # N, the rows that there will be in the end.
     total: int
+
+    def halves(self, generator: torch.Generator) -> "Collected":
+        """One trial as two, each with a random half of the rows. Halves drawn level by level would share their luck."""
+        shuffled = torch.randperm(self.rows.size, generator=generator, device="cpu").to(self.behavior.device)
+        index = shuffled[: self.rows.size // 2 * 2].view(2, -1)
+        point_x, point_a = (point.expand(2, *point.shape[1:]) for point in (self.point_x, self.point_a))
+        rows = Rows(*(column[0, index] for column in self.rows))
+        return Collected(rows, self.behavior[0, index], point_x, point_a, self.total // 2)
+
+    def swapped(self) -> "Collected":
+        """The trials in reverse order."""
+        rows = Rows(*(column.flip(0) for column in self.rows))
+        return Collected(rows, self.behavior.flip(0), self.point_x.flip(0), self.point_a.flip(0), self.total)
