@@ -16,7 +16,11 @@ study:
         gap_16x16_d32_k2: {overrides: &d32_k2 [method=nfg_transformer, method.width=32, method.blocks=2, method.action_layers=1], published: 0.2239}
         gap_16x16_d32_k4: {overrides: &d32_k4 [method=nfg_transformer, method.width=32, method.blocks=4, method.action_layers=1], published: 0.0466}
         gap_16x16_d32_k8: {overrides: &d32_k8 [method=nfg_transformer, method.width=32, method.blocks=8, method.action_layers=1], published: 0.0344}
+        gap_16x16_d64_k8_a0: {overrides: &d64_k8_a0 [method=nfg_transformer, method.width=64, method.blocks=8, method.action_layers=0], published: 0.0332}
+        gap_16x16_d64_k8_a1: {overrides: &d64_k8_a1 [method=nfg_transformer, method.width=64, method.blocks=8, method.action_layers=1], published: 0.0308}
         gap_16x16_d64_k8: {overrides: &d64_k8 [method=nfg_transformer, method.width=64, method.blocks=8, method.action_layers=2], published: 0.0243}
+        gap_16x16_d128_k2: {overrides: &d128_k2 [method=nfg_transformer, method.width=128, method.blocks=2, method.action_layers=1], published: 0.2090}
+        gap_16x16_d128_k4: {overrides: &d128_k4 [method=nfg_transformer, method.width=128, method.blocks=4, method.action_layers=1], published: 0.0429}
         gap_16x16_d128_k8: {overrides: &d128_k8 [method=nfg_transformer, method.width=128, method.blocks=8, method.action_layers=1], published: 0.0308}
         gap_16x16_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.2770}
         gap_16x16_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.3905}
@@ -27,7 +31,11 @@ study:
         gap_64x64_d32_k2: {overrides: *d32_k2, published: 0.1685}
         gap_64x64_d32_k4: {overrides: *d32_k4, published: 0.1096}
         gap_64x64_d32_k8: {overrides: *d32_k8, published: 0.0554}
+        gap_64x64_d64_k8_a0: {overrides: *d64_k8_a0, published: 0.0661}
+        gap_64x64_d64_k8_a1: {overrides: *d64_k8_a1, published: 0.0545}
         gap_64x64_d64_k8: {overrides: *d64_k8, published: 0.0542}
+        gap_64x64_d128_k2: {overrides: *d128_k2, published: 0.1665}
+        gap_64x64_d128_k4: {overrides: *d128_k4, published: 0.0981}
         gap_64x64_d128_k8: {overrides: *d128_k8, published: 0.0502}
         gap_64x64_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.2132}
         gap_64x64_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.3248}
@@ -38,7 +46,11 @@ study:
         gap_8x8x8_d32_k2: {overrides: *d32_k2, published: 0.1344}
         gap_8x8x8_d32_k4: {overrides: *d32_k4, published: 0.0892}
         gap_8x8x8_d32_k8: {overrides: *d32_k8, published: 0.0484}
+        gap_8x8x8_d64_k8_a0: {overrides: *d64_k8_a0, published: 0.0636}
+        gap_8x8x8_d64_k8_a1: {overrides: *d64_k8_a1, published: 0.0478}
         gap_8x8x8_d64_k8: {overrides: *d64_k8, published: 0.0437}
+        gap_8x8x8_d128_k2: {overrides: *d128_k2, published: 0.1274}
+        gap_8x8x8_d128_k4: {overrides: *d128_k4, published: 0.0804}
         gap_8x8x8_d128_k8: {overrides: *d128_k8, published: 0.0412}
         gap_8x8x8_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.1431}
         gap_8x8x8_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.1741}
@@ -49,7 +61,11 @@ study:
         gap_16x16x16_d32_k2: {overrides: *d32_k2, published: 0.0796}
         gap_16x16x16_d32_k4: {overrides: *d32_k4, published: 0.0553}
         gap_16x16x16_d32_k8: {overrides: *d32_k8, published: 0.0334}
+        gap_16x16x16_d64_k8_a0: {overrides: *d64_k8_a0, published: 0.0384}
+        gap_16x16x16_d64_k8_a1: {overrides: *d64_k8_a1, published: 0.0325}
         gap_16x16x16_d64_k8: {overrides: *d64_k8, published: 0.0314}
+        gap_16x16x16_d128_k2: {overrides: *d128_k2, published: 0.0769}
+        gap_16x16x16_d128_k4: {overrides: *d128_k4, published: 0.0530}
         gap_16x16x16_d128_k8: {overrides: *d128_k8, published: 0.0297}
         gap_16x16x16_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.0929}
         gap_16x16x16_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.1381}
@@ -60,7 +76,11 @@ study:
         gain_16x16_d32_k2: {overrides: *d32_k2, published: 0.0949}
         gain_16x16_d32_k4: {overrides: *d32_k4, published: 0.0248}
         gain_16x16_d32_k8: {overrides: *d32_k8, published: 0.0067}
+        gain_16x16_d64_k8_a0: {overrides: *d64_k8_a0, published: 0.0056}
+        gain_16x16_d64_k8_a1: {overrides: *d64_k8_a1, published: 0.0007}
         gain_16x16_d64_k8: {overrides: *d64_k8, published: 0.0005}
+        gain_16x16_d128_k2: {overrides: *d128_k2, published: 0.0159}
+        gain_16x16_d128_k4: {overrides: *d128_k4, published: 0.0013}
         gain_16x16_d128_k8: {overrides: *d128_k8, published: 0.0001}
         gain_16x16_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.1789}
         gain_16x16_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.3854}
@@ -71,7 +91,11 @@ study:
         gain_64x64_d32_k2: {overrides: *d32_k2, published: 0.5008}
         gain_64x64_d32_k4: {overrides: *d32_k4, published: 0.3755}
         gain_64x64_d32_k8: {overrides: *d32_k8, published: 0.2989}
+        gain_64x64_d64_k8_a0: {overrides: *d64_k8_a0, published: 0.1549}
+        gain_64x64_d64_k8_a1: {overrides: *d64_k8_a1, published: 0.0784}
         gain_64x64_d64_k8: {overrides: *d64_k8, published: 0.0759}
+        gain_64x64_d128_k2: {overrides: *d128_k2, published: 0.1922}
+        gain_64x64_d128_k4: {overrides: *d128_k4, published: 0.1361}
         gain_64x64_d128_k8: {overrides: *d128_k8, published: 0.0161}
         gain_64x64_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.8153}
         gain_64x64_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.8354}
@@ -82,7 +106,11 @@ study:
         gain_8x8x8_d32_k2: {overrides: *d32_k2, published: 0.5206}
         gain_8x8x8_d32_k4: {overrides: *d32_k4, published: 0.3679}
         gain_8x8x8_d32_k8: {overrides: *d32_k8, published: 0.3582}
+        gain_8x8x8_d64_k8_a0: {overrides: *d64_k8_a0, published: 0.2848}
+        gain_8x8x8_d64_k8_a1: {overrides: *d64_k8_a1, published: 0.1830}
         gain_8x8x8_d64_k8: {overrides: *d64_k8, published: 0.1942}
+        gain_8x8x8_d128_k2: {overrides: *d128_k2, published: 0.3154}
+        gain_8x8x8_d128_k4: {overrides: *d128_k4, published: 0.0955}
         gain_8x8x8_d128_k8: {overrides: *d128_k8, published: 0.0487}
         gain_8x8x8_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.5433}
         gain_8x8x8_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.5623}
@@ -93,7 +121,11 @@ study:
         gain_16x16x16_d32_k2: {overrides: *d32_k2, published: 0.6649}
         gain_16x16x16_d32_k4: {overrides: *d32_k4, published: 0.6173}
         gain_16x16x16_d32_k8: {overrides: *d32_k8, published: 0.5825}
+        gain_16x16x16_d64_k8_a0: {overrides: *d64_k8_a0, published: 0.5583}
+        gain_16x16x16_d64_k8_a1: {overrides: *d64_k8_a1, published: 0.4961}
         gain_16x16x16_d64_k8: {overrides: *d64_k8, published: 0.4725}
+        gain_16x16x16_d128_k2: {overrides: *d128_k2, published: 0.5357}
+        gain_16x16x16_d128_k4: {overrides: *d128_k4, published: 0.4153}
         gain_16x16x16_d128_k8: {overrides: *d128_k8, published: 0.3641}
         gain_16x16x16_equivariant_mlp: {overrides: [method=equivariant_mlp], published: 0.7914}
         gain_16x16x16_mlp: {overrides: [method=nfg_transformer_mlp], published: 0.7906}
