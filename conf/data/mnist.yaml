@@ -14,13 +14,17 @@ source:
     # A folder with the t10k pair alone will do. It is split at random, and results are marked as a local copy.
     train_images:
       url: https://ossci-datasets.s3.amazonaws.com/mnist/train-images-idx3-ubyte.gz
+      mirrors: ["https://storage.googleapis.com/cvdf-datasets/mnist/train-images-idx3-ubyte.gz"]
       names: [train-images-idx3-ubyte, train-images.idx3-ubyte, t10k-images-idx3-ubyte, t10k-images.idx3-ubyte]
     train_labels:
       url: https://ossci-datasets.s3.amazonaws.com/mnist/train-labels-idx1-ubyte.gz
+      mirrors: ["https://storage.googleapis.com/cvdf-datasets/mnist/train-labels-idx1-ubyte.gz"]
       names: [train-labels-idx1-ubyte, train-labels.idx1-ubyte, t10k-labels-idx1-ubyte, t10k-labels.idx1-ubyte]
     test_images:
       url: https://ossci-datasets.s3.amazonaws.com/mnist/t10k-images-idx3-ubyte.gz
+      mirrors: ["https://storage.googleapis.com/cvdf-datasets/mnist/t10k-images-idx3-ubyte.gz"]
       names: [t10k-images-idx3-ubyte, t10k-images.idx3-ubyte]
     test_labels:
       url: https://ossci-datasets.s3.amazonaws.com/mnist/t10k-labels-idx1-ubyte.gz
+      mirrors: ["https://storage.googleapis.com/cvdf-datasets/mnist/t10k-labels-idx1-ubyte.gz"]
       names: [t10k-labels-idx1-ubyte, t10k-labels.idx1-ubyte]

@@ -2,56 +2,29 @@
 
 import hashlib
 import io
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+import random
+import sys
 from pathlib import Path
-from urllib.parse import urlparse
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
+from paperrun.data.sourcing import downloads
 from paperrun.data.sourcing.sources import Source
 from paperrun.runner.config.catalog import Catalog
-from tests.running import finish, start
-
-COMMIT = "a" * 40
+from tests.file_server import COMMIT, parquet, serve_data_set, serve_model, serving_files, with_hub
 
 
 @pytest.fixture
 def server(monkeypatch, tmp_path):
-    """Serves `files`, and records `requests`."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            path = urlparse(self.path).path
-            served.requests.append(path)
-            body = served.files.get(path)
-            self.send_response(404 if body is None else 200)
-            if body is None:
-                body = b""
-                self.send_header("X-Error-Code", "EntryNotFound")
-            self.send_header("Content-Length", str(len(body) + 100 * path.endswith("cut.txt")))
-            self.send_header("ETag", hashlib.sha256(body).hexdigest())
-            self.send_header("X-Repo-Commit", COMMIT)
-            self.end_headers()
-            if self.command != "HEAD":
-                self.wfile.write(body)
-
-        do_HEAD = do_POST = do_GET
-
-        def log_message(self, *_):
-            pass
-
     monkeypatch.setenv("PAPERRUN_CACHE", str(tmp_path / "cache"))
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as served:
-        served.files, served.requests, served.url = {}, [], f"http://127.0.0.1:{served.server_port}"
-        threading.Thread(target=served.serve_forever, args=(0.01,), daemon=True).start()
+    with serving_files() as served:
+        served.waits = []
+        monkeypatch.setattr("tenacity.nap.time", SimpleNamespace(sleep=served.waits.append))
         yield served
-        served.shutdown()
 
 
 def source(url, **part):
@@ -74,14 +47,66 @@ def test_local_folders_come_first_then_the_cache_then_the_download(server, monke
     [("gone.txt", {}, "status 404"), ("a.txt", {"sha256": "0"}, "checksum"), ("cut.txt", {}, "Error")],
 )
 def test_a_failed_download_says_what_goes_where_and_caches_nothing(server, name, part, cause):
-    server.files.update({"/a.txt": b"text", "/cut.txt": b"text"})
+    server.files.update({"/a.txt": b"text", "/cut.txt": (200, b"text", {"Content-Length": 104})})
     with pytest.raises(InputError, match=f"(?s){cause}.*Put {name} into DIR/demo/.*needs no download"):
         source(f"{server.url}/{name}", **part).locate()
     assert not list(Path("cache").rglob("*.txt"))
 
 
-def with_hub(server, *arguments):
-    return finish(start(*arguments, HF_ENDPOINT=server.url, HF_HOME=str(Path("hub").resolve())))
+BLOCK = 2**16
+CONTENT = random.Random(0).randbytes(12 * BLOCK)
+BUSY = (503, b"", {})
+
+
+def content_of(found):
+    return found.locate().files["train"][0].read_bytes()
+
+
+@pytest.mark.parametrize("takes_ranges", [True, False])
+def test_a_download_waits_as_it_is_told_and_goes_on_where_the_line_dropped(server, takes_ranges):
+    server.files["/a.bin"], server.takes_ranges = CONTENT, takes_ranges
+    drops = [BLOCK] * (9 if takes_ranges else 2)
+    server.faults["/a.bin"] = [BUSY, (429, b"", {"Retry-After": "30"}), *drops]
+    assert content_of(source(f"{server.url}/a.bin")) == CONTENT
+    assert server.waits[:3] == [1, 30, 4]
+    assert server.bytes_sent == len(CONTENT) + (0 if takes_ranges else sum(drops))
+    assert not list(Path("cache/incoming").iterdir())
+
+
+@pytest.mark.parametrize("changes", [False, True])
+def test_the_next_command_goes_on_unless_the_file_has_changed(server, changes):
+    server.files = {"/first.bin": b"whole", "/a.bin": CONTENT}
+    server.faults["/a.bin"] = [5 * BLOCK, *[BUSY] * 9]
+    parts = {"test": {"url": f"{server.url}/first.bin"}, "train": {"url": f"{server.url}/a.bin"}}
+    with pytest.raises(InputError, match="status 503"):
+        Source(folder="demo", parts=parts).locate()
+    server.files["/a.bin"], server.bytes_sent = CONTENT[::-1] if changes else CONTENT, 0
+    assert content_of(Source(folder="demo", parts=parts)) == server.files["/a.bin"]
+    assert server.bytes_sent == (12 if changes else 7) * BLOCK
+
+
+@pytest.mark.parametrize("first", [BUSY, (404, b"", {}), b"another file"])
+def test_a_mirror_takes_over(server, first):
+    server.files = {"/a.bin": first, "/mirror/a.bin": CONTENT}
+    part = {"mirrors": [f"{server.url}/mirror/a.bin"], "sha256": hashlib.sha256(CONTENT).hexdigest()}
+    assert content_of(source(f"{server.url}/a.bin", **part)) == CONTENT
+
+
+def test_a_host_that_has_never_answered_is_not_waited_for(server, monkeypatch):
+    monkeypatch.setattr(downloads, "_hosts_reached", set())
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(InputError, match="ConnectionError"):
+        source(f"{server.url}/a.bin").locate()
+    assert not server.waits
+
+
+def test_a_terminal_shows_how_far_a_download_is(server, monkeypatch):
+    server.files["/a.bin"] = CONTENT
+    monkeypatch.setattr(sys, "stderr", terminal := type("Terminal", (io.StringIO,), {"isatty": lambda _: True})())
+    source(f"{server.url}/a.bin").locate()
+    assert "a.bin:" in terminal.getvalue()
+    assert "/786k" in terminal.getvalue()
 
 
 @pytest.mark.slow
@@ -96,21 +121,12 @@ def test_what_the_hub_lacks_is_a_mistake_in_the_input(server, setting, expected)
 
 @pytest.mark.slow
 def test_fetch_from_the_hub_then_run_without_it(server):
-    def parquet(texts):
-        pd.DataFrame({"text": texts, "label": [n % 2 for n in range(len(texts))]}).to_parquet(buffer := io.BytesIO())
-        return buffer.getvalue()
-
     name = "cornell-movie-review-data/rotten_tomatoes"
     files = {
-        f"{split}.parquet": parquet([f"{split} review {n}" for n in range(9)])
+        f"{split}.parquet": parquet(text=[f"{split} review {n}" for n in range(9)], label=[n % 2 for n in range(9)])
         for split in ("train", "validation", "test")
     }
-    listing = [{"type": "file", "path": file, "size": len(content), "oid": COMMIT} for file, content in files.items()]
-    about = json.dumps({"id": name, "sha": COMMIT, "siblings": [{"rfilename": file} for file in files]}).encode()
-    api = f"/api/datasets/{name}"
-    server.files = {api: about, f"{api}/revision/{COMMIT}": about, f"{api}/revision/main": about}
-    server.files |= {f"{api}/{kind}/{COMMIT}": json.dumps(listing).encode() for kind in ("tree", "paths-info")}
-    server.files |= {f"/datasets/{name}/resolve/{COMMIT}/{file}": content for file, content in files.items()}
+    serve_data_set(server, name, files)
     done = with_hub(server, "fetch", "rotten_tomatoes", "pydoc")
     assert done.status == 0, (done.output, server.requests)
     server.files, server.requests = {}, []
@@ -148,15 +164,6 @@ def test_each_named_text_set_runs_on_files_in_its_published_layout(paperrun, mon
     monkeypatch.setenv("PAPERRUN_DATA", "local")
     paperrun("method=emo", "scale=smoke", f"data={name}", "stage=test", "data.eval_limit=2", "hydra.run.dir=run")
     assert ("test/mauve" if config["kind"] == "text" else "test/accuracy") in result_of("run")["metrics"]
-
-
-def serve_model(server, names, withheld=()):
-    """A mirror without the Hub's tree API, which lists the `withheld` files but does not serve them."""
-    listing = {"id": "lab/model", "sha": COMMIT, "siblings": [{"rfilename": name} for name in (*names, *withheld)]}
-    server.files["/api/models/lab/model"] = json.dumps(listing).encode()
-    for name in names:
-        for revision in ("main", COMMIT):
-            server.files[f"/lab/model/resolve/{revision}/{name}"] = name.encode()
 
 
 @pytest.mark.slow

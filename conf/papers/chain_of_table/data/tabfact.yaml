@@ -15,6 +15,6 @@ source:
   cached_as: tabfact
   parts:
     test:
-      url: https://github.com/google-research/chain-of-table/raw/main/data.zip
+      url: https://github.com/google-research/chain-of-table/raw/a1097014b3c69ef422c95d3bf31512e092c68ed2/data.zip
       names: [test.jsonl]
       rows: 2024

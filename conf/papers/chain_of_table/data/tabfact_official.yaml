@@ -15,6 +15,7 @@ source:
   cached_as: tabfact_official
   parts:
     test:
-      url: https://github.com/wenhuchen/Table-Fact-Checking/archive/refs/heads/master.zip
+      url: https://github.com/wenhuchen/Table-Fact-Checking/archive/948b5560e2f7f8c9139bd91c7f093346a2bb56a8.zip
+      saved_as: master.zip
       names: [Table-Fact-Checking*.zip]
       rows: 1998

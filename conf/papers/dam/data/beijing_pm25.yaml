@@ -12,5 +12,5 @@ source:
   folder: beijing_pm25
   parts:
     beijing_pm25:
-      url: https://raw.githubusercontent.com/jbrownlee/Datasets/master/pollution.csv
+      url: https://raw.githubusercontent.com/jbrownlee/Datasets/d20fcb6402ae34e653d4513b00f39257bb37ed7f/pollution.csv
       rows: 43824

@@ -11,5 +11,5 @@ source:
   cached_as: cluster_cpu
   parts:
     cluster_cpu:
-      url: https://raw.githubusercontent.com/numenta/NAB/master/data/realKnownCause/cpu_utilization_asg_misconfiguration.csv
+      url: https://raw.githubusercontent.com/numenta/NAB/ea702d75cc2258d9d7dd35ca8e5e2539d71f3140/data/realKnownCause/cpu_utilization_asg_misconfiguration.csv
       rows: 18050

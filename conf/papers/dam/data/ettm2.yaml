@@ -13,5 +13,5 @@ source:
   cached_as: ettm2
   parts:
     ettm2:
-      url: https://raw.githubusercontent.com/zhouhaoyi/ETDataset/main/ETT-small/ETTm2.csv
+      url: https://raw.githubusercontent.com/zhouhaoyi/ETDataset/1d16c8f4f943005d613b5bc962e9eeb06058cf07/ETT-small/ETTm2.csv
       rows: 69680

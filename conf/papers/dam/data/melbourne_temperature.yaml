@@ -11,5 +11,5 @@ source:
   folder: melbourne_temperature
   parts:
     melbourne_temperature:
-      url: https://raw.githubusercontent.com/jbrownlee/Datasets/master/daily-min-temperatures.csv
+      url: https://raw.githubusercontent.com/jbrownlee/Datasets/d20fcb6402ae34e653d4513b00f39257bb37ed7f/daily-min-temperatures.csv
       rows: 3650

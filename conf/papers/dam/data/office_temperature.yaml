@@ -12,5 +12,5 @@ source:
   cached_as: office_temperature
   parts:
     office_temperature:
-      url: https://raw.githubusercontent.com/numenta/NAB/master/data/realKnownCause/ambient_temperature_system_failure.csv
+      url: https://raw.githubusercontent.com/numenta/NAB/ea702d75cc2258d9d7dd35ca8e5e2539d71f3140/data/realKnownCause/ambient_temperature_system_failure.csv
       rows: 7267

@@ -12,5 +12,5 @@ source:
   cached_as: road_occupancy
   parts:
     road_occupancy:
-      url: https://raw.githubusercontent.com/numenta/NAB/master/data/realTraffic/occupancy_6005.csv
+      url: https://raw.githubusercontent.com/numenta/NAB/ea702d75cc2258d9d7dd35ca8e5e2539d71f3140/data/realTraffic/occupancy_6005.csv
       rows: 2380

@@ -11,5 +11,5 @@ source:
   cached_as: taxi
   parts:
     taxi:
-      url: https://raw.githubusercontent.com/numenta/NAB/master/data/realKnownCause/nyc_taxi.csv
+      url: https://raw.githubusercontent.com/numenta/NAB/ea702d75cc2258d9d7dd35ca8e5e2539d71f3140/data/realKnownCause/nyc_taxi.csv
       rows: 10320

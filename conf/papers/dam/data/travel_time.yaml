@@ -12,5 +12,5 @@ source:
   cached_as: travel_time
   parts:
     travel_time:
-      url: https://raw.githubusercontent.com/numenta/NAB/master/data/realTraffic/TravelTime_387.csv
+      url: https://raw.githubusercontent.com/numenta/NAB/ea702d75cc2258d9d7dd35ca8e5e2539d71f3140/data/realTraffic/TravelTime_387.csv
       rows: 2500

@@ -9,7 +9,7 @@ about:
 source:
   folder: angrist_evans
   parts:
-    rows: {url: "https://raw.githubusercontent.com/vincentarelbundock/Rdatasets/master/csv/AER/Fertility2.csv", rows: 30000}
+    rows: {url: "https://raw.githubusercontent.com/vincentarelbundock/Rdatasets/c65edd84dfff0fbdce02d34828c554aabf017884/csv/AER/Fertility2.csv", rows: 30000}
 instrument_columns: [gender1, gender2]
 treatment_column: morekids
 outcome_column: work

@@ -15,5 +15,5 @@ folds: ${by_scale:4,4,null}
 source:
   folder: pdb-m
   parts:
-    train: {url: "https://raw.githubusercontent.com/zqgao22/PromptMSP/main/PDB-M/PDB-M-train.txt"}
-    test: {url: "https://raw.githubusercontent.com/zqgao22/PromptMSP/main/PDB-M/PDB-M-test.txt"}
+    train: {url: "https://raw.githubusercontent.com/zqgao22/PromptMSP/a35a24ebc2466c66bcbf443271d676bc460fae35/PDB-M/PDB-M-train.txt"}
+    test: {url: "https://raw.githubusercontent.com/zqgao22/PromptMSP/a35a24ebc2466c66bcbf443271d676bc460fae35/PDB-M/PDB-M-test.txt"}

@@ -14,5 +14,5 @@ source:
   gsm8k:
     folder: gsm8k
     parts:
-      train: {url: "https://raw.githubusercontent.com/openai/grade-school-math/master/grade_school_math/data/train.jsonl", rows: 7473}
-      test: {url: "https://raw.githubusercontent.com/openai/grade-school-math/master/grade_school_math/data/test.jsonl", rows: 1319}
+      train: {url: "https://raw.githubusercontent.com/openai/grade-school-math/3101c7d5072418e28b9008a6636bde82a006892c/grade_school_math/data/train.jsonl", rows: 7473}
+      test: {url: "https://raw.githubusercontent.com/openai/grade-school-math/3101c7d5072418e28b9008a6636bde82a006892c/grade_school_math/data/test.jsonl", rows: 1319}

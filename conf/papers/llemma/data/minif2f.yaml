@@ -11,4 +11,4 @@ source:
   minif2f:
     folder: minif2f
     parts:
-      test: {url: "https://raw.githubusercontent.com/wellecks/llemma_formal2formal/main/data/minif2f.jsonl"}
+      test: {url: "https://raw.githubusercontent.com/wellecks/llemma_formal2formal/0931a1e27ede893b14b30da601dbf97f2b3ab42d/data/minif2f.jsonl"}

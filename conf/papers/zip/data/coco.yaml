@@ -9,7 +9,11 @@ source:
   folder: coco
   cached_as: null
   parts:
-    train_images: {url: "http://images.cocodataset.org/zips/train2017.zip", names: [train2017]}
+    train_images:
+      url: http://images.cocodataset.org/zips/train2017.zip
+      mirrors: ["https://s3.amazonaws.com/images.cocodataset.org/zips/train2017.zip"]
+      names: [train2017]
     train_annotations:
       url: http://images.cocodataset.org/annotations/annotations_trainval2017.zip
+      mirrors: ["https://s3.amazonaws.com/images.cocodataset.org/annotations/annotations_trainval2017.zip"]
       names: [annotations/instances_train2017.json]

@@ -12,7 +12,11 @@ source:
   folder: coco_val50
   cached_as: coco_val
   parts:
-    images: {url: "http://images.cocodataset.org/zips/val2017.zip", names: [val2017]}
+    images:
+      url: http://images.cocodataset.org/zips/val2017.zip
+      mirrors: ["https://s3.amazonaws.com/images.cocodataset.org/zips/val2017.zip"]
+      names: [val2017]
     annotations:
       url: http://images.cocodataset.org/annotations/annotations_trainval2017.zip
+      mirrors: ["https://s3.amazonaws.com/images.cocodataset.org/annotations/annotations_trainval2017.zip"]
       names: [annotations/instances_val2017.json]

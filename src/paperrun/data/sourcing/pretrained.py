@@ -16,6 +16,7 @@ HUB_TIMEOUT_SECONDS = 8
 # Of the names of the random models that are made on the spot, and need no download.
 TINY_PREFIX = "tiny-random-"
 OPEN_CLIP_WEIGHTS = ("open_clip_model.safetensors", "open_clip_pytorch_model.bin")
+_LOG_IN = "log in with `hf auth login` or set HF_TOKEN"
 _SMALL_FILES = (".json", ".txt", ".model", ".jinja", ".tiktoken")
 # Without one of these, a loader fails or, worse, falls back on defaults.
 _ESSENTIAL = re.compile(
@@ -81,6 +82,7 @@ def _needed(files: list[str]) -> list[str]:
 
 def _from_hub(name: str, commit: str | None) -> Path:
     from huggingface_hub import HfApi, constants
+    from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
 
     try:
         listing = HfApi().model_info(name, revision=commit, timeout=HUB_TIMEOUT_SECONDS)
@@ -93,8 +95,16 @@ def _from_hub(name: str, commit: str | None) -> Path:
     except Exception as error:
         if folder := _cached(name, commit):
             return folder
+        if isinstance(error, GatedRepoError):
+            raise InputError(
+                f"The model {name} is gated. Ask for access at {constants.ENDPOINT}/{name}, and once it is granted, "
+                f"{_LOG_IN}. Or give another model, or a local folder."
+            ) from error
+        # The Hub says 401 both of a private repository and of one that does not exist.
+        is_unknown = isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 404)
+        reason = f"the Hub has no such public model. If it is private, {_LOG_IN}." if is_unknown else first_line(error)
         raise InputError(
-            f"The model {name} is not in the cache and cannot be downloaded: {first_line(error)}\n"
+            f"The model {name} is not in the cache and cannot be downloaded: {reason}\n"
             f"Check the name, give a local folder in its place, or run `paperrun fetch {name}` on a machine "
             "with internet access and the same HF_HOME. scale=smoke needs no model."
         ) from error

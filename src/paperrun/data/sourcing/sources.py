@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlparse
@@ -9,6 +10,7 @@ from urllib.parse import urlparse
 from pydantic import Field
 
 from paperrun.common.errors import InputError
+from paperrun.common.files import value_digest
 from paperrun.data.sourcing import downloads
 from paperrun.data.sourcing.cache import cache_root, made_once
 from paperrun.options import Count, Options
@@ -24,6 +26,8 @@ class Part(Options):
     # What a local copy may be called (globs), besides what the download is called.
     names: list[str] = Field(default_factory=list)
     url: str | None = None
+    # Other official addresses of the same file, tried in turn.
+    mirrors: list[str] = Field(default_factory=list)
     # Where the URLs of several parts end alike.
     saved_as: str | None = None
     sha256: str | None = None
@@ -75,7 +79,8 @@ class Source(Options):
                 f"The data set {self.cached_as or self.folder} is not in PAPERRUN_DATA ({looked}) or the cache, "
                 f"and cannot be downloaded: {error}\n"
                 f"Put {self._expected()} into DIR/{self.folder}/ and set PAPERRUN_DATA=DIR, "
-                "or run `paperrun fetch` on a machine with internet access and the same PAPERRUN_CACHE.\n"
+                "or run `paperrun fetch` with this command's words on a machine with internet access and the same "
+                "PAPERRUN_CACHE. A download that broke off goes on where it was.\n"
                 "Leave out data= to use the method's default data, which needs no download."
             ) from error
         files = self._files_in(folder)
@@ -103,11 +108,19 @@ class Source(Options):
         return files
 
     def _download(self, folder: Path) -> None:
+        """`folder` is deleted after a failure, so files gather in another one, which the next attempt finds."""
         log.info("Downloading %s", self.cached_as or self.folder)
+        incoming = cache_root() / "incoming" / value_digest(self.model_dump())[:24]
+        incoming.mkdir(parents=True, exist_ok=True)
+        targets = {role: incoming / part.download_name(role) for role, part in self.parts.items()}
         for role, part in self.parts.items():
-            target = folder / part.download_name(role)
+            if targets[role].exists():
+                continue
             if part.url:
-                downloads.from_url(part.url, target, part.sha256)
+                downloads.from_url([part.url, *part.mirrors], targets[role], part.sha256)
             else:
                 assert self.hub is not None
-                downloads.from_hub(self.hub, self.hub_config, part.hub_split or role, target)
+                downloads.from_hub(self.hub, self.hub_config, part.hub_split or role, targets[role])
+        for target in set(targets.values()):
+            shutil.move(target, folder)
+        shutil.rmtree(incoming)
