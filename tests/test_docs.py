@@ -66,7 +66,11 @@ def test_commands_compose(page):
     started = [planner.run_config([f"method={method}"])]
     for command in commands(PAGES[page]):
         verb, *names = command.words
+        if verb == "fetch" and any(name.startswith(("method=", "experiment=")) for name in names):
+            assert planner.study(names) or planner.run_config(names)
+            continue
         if verb in ("list", "fetch", "report"):
+            names = [name for name in names if "=" not in name]
             known = CATALOG.names("method" if verb == "list" else "data")
             assert verb == "report" or all(name in known or "/" in name or not name.islower() for name in names), names
             continue

@@ -15,13 +15,38 @@ _INTRODUCTION = """# Data sets
 
 `make docs` writes this page from the configs. paperrun ships none of this data: it finds or downloads it, as
 [Running](running.md) describes. Where no licence is given, we know of none or could not confirm it, so check at
-the source before you share the data or use it commercially. `paperrun list` also shows the synthetic sets."""
+the source before you share the data or use it commercially. `paperrun list` also shows the synthetic sets.
+
+## Downloads
+
+```
+paperrun fetch method=emo data=wikitext scale=paper
+paperrun fetch experiment=cde/claim
+paperrun fetch pdb_m distilbert/distilgpt2
+```
+
+Given a command's words, `fetch` gets the data of all its jobs and every model that their configs name, and loads
+none of them. The command then runs with no network, given the same `PAPERRUN_CACHE`, `HF_HOME` and
+`MINARI_DATASETS_PATH`. A data set that is named alone is fetched as `scale=paper` needs it. For `proof_pile_2` that is
+every shard. A datamodule of your own that needs more than its `source` can download it in a method `prefetch`, which
+returns a list of where it put things.
+
+A download shows its progress on a terminal. It is tried five times, and beyond that for as long as it gets further.
+It goes on where it broke off, in a later command too, if the server allows it and the file has not changed. Until it
+is whole it lies in the cache's `incoming/`. Where the table has a second host for a file, that is tried next. For a
+gated model, ask for access on its page, and then run `hf auth login` or set `HF_TOKEN`.
+
+Downloads of data are tested on loopback only. `make check-sources` asks each real address and Hub name if it is there.
+
+## Sources"""
 
 
 def _origins(node: Any) -> Iterator[str]:
     for key, value in node.items() if isinstance(node, dict) else ():
         if key == "hub" and value:
             yield f"Hugging Face: {value}"
+        elif key == "mirrors":
+            yield from (urlparse(mirror).netloc for mirror in value)
         elif key == "url" and value:
             address = urlparse(value)
             # On these hosts, the first two folders name the project.

@@ -17,7 +17,7 @@ from paperrun.runner.records.secrets import redact
 _USAGE = """paperrun [-m] [KEY=VALUE ...]
        paperrun list [METHOD]
        paperrun report DIR... [--out DIR] [--wandb] [--pool-code]
-       paperrun fetch DATA|MODEL ..."""
+       paperrun fetch [-m] DATA|MODEL|KEY=VALUE ..."""
 
 _EXAMPLES = """examples:
   paperrun method=emo                                   train and test on the method's default data
@@ -69,7 +69,7 @@ def _dispatch(arguments: argparse.Namespace, command: str) -> int:
     if verb == "fetch":
         from paperrun.cli.fetch import fetch
 
-        return fetch(names, catalog)
+        return fetch(names, catalog, arguments)
     if verb == "report":
         from paperrun.cli.report import report
 

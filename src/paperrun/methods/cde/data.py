@@ -321,6 +321,9 @@ class Minari(Experience):
         self.id = id
         self.env_packages = env_packages or []
 
+    def prefetch(self) -> list[Path]:
+        return [files.download_minari(self.id)]
+
     def read_stream(self) -> tuple[Stream, str]:
         import_environments()
         dataset = files.open_minari(self.id, self.env_packages)

@@ -15,6 +15,7 @@ from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.data.tables.arrays import read_arrays
 from paperrun.methods.cde.simulators import flat_observation, import_environments
 from paperrun.methods.cde.transitions import Stream, joined
+from paperrun.options import require_extra
 
 _SUFFIXES = (".hdf5", ".h5", ".npz", ".npy")
 _REQUIRED = ("observations", "actions", "rewards", "terminals", "timeouts")
@@ -121,25 +122,37 @@ def _package_of(entry_point: str) -> str:
     return entry_point.partition(":")[0].partition(".")[0]
 
 
-def open_minari(dataset_id: str, packages: Sequence[str]) -> Any:
+def download_minari(dataset_id: str) -> Path:
+    require_extra("rl", "minari", "A Minari data set")
     import minari
-    from minari.dataset.minari_storage import MinariStorage
     from minari.storage import get_dataset_path
 
     try:
         folder = get_dataset_path(dataset_id) / "data"
-        if not folder.exists():
-            minari.download_dataset(dataset_id)
+        # A download that broke off leaves the small file of metadata alone.
+        if not any(file.name != "metadata.json" for file in folder.glob("*")):
+            minari.download_dataset(dataset_id, force_download=folder.parent.exists())
+    except Exception as error:
+        raise InputError(
+            f"The Minari data set {dataset_id} cannot be downloaded: {first_line(error)}\n"
+            f"Run `paperrun fetch minari data.id={dataset_id}` where there is internet, with the same "
+            "MINARI_DATASETS_PATH. data=maze_umaze needs no download."
+        ) from error
+    return folder
+
+
+def open_minari(dataset_id: str, packages: Sequence[str]) -> Any:
+    folder = download_minari(dataset_id)
+    import minari
+    from minari.dataset.minari_storage import MinariStorage
+
+    try:
         # Before it is loaded, which can already make the environment.
         foreign = sorted(set(_foreign_code(MinariStorage.read_raw_metadata(folder), packages)))
         if not foreign:
             return minari.load_dataset(dataset_id)
     except Exception as error:
-        raise InputError(
-            f"The Minari data set {dataset_id} cannot be opened or downloaded: {first_line(error)}\n"
-            f"Run `minari download {dataset_id}` where there is internet, and set MINARI_DATASETS_PATH to its folder. "
-            "data=maze_umaze needs no download."
-        ) from error
+        raise InputError(f"The Minari data set {dataset_id} cannot be opened: {first_line(error)}") from error
     needed = ",".join(sorted({*packages, *map(_package_of, foreign)}))
     raise InputError(
         f"The Minari data set {dataset_id} would run {', '.join(foreign)}. "

@@ -214,6 +214,11 @@ class ModelKernels(Kernels):
         self.source = source
         self.is_named_set = source is not None and not path
 
+    def prefetch(self) -> list[Path]:
+        if self.path:
+            return []
+        return [self.source.locate().folder] if self.source else list(map(pretrained.locate, self.names))
+
     def read_models(self) -> tuple[list[Layer], DataFacts]:
         facts = DataFacts(self.path or ", ".join(self.names), "", {})
         if self.path:

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +12,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from paperrun.common.errors import InputError, first_line
 from paperrun.data.base import DataFacts, Stage
-from paperrun.data.sourcing.sources import Part, Source
+from paperrun.data.sourcing.sources import Located, Part, Source
 from paperrun.data.splitting.holdout import TRAIN
 from paperrun.data.splitting.splits import SPLITS, UNASSIGNED, split_of_file
 from paperrun.data.splitting.stated import splits_of_names
@@ -83,6 +84,15 @@ class StructureFiles(NativeComplexes):
         return natives, splits, facts
 
 
+def assembly_addresses(name: str) -> list[str]:
+    """Of a PDB entry's first biological assembly: at the RCSB, and in the wwPDB's archive."""
+    entry = name.lower()
+    return [
+        f"https://files.rcsb.org/download/{name.upper()}-assembly1.cif.gz",
+        f"https://files.wwpdb.org/pub/pdb/data/assemblies/mmCIF/divided/{entry[-3:-1]}/{entry}-assembly1.cif.gz",
+    ]
+
+
 class PdbM(StructureFiles):
     is_named_set = True
 
@@ -92,25 +102,31 @@ class PdbM(StructureFiles):
         self.source = source
         self.with_training_list = with_training_list
 
-    def files(self) -> tuple[list[InputFile], list[int], DataFacts]:
-        located = self.source.locate(Path(self.path) if self.path else None)
-        files = []
-        given = []
+    def _structures(self, located: Located) -> Iterator[tuple[str, Path]]:
+        """(split, file), each downloaded if need be."""
         for split in ("train", "test") if self.with_training_list else ("test",):
             for name in located.files[split][0].read_text().split():
                 # The name goes into an address, and names a folder of the cache.
                 if not (name.isascii() and name.replace("_", "").isalnum()):
                     raise InputError(f"{located.files[split][0]} lists {name[:60]!r}, which is not a PDB entry.")
-                part = Part(
-                    names=[f"{name}.pdb", f"{name}.cif"],
-                    url=f"https://files.rcsb.org/download/{name.upper()}-assembly1.cif.gz",
-                )
+                url, *mirrors = assembly_addresses(name)
+                part = Part(names=[f"{name}.pdb", f"{name}.cif"], url=url, mirrors=mirrors)
                 entry = Source(
                     folder=f"{self.source.folder}/structures", cached_as=f"pdb-{name}", parts={"structure": part}
                 )
-                found = entry.locate(located.folder / "structures" if self.path else None)
-                files += find_files(found.files["structure"][0], self.read)
-                given.append(SPLITS.index(split) if self.with_training_list else UNASSIGNED)
+                yield split, entry.locate(located.folder / "structures" if self.path else None).files["structure"][0]
+
+    def prefetch(self) -> list[object]:
+        located = self.source.locate(Path(self.path) if self.path else None)
+        return [located.folder, f"{len(list(self._structures(located))):,} structures"]
+
+    def files(self) -> tuple[list[InputFile], list[int], DataFacts]:
+        located = self.source.locate(Path(self.path) if self.path else None)
+        files = []
+        given = []
+        for split, structure in self._structures(located):
+            files += find_files(structure, self.read)
+            given.append(SPLITS.index(split) if self.with_training_list else UNASSIGNED)
         facts = DataFacts("PDB-M", "", {})
         if not self.features_path and (features := located.folder / "chain_features.csv").exists():
             self.features_path = str(features)

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -18,10 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from paperrun.common.errors import InputError, first_line, suggest
+from paperrun.common.errors import InputError, suggest
 from paperrun.common.files import file_digest, value_digest
 from paperrun.data.sourcing.cache import processed
-from paperrun.data.sourcing.pretrained import HUB_TIMEOUT_SECONDS
 from paperrun.data.sourcing.sources import Source
 from paperrun.data.splitting.holdout import TRAIN, content_keys
 from paperrun.data.splitting.splits import split_of_file
@@ -30,6 +28,7 @@ from paperrun.data.tables.encodings import detect_encoding, read_lines
 from paperrun.data.tables.files import FORMATS
 from paperrun.data.text.pydoc import paragraphs
 from paperrun.methods.llemma.benchmarks import word_problems
+from paperrun.methods.llemma.hub_corpus import HubCorpus
 from paperrun.options import NonNegative, Options
 
 log = logging.getLogger(__name__)
@@ -163,32 +162,17 @@ def _is_named_held_out(file: InputFile, path: str) -> bool:
 
 
 def _hub_shards(split: str, options: CorpusOptions, read: ReadOptions) -> list[Shard]:
-    from huggingface_hub import HfApi, hf_hub_download
-
-    owner, name, folder = str(options.hub).split("/", 2)
-    for root in filter(None, os.environ.get("PAPERRUN_DATA", "").split(os.pathsep)):
-        if (local := Path(root, name, folder, split).expanduser()).is_dir():
-            return _file_shards(_files([local], read), options, read)
-
-    def from_hub(call: Callable[..., Any], *arguments: str, **settings: Any) -> Any:
-        try:
-            return call(f"{owner}/{name}", *arguments, **settings)
-        except Exception as error:
-            raise InputError(
-                f"{options.hub} is not in PAPERRUN_DATA and cannot be downloaded: {first_line(error)}\n"
-                f"Put its files into DIR/{name}/{folder}/train/ and validation/, and set PAPERRUN_DATA=DIR. "
-                "data=generated_maths needs no download."
-            ) from error
+    remote = HubCorpus(str(options.hub))
+    if local := remote.local_copy(split):
+        return _file_shards(_files([local], read), options, read)
 
     def documents(file: str) -> Iterator[str]:
-        stored = from_hub(hf_hub_download, file, repo_type="dataset", revision=listing.sha)
-        return map("\n".join, _cells(find_files(stored, read), options))
+        return map("\n".join, _cells(find_files(remote.download(file), read), options))
 
-    listing = from_hub(HfApi().dataset_info, timeout=HUB_TIMEOUT_SECONDS)
-    files = sorted(entry.rfilename for entry in listing.siblings if entry.rfilename.startswith(f"{folder}/{split}/"))
-    if not files:
-        raise InputError(f"{options.hub} has no folder {split}.")
-    return [Shard([options.hub, listing.sha, file, options.columns], partial(documents, file)) for file in files]
+    return [
+        Shard([options.hub, remote.listing["commit"], file, options.columns], partial(documents, file))
+        for file in remote.files(split)
+    ]
 
 
 def _builtin(name: str, documents: int) -> Shard:

@@ -18,6 +18,7 @@ from paperrun.methods.llemma.benchmarks import read_problems, read_theorems, wor
 from paperrun.methods.llemma.corpora import CorpusOptions, open_corpus
 from paperrun.methods.llemma.exemplars import EXEMPLARS, Problem, Style
 from paperrun.methods.llemma.held_out import unseen_problems
+from paperrun.methods.llemma.hub_corpus import HubCorpus
 from paperrun.methods.llemma.mixture import PackedSource, place, tokens_of
 from paperrun.options import Count, Natural, checked
 
@@ -102,6 +103,14 @@ class Mathematics(DataModule):
         if not all(problem.solution and problem.answer for problem in exemplars):
             raise InputError(f"Every exemplar in {path} needs a solution and an answer.")
         return exemplars
+
+    def prefetch(self) -> list[object]:
+        """With every shard of a corpus on the Hub, of which a run fetches only those that it reaches."""
+        corpora = self.corpus_options.values()
+        names = [None if self.path else self.named_problems, None if self.theorems_path else self.named_theorems]
+        names += [corpus.named for corpus in corpora]
+        folders = [source.locate().folder for name, source in self.sources.items() if name in names]
+        return [*folders, *(HubCorpus(corpus.hub).download_all() for corpus in corpora if corpus.hub)]
 
     def load(self, stage: Stage) -> None:
         super().load(stage)
