@@ -5,7 +5,7 @@ READY := .venv/.ready
 CLAIMS := $(notdir $(wildcard conf/papers/*)) crt/sentiment
 BENCHMARKS := $(basename $(notdir $(filter-out %/__init__.py %/measure.py %/page.py %/gpu_check.py,$(wildcard benchmarks/*.py))))
 
-.PHONY: run setup test test-slow lint format bench claims tables docs gpu-check lean
+.PHONY: run setup test test-slow check-sources lint format bench claims tables docs gpu-check lean
 
 run: $(READY)  ## Fine-tune distilgpt2 with EMO; ARGS adds settings
 	$(BIN)/python run.py method=emo data=pydoc $(ARGS)
@@ -25,6 +25,9 @@ test: $(READY)
 
 test-slow: $(READY)  ## Processes, kills and installs
 	$(BIN)/pytest -n 2 -m slow
+
+check-sources: $(READY)  ## Asks every address and Hub name in the configs whether it is there; needs the internet
+	$(BIN)/python -m tools.check_sources
 
 lint: $(READY)
 	$(BIN)/ruff check .
