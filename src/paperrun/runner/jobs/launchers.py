@@ -1,5 +1,7 @@
 """Runs jobs through a Hydra launcher plugin, which is how they reach SLURM."""
 
+import os
+import re
 import signal
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +18,7 @@ from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.jobs.job import Job, Outcome
 from paperrun.runner.processes import workers
+from paperrun.runner.processes.cluster import fate_of_this_job
 from paperrun.runner.records import logs
 from paperrun.store.identity import differences
 from paperrun.store.run import RunDirectory
@@ -28,7 +31,13 @@ def launcher_overrides(overrides: Sequence[str], config: Mapping) -> list[str]:
         grammar.only(overrides, "hydra"), "hydra.run", "hydra.sweep", "hydra.sweeper", "hydra/sweeper"
     )
     shape = [f"trainer.{key}={trainer[key]}" for key in ("devices", "num_nodes")]
-    return [f"hardware={config['hardware']['name']}", *shape, *options]
+    # sbatch refuses two ways of asking for one resource, so the user's takes the place of ours.
+    replaced = [
+        f"hydra.launcher.{ours}=null"
+        for ours, theirs in (("mem_gb", "mem.per.[cg]pu"), ("cpus_per_task", "cpus.per.gpu"))
+        if any(re.search(theirs, option) for option in options)
+    ]
+    return [f"hardware={config['hardware']['name']}", *shape, *replaced, *options]
 
 
 def uses_plugin(overrides: Sequence[str], config: Mapping) -> bool:
@@ -44,10 +53,17 @@ class _Task:
 
     def __call__(self, _config: DictConfig) -> Outcome:
         logs.quiet_libraries()
+        # torch would otherwise count the whole node's cores, or share out those of this task again.
+        if cpus := os.environ.get("SLURM_CPUS_PER_TASK"):
+            os.environ.setdefault("OMP_NUM_THREADS", cpus)
         from paperrun.runner.loop.execute import execute
 
         outcome = execute(self.jobs[HydraConfig.get().sweep.subdir])
-        if outcome.exit_status == 128 + signal.SIGUSR2:
+        fate = fate_of_this_job() if outcome.exit_status == 128 + signal.SIGTERM else None
+        if fate == "requeued":
+            # A result would tell the waiting command that the job is over.
+            raise SystemExit(outcome.exit_status)
+        if fate == "preempted" or outcome.exit_status == 128 + signal.SIGUSR2:
             # The run is saved. submitit's own handler, now back in place, requeues the job.
             signal.raise_signal(signal.SIGUSR2)
         return outcome
@@ -62,10 +78,14 @@ def run_with_plugin(
         by_shape.setdefault(tuple(launcher_overrides(overrides, job.config)), []).append(job)
     for shape, alike in by_shape.items():
         shared = [*shape, grammar.literal("hydra.sweep.dir", str(alike[0].directory.parent))]
+        config = composer.hydra_config(shared, sweeping=True)
+        # From SLURM 22.05, srun does not take this from the job that it runs in.
+        if cpus := config.hydra.launcher.get("cpus_per_task"):
+            os.environ["SRUN_CPUS_PER_TASK"] = str(cpus)
         launcher = Plugins.instance().instantiate_launcher(
             hydra_context=HydraContext(composer.loader, Callbacks()),
             task_function=_Task({job.directory.name: job for job in alike}),
-            config=composer.hydra_config(shared, sweeping=True),
+            config=config,
         )
         per_job = [
             [*grammar.without(shared, "hydra"), grammar.literal("hydra.sweep.subdir", job.directory.name)]

@@ -1,7 +1,10 @@
-"""Reads this process's place among those that torchrun or SLURM started."""
+"""Reads this process's place among those that torchrun or SLURM started, and what SLURM means to do with it."""
 
 import os
+import re
+import subprocess
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -36,3 +39,21 @@ def launched_ranks() -> LaunchedRanks | None:
         nodes = int(env.get("SLURM_STEP_NUM_NODES", env.get("SLURM_NNODES", 1)))
         return LaunchedRanks(int(env["SLURM_PROCID"]), tasks, int(env.get("SLURM_LOCALID", 0)), tasks // nodes)
     return None
+
+
+def fate_of_this_job() -> Literal["requeued", "preempted", "other"]:
+    """Why SLURM sent SIGTERM. It is the same signal for a preemption as for `scancel`, which must end the job."""
+    env = os.environ
+    if "SLURM_JOB_ID" not in env:
+        return "other"
+    # One task of an array has the array's own number, which would list them all.
+    is_in_array = "SLURM_ARRAY_TASK_ID" in env
+    job = f"{env['SLURM_ARRAY_JOB_ID']}_{env['SLURM_ARRAY_TASK_ID']}" if is_in_array else env["SLURM_JOB_ID"]
+    try:
+        said = subprocess.run(["scontrol", "show", "job", job], capture_output=True, text=True, timeout=20).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return "other"
+    facts = dict(re.findall(r"\b(Restarts|PreemptTime)=(\S+)", said))
+    if int(facts.get("Restarts", 0)) > int(env.get("SLURM_RESTART_COUNT", 0)):
+        return "requeued"
+    return "other" if facts.get("PreemptTime", "None") == "None" else "preempted"
