@@ -83,6 +83,13 @@ def test_ranks_match_the_reference_and_ties_count_against():
     assert (equivariant_ranks(0 * targets, 0 * targets) == len(targets)).all()
 
 
+def test_ranks_in_groups_are_among_equally_many_candidates():
+    targets = torch.arange(5.0).view(5, 1, 1)
+    # The groups are (0, 1), (2, 3) and, for the last row alone, (3, 4).
+    assert matching.ranks_in_groups(0 * targets, targets, 2).tolist() == [1, 2, 1, 2, 2]
+    assert matching.ranks_in_groups(0 * targets, targets, 9).tolist() == [1, 2, 3, 4, 5]
+
+
 def test_the_hungarian_solver_agrees_with_trying_every_order(monkeypatch):
     first, second = torch.randn(2, 30, 5, 4)
     enumerated = matched_distances(first, second)

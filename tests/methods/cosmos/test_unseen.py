@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -55,9 +56,14 @@ def test_a_test_file_is_never_trained_on(splits_of):
 def test_a_new_file_is_tested_and_predicted_whole(paperrun):
     save("own.npz", range(8))
     save("old_test.npz", [8])
-    paperrun(*OWN, "data.test_path=old_test.npz", "trainer.max_steps=1", "hydra.run.dir=run")
+    few = ("data.candidates=4", "data.plans=2")
+    paperrun(*OWN, *few, "data.test_path=old_test.npz", "trainer.max_steps=1", "hydra.run.dir=run")
     save("new.npz", range(5, 14))
     paperrun("from_run=run", "stage=test", "data.path=new.npz", "hydra.run.dir=new")
     assert result_of("new")["provenance"]["data"]["sizes"] == {"train": 0, "val": 0, "test": 6}
+    scores = json.loads(Path("new/items.json").read_text())["scores"]
+    assert len(scores["test/mse"]) == len(scores["test/plan_error"]) == 6
+    # All frames are alike, so each ties with every candidate.
+    assert scores["test/eq_mrr"] == [1 / 4] * 6
     paperrun("from_run=run", "stage=predict", "data.path=new.npz", "data.eval_limit=2", "hydra.run.dir=all")
     assert np.load("all/artifacts/rollouts.npz")["actions"][:, 0].tolist() == [*range(5, 14)]

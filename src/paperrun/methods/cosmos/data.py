@@ -62,6 +62,11 @@ class Episodes(DataModule):
         """Frames (N, 3, size, size) in [0, 1], and masks (N, k, size, size) if the data has some."""
         raise NotImplementedError
 
+    @property
+    def tests_whole(self) -> bool:
+        """Whether every test episode is scored, beyond `candidates` and `plans`."""
+        return False
+
     def steps_seen(self, split: str) -> int:
         """How many of an episode's actions have a frame after them."""
         return self.actions[split].shape[1]
@@ -108,11 +113,11 @@ class Episodes(DataModule):
             episodes, times = pairs[numbers].T
             return self.transitions(split, episodes, (episodes + times) % steps)
 
-        sets = {
-            "transitions": ItemSet(min(self.candidates, count * steps), _TRANSITIONS_AT_ONCE, fetch, self.eval_limit)
-        }
-        if evaluation == "test":
-            sets["plans"] = ItemSet(min(self.plans, count), at_once, partial(self.episodes, split), self.eval_limit)
+        scored = count * steps if self.tests_whole else min(self.candidates, count * steps)
+        sets = {"transitions": ItemSet(scored, _TRANSITIONS_AT_ONCE, fetch, self.eval_limit)}
+        if evaluation == "test" and self.plans:
+            planned = count if self.tests_whole else min(self.plans, count)
+            sets["plans"] = ItemSet(planned, at_once, partial(self.episodes, split), self.eval_limit)
         return {name: items for name, items in sets.items() if items.size}
 
 
@@ -210,6 +215,10 @@ class EpisodeFiles(Episodes):
         self.vocabulary = vocabulary
         self.split = split
         self.read = read
+
+    @property
+    def tests_whole(self) -> bool:
+        return self.holdout_rules.tests_whole
 
     def _read(self, path: str, *, is_test: bool) -> tuple[dict[str, Tensor], Splits, Keys]:
         """The episodes, the splits that are stated for them, and their content keys."""

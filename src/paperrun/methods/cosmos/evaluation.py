@@ -10,7 +10,7 @@ from torch import Tensor
 from paperrun.data.base import Batch, Evaluation
 from paperrun.methods.cosmos import figures
 from paperrun.methods.cosmos.data import MOVES, BlockPushing, Episodes
-from paperrun.methods.cosmos.matching import equivariant_ranks
+from paperrun.methods.cosmos.matching import ranks_in_groups
 from paperrun.methods.cosmos.planning import offset_errors, plan
 from paperrun.methods.cosmos.sprites import cells_of
 from paperrun.methods.cosmos.transitions import Rules
@@ -101,11 +101,12 @@ class Evaluated(Method):
         steps = items["transitions"]
         transition = self.world.transition
         per_item = {name: steps[name].tolist() for name in _PER_ITEM if name in steps}
-        per_item["eq_mrr"] = (1 / equivariant_ranks(steps["predicted"], steps["target"])).tolist()
+        candidates = min(self.data.candidates, len(steps["target"]))
+        per_item["eq_mrr"] = (1 / ranks_in_groups(steps["predicted"], steps["target"], candidates)).tolist()
         if "plans" in items:
             per_item["plan_error"] = items["plans"]["errors"].mean(1).tolist()
         caveats = [f"Rules are applied in the {transition.options.form} form."] if isinstance(transition, Rules) else []
-        return Scores(per_item=dict(per_item), notes={"candidates": len(steps["target"])}, caveats=caveats)
+        return Scores(per_item=dict(per_item), notes={"candidates": candidates}, caveats=caveats)
 
     def _symbols_in_words(self, labels: Tensor) -> list[list[str]]:
         """For each frame and each of its slots."""

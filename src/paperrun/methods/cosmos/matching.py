@@ -44,3 +44,16 @@ def equivariant_ranks(predicted: Tensor, targets: Tensor) -> Tensor:
         # Equal targets in another order of slots sum differently in the last digit.
         ranks.append((distances <= distances.diagonal(start)[:, None] * (1 + 1e-9) + 1e-12).sum(1))
     return torch.cat(ranks)
+
+
+def ranks_in_groups(predicted: Tensor, targets: Tensor, candidates: int) -> Tensor:
+    """`equivariant_ranks`, (N,), each among `candidates` consecutive targets, so that Eq.MRR does not fall with N.
+
+    A short last group is filled up with the rows before it.
+    """
+    ranks = []
+    for start in range(0, len(targets), candidates):
+        stop = min(start + candidates, len(targets))
+        group = slice(max(stop - candidates, 0), stop)
+        ranks.append(equivariant_ranks(predicted[group], targets[group])[start - stop :])
+    return torch.cat(ranks)
