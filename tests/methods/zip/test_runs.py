@@ -203,6 +203,25 @@ def names_in(run):
     return sorted(image["file_name"] for image in COCO(f"{run}/artifacts/pseudo_labels.json").imgs.values())
 
 
+def test_a_stored_run_takes_every_picture_of_a_new_folder(paperrun, document):
+    paperrun("method=zip_clue", *annotated(document), *DRAWN, "data.test_images=2", "hydra.run.dir=run")
+    shutil.copytree("pictures", "new")
+    Image.new("RGB", (128, 96)).save("new/own-4.png")
+    paperrun("from_run=run", "stage=test", "data.path=new", annotated(document)[-1], "hydra.run.dir=tested")
+    assert names_in("tested") == [f"own-{at}.png" for at in range(5)]
+
+    Path("new/own-0.png").rename("new/unlisted.png")
+    Image.new("RGB", (40, 30)).save("new/own-1.png")
+    paperrun("from_run=run", "stage=predict", "data.path=new", "hydra.run.dir=predicted")
+    assert names_in("predicted") == [*(f"own-{at}.png" for at in range(1, 5)), "unlisted.png"]
+
+
+def test_the_smoke_classifier_knows_one_of_cocos_classes(paperrun, shared):
+    """The claim's arms with activation maps need one."""
+    shown = paperrun("method=zip_fragments", "scale=smoke", "data=coco_val", "clue=cam", "backbone=resnet")
+    assert "It covers 1 of 80 classes" in shown.output
+
+
 def test_a_detector_keeps_test_folders_and_copies_out_of_training(annotated_config, document):
     Path("pictures/test").mkdir()
     Image.open("pictures/own-0.png").save("pictures/test/copy.bmp")

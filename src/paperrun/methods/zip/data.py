@@ -54,6 +54,11 @@ def _by_name(files: list[InputFile]) -> dict[str, InputFile]:
     return {path.relative_to(root).as_posix(): file for path, file in zip(paths, files, strict=True)}
 
 
+def _unannotated(files: dict[str, InputFile], first_id: int) -> list[Scene]:
+    numbered = enumerate(files.items(), first_id)
+    return [Scene(name, at, functools.partial(_pixels, file, None), None, file) for at, (name, file) in numbered]
+
+
 class Scenes(DataModule):
     """Kind `scenes`. The first `test_images` are segmented and scored; a detector trains on others."""
 
@@ -100,6 +105,11 @@ class Scenes(DataModule):
     def classes(self) -> list[str]:
         return list(self.categories.values())
 
+    @property
+    def _predicts_folder(self) -> bool:
+        """Every picture is then an item, as the annotations may be those of a stored run's folder."""
+        return self.has_only_items and self.layout == "folder"
+
     def _annotation_file(self, path: Path, split: str) -> InputFile:
         files = find_files(path, self.read, (".json",))
         files = files if len(files) == 1 else [file for file in files if f"instances_{split}" in Path(file.name).name]
@@ -113,10 +123,7 @@ class Scenes(DataModule):
         self._seen.append([(name, file.stored_bytes) for name, file in files.items()])
         if annotations is None:
             self.categories = self.categories or dict(enumerate(self.names, 1))
-            numbered = enumerate(files.items(), 1)
-            return [
-                Scene(name, at, functools.partial(_pixels, file, None), None, file) for at, (name, file) in numbered
-            ]
+            return _unannotated(files, first_id=1)
         file = self._annotation_file(annotations, split)
         listed = read_annotations(file)
         ids = {name: category_id for category_id, name in listed.categories.items()}
@@ -131,6 +138,8 @@ class Scenes(DataModule):
             # Labelling tools write the folder into the name, or leave it out.
             endings = ("/".join(parts[at:]) for at in range(len(parts)))
             found = next((files[ending] for ending in endings if ending in files), None)
+            if found is None and self._predicts_folder:
+                continue
             if found is None:
                 raise InputError(f"{file.name} lists {image.file_name}, which is not in {images}.")
             truth = [
@@ -138,8 +147,12 @@ class Scenes(DataModule):
                 for instance in listed.instances[image.id]
                 if instance.label in labels
             ]
-            pixels = functools.partial(_pixels, found, (image.height, image.width))
+            pixels = functools.partial(_pixels, found, None if self._predicts_folder else (image.height, image.width))
             scenes.append(Scene(image.file_name, image.id, pixels, truth, found))
+        if self._predicts_folder:
+            taken = {scene.file.name for scene in scenes if scene.file}
+            unlisted = {name: picture for name, picture in files.items() if picture.name not in taken}
+            scenes += _unannotated(unlisted, first_id=max((scene.id for scene in scenes), default=0) + 1)
         if not scenes:
             raise InputError(f"{file.name} lists no image.")
         if len(scenes) < len(files):
@@ -177,9 +190,9 @@ class Scenes(DataModule):
         if self.layout == "folder" and self.holdout_rules.repeats != "unchecked":
             # An edit can leave a file's size as it is.
             self._seen.append(self._content([*self._named, *self._others]).tolist())
-        self._divide(
-            self._named[: self.test_images], self._others or self._named[self.test_images or len(self._named) :]
-        )
+        takes_all = self._predicts_folder or (self.layout == "folder" and self.holdout_rules.tests_whole)
+        tested = len(self._named) if takes_all else self.test_images or len(self._named)
+        self._divide(self._named[:tested], self._others or self._named[tested:])
         if self.holdout_rules.repeats == "unchecked" and self.layout == "folder" and stage == "fit":
             # For a later run that asks what this one has seen.
             self.holdout_rules.note_seen(self._content(self.scenes["train"] + self.scenes["val"]))
@@ -211,7 +224,7 @@ class Scenes(DataModule):
 
     def keep_test_unseen(self) -> None:
         """For a method that trains, which tests or predicts all of the pictures that its weights are given later."""
-        if self.has_only_items and self.layout == "folder":
+        if self._predicts_folder:
             self._divide(self._named, [])
             return
         if self.layout == "folder":

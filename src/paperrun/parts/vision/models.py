@@ -29,7 +29,7 @@ TINY_MODELS: dict[str, Callable[[], Any]] = {
         hidden_sizes=[8, 8, 16, 16],
         depths=[1] * 4,
         layer_type="basic",
-        id2label=dict(enumerate(["red disc", "green disc", "blue disc", "tabby, tabby cat"])),
+        id2label=dict(enumerate(["red disc", "green disc", "blue disc", "tabby, cat"])),
     ),
     "tiny-random-sam": lambda: SamConfig(
         vision_config=_SAM_TOWER
