@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -52,7 +53,12 @@ def exclusive(directory: Path) -> Iterator[None]:
 
 
 def _mark(directory: Path, held: ExitStack) -> None:
-    marker = directory / _MARKER_FILE
+    marker, holder = directory / _MARKER_FILE, directory / LOCK_FILE
+    job, restarts = os.environ.get("SLURM_JOB_ID"), os.environ.get("SLURM_RESTART_COUNT", "0")
+    last_job, _, last_restarts = holder.read_text(errors="replace").partition(" ")
+    # A killed process's marker is known to be stale only on its own host. But SLURM ends a job before it requeues it.
+    if job == last_job and restarts != last_restarts:
+        marker.unlink(missing_ok=True)
     try:
         held.enter_context(SoftFileLock(marker, timeout=_PATIENCE_SECONDS))
     except Timeout:
@@ -60,3 +66,4 @@ def _mark(directory: Path, held: ExitStack) -> None:
             f"{directory} is in use by another paperrun process. Wait for it, or stop it first. "
             f"If it was killed, delete {marker}."
         ) from None
+    holder.write_text(f"{job} {restarts}" if job else "")
