@@ -201,3 +201,16 @@ def test_a_list_of_entries_names_no_folder(paperrun):
     for split in ("train", "test"):
         Path(f"list/PDB-M-{split}.txt").write_text("../elsewhere\n")
     assert "not a PDB entry" in paperrun("method=gapn_random", *SMOKE, "data=pdb_m", "data.path=list", status=2).output
+
+
+def test_stopping_early_does_not_lower_the_rmsd(paperrun):
+    """A true dimer alone has an RMSD of 0."""
+
+    def one_dimer(whole, iterations):
+        return [tuple(whole.contacts.triu(1).nonzero()[0].tolist())]
+
+    with mock.patch("paperrun.methods.gapn.baselines.tree_search", one_dimer):
+        paperrun("method=mcts", *SMOKE)
+    metrics = result_of("run")["metrics"]
+    assert metrics["test/complete"] == 0
+    assert metrics["test/rmsd"] > 10

@@ -42,9 +42,11 @@ class Assembler(Method):
         found |= {"clashes": _clashes(whole, actions), "complete": float(len(actions) == whole.size - 1)}
         if whole.contacts is not None:
             placed = assemble(whole, actions)
-            pairs = [(points, true) for points, true in zip(placed, whole.native, strict=True) if points is not None]
             found["tm_score"] = geometry.tm_score(placed, whole.native)
-            found["rmsd"] = geometry.rmsd(*(torch.cat(side) for side in zip(*pairs, strict=True)))
+            # The RMSD of a part would reward stopping early, so the missing chains are docked onto the first.
+            rest = [(actions[0][0], chain) for chain, points in enumerate(placed) if points is None]
+            every_chain = [points for points in assemble(whole, [*actions, *rest]) if points is not None]
+            found["rmsd"] = geometry.rmsd(torch.cat(every_chain), torch.cat(whole.native))
         return {name: [value] for name, value in found.items()}
 
     predict_step = test_step
