@@ -7,6 +7,7 @@ import torch
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 from paperrun.conformance.runs import checkpoint_of, result_of
+from paperrun.methods.rqgnn.module import AnomalyDetector
 from tests.data.graphs.loading import load, write, write_smiles, write_tu
 
 SMALL = ("method=rqgnn", "method.hidden=16", "data.batch_size=32", "trainer.val_check_interval=20")
@@ -39,6 +40,16 @@ def test_it_learns_smoothness_and_reports_what_it_wrote(paperrun):
     histograms = json.loads(Path("run/artifacts/quotient_histograms.json").read_text())
     assert histograms["distance_between_classes"] > 3 * max(histograms["distance_between_halves"].values())
     assert {"spectral_energy.png", "roc_and_precision_recall.png"} <= {f.name for f in Path("run/figures").iterdir()}
+
+
+def test_a_model_that_flags_nothing_is_tested_where_it_ranked_best(paperrun, monkeypatch):
+    def below_the_threshold(self, batch, batch_idx):
+        lead = {2: -1, 4: 1, 6: 0}[self.step]
+        return {"label": batch["y"], "margin": lead * batch["y"] - 9.0}
+
+    monkeypatch.setattr(AnomalyDetector, "validation_step", below_the_threshold)
+    paperrun("method=rqgnn", "scale=smoke", "trainer.max_steps=6", "hydra.run.dir=run")
+    assert checkpoint_of("run", "best")["step"] == 4
 
 
 def test_new_molecules_are_ranked_with_the_saved_elements(paperrun):

@@ -10,7 +10,7 @@ method:
       ICLR 2024, arXiv:2310.02861.
     kinds: [graphs]
     parallel: gradients
-    better: {macro_f1: max, auc: max, average_precision: max}
+    better: {score: max, macro_f1: max, auc: max, average_precision: max}
     unsupported: {fsdp: its few weights are not worth sharding. Use hardware=ddp.}
     published:
       data: [mcf7, molt4, pc3, sw620, nci_h23, ovcar8, p388, sf295, sn12c, uacc257]
@@ -21,7 +21,7 @@ method:
   beta: 0.999  # class weights stop growing apart at about 1 / (1 - beta) graphs
   gamma: 1.5  # the focal exponent
 
-monitor: val/macro_f1
+monitor: val/score  # macro-F1, with ties broken by the AUC
 
 data:
   batch_size: ${by_scale:8,128,512}

@@ -21,6 +21,7 @@ from paperrun.runner.base import Items, Method, Outputs, Scores
 
 BelowOne = Annotated[float, Field(ge=0, lt=1)]
 _GRAPHS_AT_ONCE = 1024
+_TIE_BREAKING = 1e-6
 
 
 class AnomalyDetector(Method):
@@ -86,19 +87,22 @@ class AnomalyDetector(Method):
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
         labels, margins = items["graphs"]["label"], items["graphs"]["margin"]
-        if not margins.isfinite().all():
-            return Scores(dict.fromkeys(("macro_f1", "auc", "average_precision"), math.nan))
         flagged = (margins > 0).long()
-        if labels.min() == labels.max():
+        if not margins.isfinite().all():
+            metrics = dict.fromkeys(("macro_f1", "auc", "average_precision"), math.nan)
+        elif labels.min() == labels.max():
             caveat = f"All graphs are {ANOMALY_CLASSES[labels[0]]}, so macro_f1 is that class's F1, and none is ranked."
             return Scores({"macro_f1": f1_score(labels, flagged, pos_label=int(labels[0]))}, caveats=[caveat])
-        return Scores(
-            {
+        else:
+            metrics = {
                 "macro_f1": f1_score(labels, flagged, average="macro", zero_division=0),
                 "auc": roc_auc_score(labels, margins),
                 "average_precision": average_precision_score(labels, margins),
             }
-        )
+        if evaluation == "val":
+            # Until a model flags a graph, all its epochs have one F1, though it learns to rank.
+            metrics["score"] = metrics["macro_f1"] + _TIE_BREAKING * metrics["auc"]
+        return Scores(metrics)
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         graphs = items["graphs"]
