@@ -156,8 +156,10 @@ def test_a_new_file_is_scored_whole_unless_a_limit_is_typed(paperrun):
     noise(30, 1).to_csv("new.csv", index=False)
     limits = ("data.limit.test=5", "data.eval_limit=3")
     paperrun(*MEMORISE, "data.path=old.csv", *limits, "trainer.max_steps=1", "hydra.run.dir=run")
-    for name, words, used in (("whole", (), 30), ("some", limits[:1], 5), ("few", limits[1:], 3)):
-        paperrun("from_run=run", "stage=test", "data.path=new.csv", *words, f"hydra.run.dir={name}")
+    cases = [("path", (), 30), ("test_path", (), 30), ("path", limits[:1], 5), ("path", limits[1:], 3)]
+    for key, words, used in cases:
+        name = f"{key}{used}"
+        paperrun("from_run=run", "stage=test", f"data.{key}=new.csv", *words, f"hydra.run.dir={name}")
         (items,) = result_of(name)["provenance"]["evaluation"]["items"].values()
         assert items["used"] == used
 

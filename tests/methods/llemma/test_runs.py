@@ -196,11 +196,11 @@ def test_a_tested_problem_is_neither_trained_on_nor_shown_solved(paperrun):
     assert not any("98 +" in text or "99 +" in text for text in trained_on(data))
 
     seen = [row for row in rows if any(text.startswith(row["problem"]) for text in trained_on(data))]
-    write("new.jsonl", *seen[:2], *rows[107:])
+    write("new.jsonl", *seen[:2], *rows[104:])
     settings = ("method=llemma", "scale=smoke", "data=maths_files", "method.tasks=[perplexity]")
     paperrun(*settings, corpus, "data.path=asked.jsonl", "hydra.run.dir=run")
     paperrun("from_run=run", "stage=test", "data.path=new.jsonl", "method.tasks=[answers]", "hydra.run.dir=new")
-    assert pd.read_csv("new/artifacts/answers.csv")["problem"].tolist() == [row["problem"] for row in rows[107:]]
+    assert pd.read_csv("new/artifacts/answers.csv")["problem"].tolist() == [row["problem"] for row in rows[104:]]
 
 
 def test_overlap_needs_no_model_and_finds_gsm8ks_one_repeat(paperrun, shared):

@@ -37,6 +37,7 @@ method:
     temperature: 0.6
     top_p: 0.95
     limit: ${by_scale:4,16,null}  # of problems, as writing costs more than perplexity
+    _roles_: {limit: [thinning]}
   programs:
     seconds: 5
     memory_mb: 2000

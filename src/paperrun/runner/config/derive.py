@@ -15,6 +15,8 @@ from paperrun.store.roles import is_within, keys_with, roles_in
 from paperrun.store.run import RunDirectory
 from paperrun.store.sweep import is_sweep
 
+_TESTED_FILES = ("path", "test_path")
+
 
 def stored_config(directory: Path, key: str) -> Config:
     run = RunDirectory(directory)
@@ -95,7 +97,8 @@ def started_from(source: Config, directory: Path, overrides: Sequence[str], comp
         base["data"]["identical_rows"] = None
     config = continued(base, overrides, composer)
     before, after = source["data"], config["data"]
-    if config["stage"] == "test" and after.get("path") not in (None, before.get("path")):
+    has_other_file = any(after.get(name) not in (None, before.get(name)) for name in _TESTED_FILES)
+    if config["stage"] == "test" and has_other_file:
         typed = tuple(map(grammar.key_of, overrides))
         for key in flatten(config).keys() & set(keys_with(composer.catalog.roles, "thinning")):
             if not is_within(key, typed):
