@@ -104,8 +104,9 @@ def test_each_tu_set_is_downloaded_into_a_cache_folder_of_its_own(monkeypatch, t
     monkeypatch.setenv("PAPERRUN_CACHE", str(tmp_path / "cache"))
     sizes = {"P388": 12, "NCI1": 14}
 
-    def serve(url, target, sha256):
-        folder = write_tu(f"made/{Path(url).stem}/T", labels=[0, 1] * (sizes[Path(url).stem] // 2))
+    def serve(urls, target, sha256):
+        name = Path(urls[0]).stem
+        folder = write_tu(f"made/{name}/T", labels=[0, 1] * (sizes[name] // 2))
         shutil.make_archive(str(target.with_suffix("")), "zip", Path(folder).parent)
 
     monkeypatch.setattr(downloads, "from_url", serve)
