@@ -1,20 +1,23 @@
-"""Reading a table of an id, a text, a number and a date, and tokenising a corpus. Each in a new process.
+"""Reading tables beside pandas, each also at ten times the size, and tokenising a corpus. Times are CPU time.
 
-pandas is told the format and checks nothing. paperrun checks every cell, which is what makes it slower.
+The long table has an id, a text, a number and a date. The wide one has 200 rows of numbers. pandas is told the format,
+uses its default parser and checks nothing. paperrun finds the header and the separator, and checks every cell.
 """
 
 import multiprocessing
 import os
+import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 
-from benchmarks.measure import extra_memory_mb, show
+from benchmarks.measure import aim, extra_memory_mb, show
 from paperrun.data.tables import Column, read_table
 from paperrun.data.text.pydoc import paragraphs
 from paperrun.data.text.tokens import Tokenization
@@ -24,26 +27,45 @@ from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
 
 COLUMNS = [Column("id", "label"), Column("text"), Column("amount", "number"), Column("time", "date")]
-# pandas is told the format, and checks nothing.
-FORMATS = {
-    "csv": (lambda table, path: table.to_csv(path, index=False), lambda path: pd.read_csv(path, parse_dates=["time"])),
+FORMATS: dict[str, tuple[Callable, Callable]] = {
+    "csv": (
+        lambda table, path: table.to_csv(path, index=False),
+        lambda path, dates: pd.read_csv(path, parse_dates=dates),
+    ),
     "jsonl": (
         lambda table, path: table.to_json(path, orient="records", lines=True, date_format="iso"),
-        lambda path: pd.read_json(path, lines=True, convert_dates=["time"]),
+        lambda path, dates: pd.read_json(path, lines=True, convert_dates=dates),
     ),
-    "parquet": (pd.DataFrame.to_parquet, pd.read_parquet),
+    "parquet": (pd.DataFrame.to_parquet, lambda path, dates: pd.read_parquet(path)),
 }
 TOKENIZER = "distilbert/distilgpt2"
+REPEATS = 3
 
 
-def _timed(work: Callable[[], object]) -> tuple[float, float]:
-    start = time.perf_counter()
-    memory = extra_memory_mb(work, on_host=True)
-    return time.perf_counter() - start, memory
+def long_table(rows: int) -> pd.DataFrame:
+    ids = pd.Series(np.arange(rows)).astype(str).str.zfill(8)
+    amounts, times = np.random.default_rng(0).normal(size=rows), pd.date_range("2020-01-01", periods=rows, freq="min")
+    return pd.DataFrame({"id": ids, "text": "Café, order " + ids, "amount": amounts, "time": times})
 
 
-def read(path: Path, ours: bool) -> tuple[float, float]:
-    return _timed(lambda: read_table(path, COLUMNS) if ours else FORMATS[path.suffix[1:]][1](path))
+def wide_table(columns: int) -> pd.DataFrame:
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(200, columns))).add_prefix("x")
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def read(path: Path, is_wide: bool) -> tuple[float, float, float]:
+    """Our seconds, pandas', and our extra memory."""
+    ours = partial(read_table, path, [], rest="number") if is_wide else partial(read_table, path, COLUMNS)
+    peer = partial(FORMATS[path.suffix[1:]][1], path, [] if is_wide else ["time"])
+    memory = extra_memory_mb(ours, on_host=True)
+    turns = [(_seconds(ours), _seconds(peer)) for _ in range(REPEATS)]
+    seconds, peer_seconds = map(statistics.median, zip(*turns, strict=True))
+    return seconds, peer_seconds, memory
 
 
 def tokenize(path: Path) -> tuple[float, float]:
@@ -60,22 +82,28 @@ def tokenize(path: Path) -> tuple[float, float]:
             data.train_batch(step, 0, 1)
 
     before = psutil.Process().memory_info().rss / 1e6
-    seconds, extra = _timed(work)
-    return seconds, before + extra
+    start = time.process_time()
+    extra = extra_memory_mb(work, on_host=True)
+    return time.process_time() - start, before + extra
 
 
-def main(folder: Path, in_new_process: Callable) -> None:
-    random, rows = np.random.default_rng(0), []
-    for suffix, (save, _) in FORMATS.items():
-        for size in (100_000, 1_000_000):
-            ids = pd.Series(np.arange(size)).astype(str).str.zfill(8)
-            times = pd.date_range("2020-01-01", periods=size, freq="min")
-            table = {"id": ids, "text": "Café, order " + ids, "amount": random.normal(size=size), "time": times}
-            save(pd.DataFrame(table), path := folder / f"table.{suffix}")
-            (seconds, memory), (peer, _) = (in_new_process(read, (path, ours)) for ours in (True, False))
-            rows.append([suffix, f"{size:,}", f"{seconds:.2f}", f"{memory:.0f}", f"{seconds / peer:.1f}x"])
-    show("Reading a table of four columns", ["format", "rows", "seconds", "extra MB", "time against pandas"], rows)
+def tables(folder: Path, in_new_process: Callable) -> None:
+    rows = []
+    for shape, make, size, bound in (("long", long_table, 100_000, 1.5), ("wide", wide_table, 500, 5)):
+        for suffix, (save, _) in FORMATS.items():
+            times = []
+            for table in map(make, (size, 10 * size)):
+                save(table, path := folder / f"table.{suffix}")
+                seconds, peer, memory = in_new_process(read, (path, shape == "wide"))
+                figures = [f"{peer:.3f}", f"{seconds:.3f}", f"{seconds / peer:.2f}x", f"{memory:.0f}"]
+                rows.append([suffix, "{:,} x {:,}".format(*table.shape), *figures])
+                aim(f"a {shape} table's time over pandas'", seconds / peer, bound, is_upper=True)
+                times.append(seconds)
+            aim("the time for ten times the size", times[1] / times[0], 12, is_upper=True)
+    show("Reading a table", ["format", "cells", "pandas, s", "paperrun, s", "over pandas", "extra MB"], rows)
 
+
+def corpora(folder: Path, in_new_process: Callable) -> None:
     text, rows = list(paragraphs()), []
     for copies in (15, 150):
         path = folder / f"corpus{copies}.txt"
@@ -89,4 +117,5 @@ if __name__ == "__main__":
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["benchmarks.measure", "paperrun.data.text.corpus", language_models.__name__])
     with tempfile.TemporaryDirectory() as scratch, context.Pool(1, maxtasksperchild=1) as pool:
-        main(Path(scratch), pool.apply)
+        tables(Path(scratch), pool.apply)
+        corpora(Path(scratch), pool.apply)

@@ -7,9 +7,11 @@ read:
   separator: null
   quotes: null
   header_line: null
+  header_rows: null
   sheet: null
   decimal: null
   date_order: null
+  first_year: null
   max_gb: 100
   max_expansion: 200
   max_line_mb: 64

@@ -134,6 +134,13 @@ def test_without_complexes_to_train_on_a_stored_policy_is_needed(paperrun, files
     assert "needs a trained model" in paperrun("method=gapn", *SMOKE, *files, "stage=test", status=2).output
 
 
+def test_a_single_complex_can_be_tested(paperrun, files):
+    command = ("method=gapn_greedy", *SMOKE, *files[:-1])
+    assert "With stage=test" in paperrun(*command, "hydra.run.dir=other", status=2).output
+    paperrun(*command, "stage=test")
+    assert scored("run") == {"own"}
+
+
 def test_a_protein_language_model_embeds_the_chains(paperrun):
     paperrun("method=gapn", *SMOKE, "method.esm_model=tiny-random-bert")
     assert len(checkpoint_of("run")["state_dict"]["agents.0.shift"]) == 17

@@ -8,3 +8,6 @@ about:
 layout: captions
 path: ???
 sources: 3
+path_column: null  # null takes path, and so on
+caption_column: null
+phrases_column: null

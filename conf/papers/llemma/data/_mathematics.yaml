@@ -14,6 +14,11 @@ style: competition  # answers are expressions, as in MATH; or word, for numbers,
 fewshot_path: null  # solved problems to open the prompt with
 theorems: null
 theorems_path: null
+problem_column: null  # in your own files; null takes problem, and so on
+solution_column: null
+answer_column: null
+id_column: null
+statement_column: null
 theorem_split: test  # or valid or train, where the rows say which they are in
 batch_size: ${by_scale:4,2,1024}
 eval_batch_size: ${by_scale:2,16,32}

@@ -6,3 +6,6 @@ name: games_file
 about:
   summary: Your own games, as Gambit .nfg files, NumPy arrays or tables of agents against each other.
 path: ???
+agent_column: null  # of a list of pairs; null takes agent, and so on
+opponent_column: null
+value_column: null

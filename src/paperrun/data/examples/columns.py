@@ -8,8 +8,6 @@ from paperrun.data.tables.values import MISSING
 
 # Loose on purpose: `12 kg` and `$1,200` are meant as numbers, and the strict reader then says what is wrong with them.
 _MEANT_AS_NUMBER = re.compile(r"[+\-−]?[$€£]? ?[.,]?[0-9][0-9.,'’\s]*([eE][+-]?[0-9]+)?( ?[%€]| [a-z]{1,3})?")
-# What pandas calls a row index that was saved without a name and read back.
-_SAVED_INDEX = re.compile(r"Unnamed: [0-9]+(\.[0-9]+)?|__index_level_[0-9]+__")
 
 
 def feature_kinds(files: Sequence[InputFile], others: Sequence[Column]) -> dict[str, bool]:
@@ -23,7 +21,7 @@ def feature_kinds(files: Sequence[InputFile], others: Sequence[Column]) -> dict[
     kinds: dict[str, bool | None] = {}
     for rows in stream_rows(files, as_text, rest="label", note=lambda _: None):
         for name, cells in rows.columns.items():
-            if name not in taken and kinds.get(name) is None and not _SAVED_INDEX.fullmatch(name):
+            if name not in taken and kinds.get(name) is None and not name.startswith("__index_level_"):
                 numbers = [bool(_MEANT_AS_NUMBER.fullmatch(cell)) for cell in cells if cell.lower() not in MISSING]
                 kinds[name] = 2 * sum(numbers) > len(numbers) if numbers else None
         if None not in kinds.values():

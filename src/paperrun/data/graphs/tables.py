@@ -27,8 +27,8 @@ class ColumnNames:
     node: str
     type: str
 
-    def column(self, role: str, kind: Kind = "label", **more: bool) -> Column:
-        return Column(getattr(self, role), kind, option=f"data.{role}_column", **more)
+    def column(self, role: str, kind: Kind = "label", *, required: bool = True, nullable: bool = False) -> Column:
+        return Column(getattr(self, role), kind, required, nullable, f"data.{role}_column")
 
 
 @dataclass(frozen=True)

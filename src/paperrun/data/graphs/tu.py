@@ -2,8 +2,6 @@
 
 import logging
 import re
-import tarfile
-import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -17,7 +15,8 @@ from paperrun.common.errors import InputError
 from paperrun.data.graphs.collection import NODE_TYPE, Collection, NodeLabel
 from paperrun.data.graphs.container import Graphs
 from paperrun.data.tables import InputFile
-from paperrun.data.tables.encodings import detect_encoding, read_lines
+from paperrun.data.tables.encodings import encoding_of, read_lines
+from paperrun.data.tables.files import members, stored_file
 from paperrun.data.tables.labels import encode, stray_class
 
 log = logging.getLogger(__name__)
@@ -91,7 +90,7 @@ def are_numbers(names: Sequence[str]) -> bool:
 
 
 def _lines(file: InputFile) -> list[tuple[int, str]]:
-    lines = enumerate(read_lines(file, detect_encoding(file)), 1)
+    lines = enumerate(read_lines(file, encoding_of(file)), 1)
     return [(number, line.strip()) for number, line in lines if line.strip()]
 
 
@@ -106,7 +105,7 @@ def _numbers(file: InputFile, *, width: int | None = None, whole: bool = True) -
         head = stream.read(4096)
         if not head.strip():
             return torch.empty(0, width or 1, dtype=torch.long)
-    encoding = detect_encoding(file)
+    encoding = encoding_of(file)
     separator = "," if b"," in head else r"\s+"
     try:
         with file.open() as stream:
@@ -167,20 +166,17 @@ def _readme(beside: InputFile) -> str:
     def is_readme(name: str, folder: PurePosixPath) -> bool:
         return PurePosixPath(name).parent == folder and PurePosixPath(name).stem.lower().endswith("readme")
 
-    found = []
-    inside = PurePosixPath(beside.name.removeprefix(f"{beside.path}/")).parent
+    def start(file: InputFile) -> bytes:
+        with file.open() as stream:
+            return stream.read(_README_BYTES)
+
     if beside.name == str(beside.path):
-        for path in sorted(beside.path.parent.iterdir()):
-            if path.is_file() and is_readme(path.name, PurePosixPath()):
-                with path.open("rb") as file:
-                    found.append(file.read(_README_BYTES))
-    elif zipfile.is_zipfile(beside.path):
-        with zipfile.ZipFile(beside.path) as archive:
-            found = [archive.open(name).read(_README_BYTES) for name in archive.namelist() if is_readme(name, inside)]
-    elif tarfile.is_tarfile(beside.path):
-        with tarfile.open(beside.path) as tar:
-            members = [tar.extractfile(entry) for entry in tar if entry.isfile() and is_readme(entry.name, inside)]
-            found = [member.read(_README_BYTES) for member in members if member]
+        paths = sorted(path for path in beside.path.parent.iterdir() if is_readme(path.name, PurePosixPath()))
+        found = [start(stored_file(path, beside.options)) for path in paths if path.is_file()]
+    else:
+        inside = PurePosixPath(beside.name.removeprefix(f"{beside.path}/")).parent
+        archive = stored_file(beside.path, beside.options)
+        found = [start(file) for name, file in members(archive) if is_readme(name, inside)]
     return b"\n".join(found).decode("utf-8-sig", "replace")
 
 

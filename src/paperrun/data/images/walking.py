@@ -1,26 +1,21 @@
 """Every file of a folder, glob or archive, in one pass: a tar archive cannot be read out of order."""
 
 import os
-import tarfile
-import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 from paperrun.common.errors import InputError
 from paperrun.data.tables import InputFile, ReadOptions
 from paperrun.data.tables.files import (
+    ARCHIVES,
     check_count,
-    check_size,
     is_clutter,
     matching_files,
-    naming_damage,
+    members,
     natural_order,
-    suffix_of,
+    stored_file,
 )
-
-ARCHIVES = (".zip", ".tar", ".tgz")
 
 
 @dataclass(frozen=True)
@@ -77,39 +72,13 @@ def _files_under(root: Path, options: ReadOptions) -> list[Path]:
 def entries(files: list[Stored], options: ReadOptions) -> Iterator[Entry]:
     """An archive among other files counts as a folder of its name, so train.zip states a split."""
     for stored in files:
-        name = str(stored.path)
-        with naming_damage(name):
-            whole = InputFile(name, stored.path, stored.path.stat().st_size, options, partial(stored.path.open, "rb"))
-            check_size(name, whole.stored_bytes, whole.stored_bytes, options)
-            if whole.suffix not in ARCHIVES:
-                yield Entry(stored.relative, whole)
-                continue
-            folder = stored.relative.with_name(stored.relative.name.split(".")[0]) if len(files) > 1 else None
-            total = 0
-            for count, (member, size, opener) in enumerate(_members(whole), 1):
-                total += size
-                check_count(count, name, options)
-                check_size(name, total, whole.stored_bytes, options)
-                relative = PurePosixPath(member.replace("\\", "/").lstrip("/"))
-                if is_clutter(relative):
-                    continue
-                if suffix_of(member) in ARCHIVES:
-                    raise InputError(f"{name} holds {member}, an archive inside an archive. Unpack it first.")
-                if folder is not None:
-                    relative = (folder.parent if relative.parts[0] == folder.name else folder) / relative
-                yield Entry(relative, InputFile(f"{name}/{member}", stored.path, size, options, opener))
-
-
-def _members(archive: InputFile) -> Iterator[tuple[str, int, partial]]:
-    if archive.suffix == ".zip":
-        with zipfile.ZipFile(archive.path) as zipped:
-            for info in zipped.infolist():
-                if info.flag_bits & 1:
-                    raise InputError(f"{archive.name} is encrypted. Unpack it first.")
-                if not info.is_dir():
-                    yield info.filename, info.file_size, partial(zipped.open, info)
-    else:
-        with archive.open() as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
-            for member in tar:
-                if member.isfile():
-                    yield member.name, member.size, partial(tar.extractfile, member)
+        whole = stored_file(stored.path, options)
+        if whole.suffix not in ARCHIVES:
+            yield Entry(stored.relative, whole)
+            continue
+        folder = stored.relative.with_name(stored.relative.name.split(".")[0]) if len(files) > 1 else None
+        for name, member in members(whole):
+            relative = PurePosixPath(name.replace("\\", "/").lstrip("/"))
+            if folder is not None:
+                relative = (folder.parent if relative.parts[0] == folder.name else folder) / relative
+            yield Entry(relative, member)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from paperrun.common.errors import InputError
-from paperrun.data.splitting.splits import shuffle_keys
+from paperrun.data.splitting.splits import TooFewToSplit, shuffle_keys
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +21,7 @@ TRAIN, VAL, TEST = range(3)
 LEFT_OUT = 3
 Keys = NDArray[np.int64]
 Splits = NDArray[np.int8]
+Result = TypeVar("Result")
 
 # Repeats look natural when there are this few distinct rows, or this many copies of each.
 _FEW_DISTINCT = 100
@@ -79,6 +80,17 @@ class Holdout:
         splits = self._without_rows_seen_before(splits, content)
         self.note_seen(content[splits < TEST])
         return splits
+
+    def or_all_test(self, stage: str, split: Callable[[], Result]) -> Result:
+        """`split()`, whose test rows are those that a trained method gets. Too few for that can still be tested."""
+        try:
+            return split()
+        except TooFewToSplit as error:
+            if stage != "test":
+                raise TooFewToSplit(f"{error} With stage=test, all of it is tested and none trained on.") from None
+        self.tests_whole = True
+        self.note("The data is too small to split, so all of it is tested.")
+        return split()
 
     def note_seen(self, content: Keys) -> None:
         """For a named set, whose splits stay as they are: its training and validation rows."""

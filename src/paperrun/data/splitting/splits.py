@@ -23,6 +23,10 @@ SPLIT_NAMES = {
 }
 
 
+class TooFewToSplit(InputError):
+    """Some split would be empty."""
+
+
 class SplitOptions(Options):
     """`data.split.*`. The shares apply to the splits that the user has not provided."""
 
@@ -70,7 +74,7 @@ def assign_splits(
     distinct = np.unique(keys[is_free])
     counts = [max(1, round(share * len(distinct))) for _, share in missing]
     if len(distinct) <= sum(counts):
-        raise InputError(
+        raise TooFewToSplit(
             f"The data is too small: it has {len(distinct)} distinct {what} to train on, and splitting it "
             f"needs at least {sum(counts) + 1}."
         )

@@ -10,14 +10,17 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from paperrun.common.errors import InputError, first_line, suggest
-from paperrun.data.tables.columns import Cells, Request, Understood
+from paperrun.data.tables.columns import CHUNK_ROWS, Cells, Request, Understood
 from paperrun.data.tables.compression import check_size
 from paperrun.data.tables.files import InputFile
-from paperrun.data.tables.grid import CHUNK_ROWS, TOP_ROWS, NumberedRow, cells_under, find_header, named_header
+from paperrun.data.tables.grid import Body
+from paperrun.data.tables.headers import TOP_ROWS, NumberedRow, find_header, likely_header, named_header, width
+from paperrun.data.tables.values import TEXT
 
 
 @contextmanager
@@ -32,25 +35,35 @@ def _seekable(file: InputFile) -> Iterator[IO[bytes]]:
             yield copy
 
 
+def _plain(cells: pa.Array) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.dictionary_decode()
+    return pa.chunked_array([cells.cast(TEXT) if cells.type in (pa.string(), pa.string_view()) else cells])
+
+
 def read_parquet(file: InputFile, request: Request, understood: Understood) -> Iterator[Cells]:
     understood.facts.append("Parquet")
     with _seekable(file) as stream:
         try:
-            parquet = pq.ParquetFile(stream, buffer_size=2**20)
+            parquet = pq.ParquetFile(stream, buffer_size=0 if request.is_whole else 2**20)
             groups = (parquet.metadata.row_group(i) for i in range(parquet.num_row_groups))
             check_size(file.name, sum(group.total_byte_size for group in groups), file.stored_bytes, file.options)
-            # pandas stores an unnamed index as a column. Row numbers are no data, but times are.
-            names = [
+            # pandas stores an unnamed index as a column. It is no data, unless it holds times or is asked for.
+            asked = {column.name for column in request.columns}
+            stored = [
                 field.name
                 for field in parquet.schema_arrow
-                if not field.name.startswith("__index_level_") or pa.types.is_temporal(field.type)
+                if not field.name.startswith("__index_level_")
+                or pa.types.is_temporal(field.type)
+                or field.name in asked
             ]
-            wanted = {column: names[at] for column, at in request.match(names, file.name).items()}
-            done = 0
-            for batch in parquet.iter_batches(CHUNK_ROWS, columns=list(dict.fromkeys(wanted.values()))):
-                positions = list(range(done + 1, done + batch.num_rows + 1))
-                yield Cells({column: batch[name].to_pylist() for column, name in wanted.items()}, positions, "row")
-                done += batch.num_rows
+            wanted = {column: stored[at] for column, at in request.match(stored, file.name).items()}
+            size, done = 2**17 if request.is_whole else CHUNK_ROWS, 0
+            for batch in parquet.iter_batches(size, columns=list(dict.fromkeys(wanted.values())), use_threads=False):
+                found = dict(zip(batch.schema.names, batch.columns, strict=True))
+                positions = np.arange(done + 1, done + len(batch) + 1)
+                yield Cells({column: _plain(found[name]) for column, name in wanted.items()}, positions, "row")
+                done += len(batch)
         except pa.ArrowException as error:
             raise InputError(f"{file.name} is not a whole Parquet file: {first_line(error)}") from error
 
@@ -78,7 +91,7 @@ def _choose_sheet(workbook: Any, file: InputFile, request: Request) -> Any:
         return sheets[name]
     tops = {title: list(islice(_rows(sheet), TOP_ROWS)) for title, sheet in sheets.items()}
     fitting = [title for title, top in tops.items() if named_header(top, request)]
-    fitting = fitting or [title for title, top in tops.items() if find_header(top, request, None)]
+    fitting = fitting or [title for title, top in tops.items() if likely_header(top)]
     if len(fitting) > 1:
         raise InputError(f"{file.name} has data in the sheets {', '.join(fitting)}. Choose with data.read.sheet=NAME.")
     return sheets[fitting[0]] if fitting else workbook.worksheets[0]
@@ -106,9 +119,13 @@ def _open_sheet(file: InputFile, request: Request) -> Iterator[Any]:
 def read_workbook(file: InputFile, request: Request, understood: Understood) -> Iterator[Cells]:
     with _open_sheet(file, request) as sheet:
         understood.facts.append(f"sheet {sheet.title!r}")
-        top = list(islice(_rows(sheet), TOP_ROWS + (file.options.header_line or 0)))
-        if header := find_header(top, request, file.options.header_line):
-            yield from cells_under(header, _rows(sheet), request, file.name, understood, unit="row")
+        start = (file.options.header_line or 1) - 1
+        if header := find_header(list(islice(_rows(sheet), start, start + TOP_ROWS)), request, file):
+            above = islice(_rows(sheet), header.line - 1)
+            understood.skip("rows above the header", sum(width(cells) > 0 for _, cells in above))
+            body = Body(header, request, file.name, understood, "row")
+            yield from body.of_rows(islice(_rows(sheet), header.rows[-1][0], None))
+            body.refuse_totals()
 
 
 def sheet_rows(file: InputFile) -> list[NumberedRow]:

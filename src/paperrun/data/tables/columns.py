@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -10,6 +11,9 @@ from paperrun.common.errors import InputError
 
 # `text` is kept exactly; `label` is trimmed and may not be empty; `json` is a nested value; `any` is as stored.
 Kind = Literal["text", "label", "number", "integer", "boolean", "date", "json", "any"]
+CHUNK_ROWS = 2048
+# What pandas calls an index that was saved without a name and read back.
+_SAVED_INDEX = re.compile(r"Unnamed: [0-9]+(\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,17 @@ class Column:
     nullable: bool = False
     # The config key that names this column, for error messages.
     option: str | None = None
+    # Other names, tried in this order in a file that lacks `name`.
+    aliases: tuple[str, ...] = ()
+
+    def name_among(self, present: Container[str]) -> str | None:
+        """`present` has canonical names, and so is the result."""
+        return next((name for name in map(canonical, (self.name, *self.aliases)) if name in present), None)
+
+
+def role_column(role: str, name: str | None, kind: Kind = "text", *, required: bool = True) -> Column:
+    """The column that `data.<role>_column` names, which must then be there, or else the one called `role`."""
+    return Column(name or role, kind, required or name is not None, not required, f"data.{role}_column")
 
 
 def canonical(name: object) -> str:
@@ -46,6 +61,10 @@ class Request:
     rest: Kind | None = None
     # For a table that is shown as it is: columns with blank or repeated names are kept, and so is a row of totals.
     verbatim: bool = False
+    # Whether each file is wanted in one piece.
+    is_whole: bool = False
+    # Whether a file may have none of the columns.
+    is_met_elsewhere: bool = False
 
     @property
     def sole_text_column(self) -> Column | None:
@@ -54,8 +73,8 @@ class Request:
         return required[0] if len(required) == 1 and required[0].kind == "text" and self.rest is None else None
 
     def fits(self, names: Sequence[object]) -> bool:
-        present = {canonical(name) for name in names}
-        found = [column for column in self.columns if canonical(column.name) in present]
+        present = set(map(canonical, names)) if self.columns else set()
+        found = {column for column in self.columns if column.name_among(present) is not None}
         return bool(found) and all(column in found for column in self.columns if column.required)
 
     def match(self, names: Sequence[object], where: str) -> dict[Column, int]:
@@ -65,22 +84,26 @@ class Request:
             while texts and not texts[-1]:
                 texts.pop()
             texts = distinct_names(texts)
+        places = defaultdict(list)
+        for position, text in enumerate(texts):
+            places[canonical(text)].append(position)
         positions = {}
         for column in self.columns:
-            alike = [i for i, text in enumerate(texts) if canonical(text) == canonical(column.name)]
+            alike = [] if (name := column.name_among(places)) is None else places[name]
             alike = [i for i in alike if texts[i] == column.name] or alike
-            if len(alike) > 1:
+            if len(alike) > 1 and column.name:
                 raise InputError(f"{where} has {len(alike)} columns called {column.name!r}. Rename all but one.")
             if alike:
                 positions[column] = alike[0]
             elif column.required:
                 raise self.missing(column, texts, where)
-        if self.columns and not positions and self.rest is None:
+        if self.columns and not positions and self.rest is None and not self.is_met_elsewhere:
             raise self.missing(self.columns[0], texts, where)
         if self.rest is not None:
+            taken, counts = set(positions.values()), Counter(texts)
             for position, text in enumerate(texts):
-                if text and position not in positions.values():
-                    if texts.count(text) > 1:
+                if text and position not in taken and (self.verbatim or not _SAVED_INDEX.fullmatch(text)):
+                    if counts[text] > 1:
                         raise InputError(f"{where} has several columns called {text!r}. Rename all but one.")
                     positions[Column(text, self.rest, nullable=True)] = position
         return positions
@@ -95,9 +118,10 @@ class Request:
 class Cells:
     """Some rows of one file, as its format gave them."""
 
-    columns: dict[Column, list[Any]]
+    # Lists of Python values, or Arrow's chunked arrays.
+    columns: dict[Column, Any]
     # Each row's line, or its number in a format that has no lines.
-    positions: list[int]
+    positions: Any
     unit: str = "line"
 
 

@@ -1,7 +1,5 @@
 """Decompressing streams of bytes, within the limits on size."""
 
-import bz2
-import gzip
 import io
 import lzma
 import re
@@ -10,47 +8,17 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import Any
 
-import zstandard
+import pyarrow as pa
 
 from paperrun.common.errors import InputError, first_line
 from paperrun.data.tables.options import ReadOptions
 
-_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9]1AY": bz2.open,
-    rb"\xfd7zXZ": lzma.open,
-    rb"\x28\xb5\x2f\xfd": lambda stream: _Zstandard(stream),
-}
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError, zipfile.BadZipFile, tarfile.TarError)
+_CODECS = {rb"\x1f\x8b": "gzip", rb"BZh[1-9]1AY": "bz2", rb"\xfd7zXZ": "xz", rb"\x28\xb5\x2f\xfd": "zstd"}
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 # Small files compress by any factor, and are harmless.
 _ALWAYS_ALLOWED_BYTES = 64 * 2**20
-
-
-class _Zstandard(io.RawIOBase):
-    """zstandard's reader takes a cut-off file for a short one, so frames are walked here as well."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self.stream = stream
-        self.frame = zstandard.ZstdDecompressor().decompressobj()
-        self.pending = memoryview(b"")
-
-    def readinto(self, buffer: Any) -> int:
-        while not self.pending:
-            # Little at a time: a few bytes of input can stand for a whole block of output.
-            packed = (self.frame.unused_data if self.frame.eof else b"") or self.stream.read(1024)
-            if not packed:
-                if self.frame.eof:
-                    return 0
-                raise EOFError("the compressed data ends too early")
-            if self.frame.eof:
-                self.frame = zstandard.ZstdDecompressor().decompressobj()
-            self.pending = memoryview(self.frame.decompress(packed))
-        size = min(len(buffer), len(self.pending))
-        buffer[:size] = self.pending[:size]
-        self.pending = self.pending[size:]
-        return size
 
 
 def check_size(name: str, expanded: int, stored: int, options: ReadOptions) -> None:
@@ -82,9 +50,11 @@ class Limited(io.RawIOBase):
 def decompressed(stream: Any, name: str, stored: int, options: ReadOptions) -> Any:
     """By content, since browsers decompress downloads and keep their names."""
     head = stream.peek(8)[:8]
-    for magic, decompress in _DECOMPRESSORS.items():
+    for magic, codec in _CODECS.items():
         if re.match(magic, head):
-            return io.BufferedReader(Limited(decompress(stream), lambda n: check_size(name, n, stored, options)))
+            # Arrow has no xz.
+            plain = lzma.LZMAFile(stream) if codec == "xz" else pa.CompressedInputStream(stream, codec)  # noqa: SIM115
+            return io.BufferedReader(Limited(plain, lambda n: check_size(name, n, stored, options)))
     return stream
 
 

@@ -8,8 +8,8 @@ import re
 import tarfile
 import zipfile
 from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -30,6 +30,8 @@ FORMATS: dict[str, Format] = {
     **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
     **dict.fromkeys((".txt", ".text", ".md", ".rst", ".tex", ".raw"), "text"),
 }
+MOLECULE_FILES = (".sdf", ".sd", ".mol")
+ARCHIVES = (".zip", ".tar", ".tgz")
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib", ".ckpt")
 _CLUTTER = re.compile(r"^(\.|~\$|__MACOSX$|Thumbs\.db$|desktop\.ini$)")
@@ -45,6 +47,8 @@ class InputFile:
     stored_bytes: int
     options: ReadOptions
     open_stored: Callable[[], AbstractContextManager[Any]]
+    # Those between the path that was given and the file.
+    folders: tuple[str, ...] = ()
 
     @property
     def suffix(self) -> str:
@@ -73,9 +77,12 @@ def is_clutter(relative: PurePosixPath | Path) -> bool:
 
 def _data_among(names: list[Any], where: str, options: ReadOptions, suffixes: Collection[str]) -> list[Any]:
     def is_data(name: Any) -> bool:
-        known = options.format or suffix_of(str(name)) in (*suffixes, ".zip", ".tar", ".tgz")
+        known = options.format or suffix_of(str(name)) in (*suffixes, *ARCHIVES)
         return bool(known) and not _ABOUT_THE_DATA.fullmatch(PurePosixPath(name).name)
 
+    # Beside a table, an SDF file is most often the same molecules again.
+    if ".csv" in suffixes and not any(map(is_data, names)) and any(suffix_of(str(n)) in MOLECULE_FILES for n in names):
+        suffixes = MOLECULE_FILES
     kept = sorted(filter(is_data, names), key=natural_order)
     passed = sorted(PurePosixPath(name).name for name in names if not is_data(name))
     listed = first_few(passed)
@@ -129,51 +136,66 @@ def find_files(
         paths = [path]
     else:
         paths = matching_files(path, options)
-    return [file for found in paths for file in _files_in(found, options, suffixes)]
+    # A glob's folders count from where its pattern begins.
+    root = next(folder for folder in (path, *path.parents) if folder.is_dir()).absolute()
+    return [file for found in paths for file in _files_in(found, found.absolute().relative_to(root), options, suffixes)]
 
 
 def _open_bytes(content: bytes) -> io.BufferedReader:
     return io.BufferedReader(io.BytesIO(content))
 
 
-def _files_in(path: Path, options: ReadOptions, suffixes: Collection[str]) -> list[InputFile]:
-    name = str(path)
-    if suffix_of(name) in _PICKLES:
+def stored_file(path: Path, options: ReadOptions) -> InputFile:
+    with naming_damage(str(path)):
+        file = InputFile(str(path), path, path.stat().st_size, options, partial(path.open, "rb"))
+    check_size(file.name, file.stored_bytes, file.stored_bytes, options)
+    return file
+
+
+def _files_in(path: Path, relative: Path, options: ReadOptions, suffixes: Collection[str]) -> list[InputFile]:
+    if suffix_of(str(path)) in _PICKLES:
         raise InputError(f"{path} is a pickle, which can run code, so it is never loaded. Save it as Parquet or CSV.")
     if not path.is_file():
         raise InputError(f"{path} is not a regular file. Data is read more than once, so save it to a file first.")
-    with naming_damage(name):
-        whole = InputFile(name, path, path.stat().st_size, options, partial(path.open, "rb"))
-        check_size(name, whole.stored_bytes, whole.stored_bytes, options)
-        if suffix_of(name) == ".zip":
-            with zipfile.ZipFile(path) as archive:
-                entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-            if any(entry.flag_bits & 1 for entry in entries):
-                raise InputError(f"{path} is encrypted. Unpack it first.")
-            sizes, opener = {entry.filename: entry.file_size for entry in entries}, _open_zip_member
-        elif suffix_of(name) in (".tar", ".tgz"):
-            sizes, opener = {}, _open_tar_member
-            with whole.open() as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
-                for count, member in enumerate(tar, 1):
-                    check_count(count, path, options)
-                    if member.isfile():
-                        check_size(name, member.size, whole.stored_bytes, options)
-                        sizes[member.name] = member.size
-        else:
-            return [whole]
-    check_count(len(sizes), path, options)
-    check_size(name, sum(sizes.values()), whole.stored_bytes, options)
-    members = _data_among(
-        [member for member in sizes if not is_clutter(PurePosixPath(member))], name, options, suffixes
-    )
-    if nested := [member for member in members if suffix_of(member) in (".zip", ".tar", ".tgz", *_PICKLES)]:
-        raise InputError(f"{path} holds {nested[0]}, an archive or pickle inside an archive. Unpack it first.")
-    return [
-        InputFile(
-            f"{name}/{member}", path, min(sizes[member], whole.stored_bytes), options, partial(opener, whole, member)
-        )
-        for member in members
-    ]
+    whole = stored_file(path, options)
+    if whole.suffix not in ARCHIVES:
+        return [replace(whole, folders=relative.parent.parts)]
+    found = dict(members(whole))
+    names = _data_among(list(found), whole.name, options, suffixes)
+    if pickles := [name for name in names if suffix_of(name) in _PICKLES]:
+        raise InputError(f"{path} holds {pickles[0]}, a pickle, which can run code and is never loaded.")
+    if whole.suffix == ".zip":
+        return [found[name] for name in names]
+    return [replace(found[name], open_stored=partial(_open_tar_member, whole, name)) for name in names]
+
+
+def members(archive: InputFile) -> Iterator[tuple[str, InputFile]]:
+    """An archive's files, by their names in it. One of a tar archive can be read only until the next is asked for."""
+    total = 0
+    with naming_damage(archive.name):
+        for count, (name, size, opener) in enumerate(_listing(archive), 1):
+            total += size
+            check_count(count, archive.name, archive.options)
+            check_size(archive.name, total, archive.stored_bytes, archive.options)
+            if is_clutter(relative := PurePosixPath(name.replace("\\", "/"))):
+                continue
+            if suffix_of(name) in ARCHIVES:
+                raise InputError(f"{archive.name} holds {name}, an archive inside an archive. Unpack it first.")
+            whole_name, stored = f"{archive.name}/{name}", min(size, archive.stored_bytes)
+            yield name, InputFile(whole_name, archive.path, stored, archive.options, opener, relative.parent.parts)
+
+
+def _listing(archive: InputFile) -> Iterator[tuple[str, int, Callable[[], Any]]]:
+    if archive.suffix != ".zip":
+        with archive.open() as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+            yield from ((entry.name, entry.size, partial(tar.extractfile, entry)) for entry in tar if entry.isfile())
+        return
+    with zipfile.ZipFile(archive.path) as zipped:
+        for entry in zipped.infolist():
+            if entry.flag_bits & 1:
+                raise InputError(f"{archive.name} is encrypted. Unpack it first.")
+            if not entry.is_dir():
+                yield entry.filename, entry.file_size, partial(_open_zip_member, archive, entry.filename)
 
 
 @lru_cache(maxsize=4)
@@ -193,7 +215,7 @@ def _open_zip_member(archive: InputFile, member: str) -> Iterator[Any]:
 
 @contextmanager
 def _open_tar_member(archive: InputFile, member: str) -> Iterator[Any]:
-    with ExitStack() as stack:
-        tar = stack.enter_context(tarfile.open(fileobj=stack.enter_context(archive.open()), mode="r|"))
-        stream = tar.extractfile(next(entry for entry in tar if entry.name == member and entry.isfile()))
-        yield io.BufferedReader(Limited(stream, lambda _: None))
+    for name, _, opener in _listing(archive):
+        if name == member:
+            yield io.BufferedReader(Limited(opener(), lambda _: None))
+            return

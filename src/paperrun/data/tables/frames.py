@@ -2,6 +2,7 @@
 
 import io
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow.parquet as pq
 from paperrun.data.tables.values import as_text
 
 # What a data module takes for a table.
-TablePath = str | pd.DataFrame | None
+TablePath: TypeAlias = str | pd.DataFrame | None
 # Stands for the path in messages and results.
 FRAME_NAME = "<DataFrame>"
 

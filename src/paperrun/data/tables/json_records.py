@@ -4,16 +4,21 @@ import collections
 import io
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from itertools import islice
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.json
+
 from paperrun.common.errors import InputError
-from paperrun.data.tables.columns import Cells, Column, Request, Understood
-from paperrun.data.tables.encodings import read_lines
+from paperrun.data.tables.columns import CHUNK_ROWS, Cells, Column, Request, Understood, canonical
+from paperrun.data.tables.encodings import Block, gathered, read_blocks, read_lines
 from paperrun.data.tables.files import InputFile
-from paperrun.data.tables.grid import CHUNK_ROWS
 from paperrun.data.tables.json_text import parse_json
+from paperrun.data.tables.values import TEXT
+
+_ARROW_TYPES = {str: TEXT, int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
 def _is_json_lines(file: InputFile, encoding: str) -> bool:
@@ -21,8 +26,7 @@ def _is_json_lines(file: InputFile, encoding: str) -> bool:
     with file.open() as stream:
         if stream.read(256).decode(encoding, "ignore").lstrip("\ufeff \t\r\n").startswith("["):
             return False
-    with closing(read_lines(file, encoding)) as lines:  # type: ignore[type-var]
-        top = list(islice((line for line in lines if line.strip()), 2))
+    top = list(islice(filter(str.strip, read_lines(file, encoding)), 2))
     try:
         parse_json(top[0], file.options)
     except (ValueError, IndexError):
@@ -30,8 +34,8 @@ def _is_json_lines(file: InputFile, encoding: str) -> bool:
     return len(top) > 1
 
 
-def _line_records(file: InputFile, encoding: str, understood: Understood) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(read_lines(file, encoding), 1):
+def _line_records(block: Block, file: InputFile, understood: Understood) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(block.lines(), block.numbers.start):
         if not line.strip():
             understood.skip("blank lines")
             continue
@@ -70,7 +74,9 @@ def _records_in(document: Any, request: Request, where: str) -> list[Any]:
         if all(isinstance(row, list) and len(row) == len(document["columns"]) for row in document["data"]):
             return [dict(zip(map(str, document["columns"]), row, strict=True)) for row in document["data"]]
     if request.fits(list(document)) or not request.columns:
-        if any(column.kind == "json" and column.name in document for column in request.columns):
+        if any(
+            column.kind == "json" and column.name_among(set(map(canonical, document))) for column in request.columns
+        ):
             return [document]
         if values and all(isinstance(value, dict) for value in values):
             rows = dict.fromkeys(row for column in values for row in column)
@@ -91,7 +97,7 @@ def _records_in(document: Any, request: Request, where: str) -> list[Any]:
     return values if values and all(isinstance(value, dict) for value in values) else [document]
 
 
-def _chunks(records: Iterable[tuple[int, Any]], request: Request, where: str, unit: str) -> Iterator[Cells]:
+def chunks_of(records: Iterable[tuple[int, Any]], request: Request, where: str, unit: str) -> Iterator[Cells]:
     matches: dict[tuple[str, ...], dict[Column, str]] = {}
     records = iter(records)
     while batch := list(islice(records, CHUNK_ROWS)):
@@ -112,11 +118,37 @@ def _chunks(records: Iterable[tuple[int, Any]], request: Request, where: str, un
         yield chunk
 
 
+def _flat_records(block: Block, file: InputFile, request: Request) -> Cells | None:
+    """Parsed by Arrow, if every line has the fields of the first, with its types, and nothing nested."""
+    try:
+        first = parse_json(next(block.lines()), file.options)
+        wanted = {column: list(first)[at] for column, at in request.match(list(first), file.name).items()}
+        types = {name: _ARROW_TYPES[type(value)] for name, value in first.items()}
+        types |= {name: pa.float64() for c, name in wanted.items() if c.kind == "number" and types[name] == pa.int64()}
+        table = pyarrow.json.read_json(
+            pa.BufferReader(block.content),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(block.content) + 1),
+            pyarrow.json.ParseOptions(explicit_schema=pa.schema(types), unexpected_field_behavior="error"),
+        )
+        table.validate(full=True)
+    except (ValueError, KeyError, TypeError, AttributeError, StopIteration):
+        return None
+    columns = {column: table[name] for column, name in wanted.items()}
+    for column, cells in columns.items():
+        # Arrow does not tell an absent field from null, nor keep a long whole number among fractions.
+        is_number = column.kind == "number"
+        if (cells.null_count and not (is_number and column.nullable)) or (cells.type == pa.float64() and not is_number):
+            return None
+    return Cells(columns, np.arange(len(table)) + block.numbers.start) if len(table) == len(block.numbers) else None
+
+
 def read_json(file: InputFile, encoding: str, request: Request, understood: Understood) -> Iterator[Cells]:
-    if _is_json_lines(file, encoding):
-        understood.facts.append("JSON Lines")
-        return _chunks(_line_records(file, encoding, understood), request, file.name, "line")
-    understood.facts.append("JSON")
-    return _chunks(
-        enumerate(_records_in(read_document(file, encoding), request, file.name), 1), request, file.name, "record"
-    )
+    if not _is_json_lines(file, encoding):
+        understood.facts.append("JSON")
+        records = _records_in(read_document(file, encoding), request, file.name)
+        yield from chunks_of(enumerate(records, 1), request, file.name, "record")
+        return
+    understood.facts.append("JSON Lines")
+    for block in gathered(read_blocks(file, encoding)):
+        flat = _flat_records(block, file, request)
+        yield from [flat] if flat else chunks_of(_line_records(block, file, understood), request, file.name, "line")

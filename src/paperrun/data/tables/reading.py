@@ -2,60 +2,31 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from paperrun.common.errors import InputError
+from paperrun.common.errors import InputError, first_few
 from paperrun.data.tables import values
-from paperrun.data.tables.binary_formats import read_parquet, read_workbook
-from paperrun.data.tables.columns import Cells, Column, Kind, Request, Understood
+from paperrun.data.tables.columns import CHUNK_ROWS, Cells, Column, Kind, Request, Understood
 from paperrun.data.tables.dates import dates
-from paperrun.data.tables.delimited import has_header, read_delimited, read_plain
-from paperrun.data.tables.encodings import detect_encoding
-from paperrun.data.tables.files import FORMATS, InputFile, find_files
-from paperrun.data.tables.json_records import read_json
+from paperrun.data.tables.files import InputFile, find_files
+from paperrun.data.tables.formats import read_cells
 from paperrun.data.tables.numbers import NumberReader
 from paperrun.data.tables.options import ReadOptions
+from paperrun.data.tables.partitions import with_partition
 from paperrun.data.tables.rows import Rows
 
 log = logging.getLogger(__name__)
 
-_REFUSED = {
-    (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"): "a pickle, which can run code and is never loaded",
-    (b"\xd0\xcf\x11\xe0",): "an old or encrypted Excel workbook",
-    (b"%PDF-",): "a PDF",
-    (b"version https://git-lfs",): "a Git LFS pointer, not the data itself",
-}
 # The meaning of these depends on the whole column.
 _WHOLE_COLUMN_KINDS = ("number", "integer", "date", "boolean")
 _MOST_FILES_DESCRIBED = 5
-
-
-def _cells(file: InputFile, request: Request, understood: Understood) -> Iterator[Cells]:
-    with file.open() as stream:
-        head = stream.read(32)
-    for magic, what in _REFUSED.items():
-        if head.startswith(magic):
-            raise InputError(f"{file.name} is {what}. Give CSV, JSON, Parquet, xlsx or plain text.")
-    if not head:
-        return iter(())
-    named = file.options.format or FORMATS.get(file.suffix, "text")
-    if named == "parquet" or head.startswith(b"PAR1\x15"):
-        return read_parquet(file, request, understood)
-    if named == "xlsx" or head.startswith(b"PK\x03\x04"):
-        return read_workbook(file, request, understood)
-    encoding = detect_encoding(file)
-    understood.facts.append(encoding)
-    if named == "json":
-        return read_json(file, encoding, request, understood)
-    if (
-        named == "text"
-        and request.sole_text_column
-        and (file.options.format or not has_header(file, encoding, request))
-    ):
-        return read_plain(file, encoding, request, understood)
-    return read_delimited(file, encoding, request, understood)
+_WIDE = 50
 
 
 def _converted(file: InputFile, cells: Cells, understood: Understood) -> Rows:
@@ -67,9 +38,9 @@ def _converted(file: InputFile, cells: Cells, understood: Understood) -> Rows:
         "text": lambda column: values.texts(rows, column),
         "label": lambda column: values.labels(rows, column),
         "json": lambda column: values.nested(rows, column, file.options),
-        "any": lambda column: raw[column.name],
+        "any": lambda column: values.as_list(raw[column.name]),
         "boolean": lambda column: values.booleans(rows, column),
-        "date": lambda column: dates(rows, column, file.options.date_order, understood),
+        "date": lambda column: dates(rows, column, file.options, understood),
         "number": numbers.read,
         "integer": numbers.read,
     }
@@ -77,43 +48,42 @@ def _converted(file: InputFile, cells: Cells, understood: Understood) -> Rows:
     return rows
 
 
-def _joined(chunks: Iterator[Cells]) -> Iterator[Cells]:
-    whole = next(chunks, None)
-    if whole is not None:
-        for chunk in chunks:
-            for column in chunk.columns | whole.columns:
-                whole.columns.setdefault(column, [None] * len(whole.positions))
-                whole.columns[column] += chunk.columns.get(column) or [None] * len(chunk.positions)
-            whole.positions += chunk.positions
-        yield whole
+def _whole(chunks: list[Cells]) -> list[Cells]:
+    def joined(column: Column) -> Any:
+        pieces: list[Any] = [one.columns.get(column, [None] * len(one.positions)) for one in chunks]
+        if all(not isinstance(piece, list) and piece.type == pieces[0].type for piece in pieces):
+            return pa.chunked_array([part for piece in pieces for part in piece.chunks], pieces[0].type)
+        return [cell for piece in pieces for cell in values.as_list(piece)]
+
+    if len(chunks) < 2:
+        return chunks
+    columns = dict.fromkeys(column for chunk in chunks for column in chunk.columns)
+    positions = np.concatenate([chunk.positions for chunk in chunks])
+    return [Cells({column: joined(column) for column in columns}, positions, chunks[0].unit)]
 
 
-def stream_rows(
-    files: Sequence[InputFile],
-    columns: Sequence[Column],
-    *,
-    rest: Kind | None = None,
-    verbatim: bool = False,
-    note: Callable[[str], None] = log.info,
-) -> Iterator[Rows]:
-    """The rows, some thousands at a time; a file at a time if numbers, dates or yes/no are asked for.
+def _pieces(chunks: Iterator[Cells]) -> Iterator[Cells]:
+    for chunk in chunks:
+        for start in range(0, len(chunk.positions), CHUNK_ROWS):
+            span = slice(start, start + CHUNK_ROWS)
+            yield Cells({name: cells[span] for name, cells in chunk.columns.items()}, chunk.positions[span], chunk.unit)
 
-    `note` is told what was understood of each file.
-    """
-    request = Request(columns, rest, verbatim)
-    needs_whole = any(kind in _WHOLE_COLUMN_KINDS for kind in (rest, *(column.kind for column in columns)))
+
+def _read(files: Sequence[InputFile], request: Request, note: Callable[[str], None]) -> Iterator[Rows]:
+    """Text is left in Arrow's arrays."""
     total, others = 0, Understood()
     for number, file in enumerate(files):
         understood, count, used = Understood(), 0, {}
-        chunks = _cells(file, request, understood)
-        for cells in _joined(chunks) if needs_whole else chunks:
+        read = partial(read_cells, file, understood=understood)
+        chunks = (chunk for chunk in with_partition(file, request, read) if len(chunk.positions))
+        for cells in _whole(list(chunks)) if request.is_whole else _pieces(chunks):
             rows = _converted(file, cells, understood)
             count += len(rows)
             used.update(dict.fromkeys(rows.columns))
             yield rows
         total += count
         if number < _MOST_FILES_DESCRIBED:
-            facts = ", ".join([*understood.facts, f"columns {', '.join(used) or 'none'}"])
+            facts = ", ".join([*understood.facts, f"columns {first_few(list(used), _WIDE) or 'none'}"])
             note(f"Read {count:,} rows from {file.name} ({facts}){_skipped(understood)}")
         else:
             for what, skipped in understood.skipped.items():
@@ -130,6 +100,27 @@ def _skipped(understood: Understood) -> str:
     return f"; skipped {counts}" if counts else ""
 
 
+def stream_rows(
+    files: Sequence[InputFile],
+    columns: Sequence[Column],
+    *,
+    rest: Kind | None = None,
+    verbatim: bool = False,
+    note: Callable[[str], None] = log.info,
+) -> Iterator[Rows]:
+    """The rows, some thousands at a time; a file at a time if numbers, dates or yes/no are asked for.
+
+    Those come as pandas Series, and the other kinds as lists. `note` is told what was understood of each file.
+    """
+    is_whole = any(kind in _WHOLE_COLUMN_KINDS for kind in (rest, *(column.kind for column in columns)))
+    for rows in _read(files, Request(columns, rest, verbatim, is_whole), note):
+        rows.columns = {
+            name: values.as_list(cells) if isinstance(cells, pa.ChunkedArray | list) else pd.Series(cells, copy=False)
+            for name, cells in rows.columns.items()
+        }
+        yield rows
+
+
 def read_table(
     path: str | Path | pd.DataFrame,
     columns: Sequence[Column],
@@ -142,10 +133,16 @@ def read_table(
     The index is (file, line), so that a caller's own checks can name where a bad row is.
     """
     frames = []
-    for rows in stream_rows(find_files(path, options or ReadOptions()), columns, rest=rest):
-        frame = pd.DataFrame(rows.columns)
-        frame.index = pd.MultiIndex.from_product([[rows.file], rows.positions], names=["file", "line"])
+    for rows in _read(find_files(path, options or ReadOptions()), Request(columns, rest, is_whole=True), log.info):
+        data = {name: pd.array(c, "str") if isinstance(c, pa.ChunkedArray) else c for name, c in rows.columns.items()}
+        # A wide table is joined into blocks, as pandas is slow with many.
+        frame = pd.DataFrame(data, copy=len(data) > _WIDE)
+        levels, codes = (
+            [[rows.file], pd.RangeIndex(rows.positions[-1] + 1)],
+            [np.zeros(len(rows), np.int8), rows.positions],
+        )
+        frame.index = pd.MultiIndex(levels, codes, names=["file", "line"], verify_integrity=False)
         frames.append(frame)
-    table = pd.concat(frames)
-    asked = [column.name for column in columns if column.name in table]
-    return table[[*asked, *(name for name in table if name not in asked)]]
+    table = pd.concat(frames) if len(frames) > 1 else frames[0]
+    order = list(dict.fromkeys([*(column.name for column in columns if column.name in table), *table]))
+    return table if order == list(table) else table[order]

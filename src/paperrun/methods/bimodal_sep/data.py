@@ -77,6 +77,9 @@ class Sounds(DataModule):
         eval_limit: Count | None,
         num_workers: Natural,
         source: Source | None = None,
+        path_column: str | None = None,
+        caption_column: str | None = None,
+        phrases_column: str | None = None,
     ) -> None:
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
         if query is not None and not (path and query.strip()):
@@ -84,6 +87,7 @@ class Sounds(DataModule):
         if layout == "synthetic" and path and query is None:
             raise InputError("The synthetic sounds read no data.path. Add data=sound_folder or data=captions_file.")
         self.layout = layout
+        self.renamed = {"path": path_column, "caption": caption_column, "phrases": phrases_column}
         self.path = path
         self.singles_path = singles_path
         self.query = query
@@ -112,7 +116,7 @@ class Sounds(DataModule):
         if located and not located.is_download:
             self.facts.subset = "Local copy, not the official release."
         if self.layout == "captions":
-            return layouts.captions(path, self.read, self.holdout_rules)
+            return layouts.captions(path, self.read, self.holdout_rules, self.renamed)
         return getattr(layouts, self.layout)(located.folder if located and path.suffix != ".zip" else path, self.read)
 
     @property
@@ -131,7 +135,7 @@ class Sounds(DataModule):
             return
         clips, listed = self._clips()
         keys = shuffle_keys((clip.group or clip.name for clip in clips), self.split.seed)
-        splits = self._split(clips, keys)
+        splits = self.holdout_rules.or_all_test(stage, lambda: self._split(clips, keys))
         self.clips = {
             name: [clips[at] for at in keys.argsort(kind="stable") if splits[at] == number]
             for number, name in enumerate(SPLITS)

@@ -12,7 +12,8 @@ from paperrun.data.splitting.holdout import Holdout
 from paperrun.data.splitting.splits import UNASSIGNED, split_of_file
 from paperrun.data.splitting.stated import splits_of_names
 from paperrun.data.tables import Column, InputFile, ReadOptions, find_files, stream_rows
-from paperrun.data.tables.encodings import detect_encoding, read_lines
+from paperrun.data.tables.columns import role_column
+from paperrun.data.tables.encodings import encoding_of, read_lines
 from paperrun.data.text.record_files import stated_splits
 from paperrun.methods.bimodal_sep.clips import SUFFIXES, Clip
 from paperrun.methods.bimodal_sep.phrases import phrases_of, prompt
@@ -46,7 +47,7 @@ def esc10(path: Path, options: ReadOptions) -> Found:
 
 def _text(path: Path, options: ReadOptions) -> list[str]:
     file = find_files(path, options)[0]
-    return list(read_lines(file, detect_encoding(file)))
+    return list(read_lines(file, encoding_of(file)))
 
 
 def _listed(path: Path, options: ReadOptions) -> list[list[str]]:
@@ -98,22 +99,19 @@ def audiocaps(path: Path, options: ReadOptions) -> Found:
     return clips, pairs
 
 
-def captions(path: Path, options: ReadOptions, holdout: Holdout) -> Found:
+def captions(path: Path, options: ReadOptions, holdout: Holdout, renamed: dict[str, str | None]) -> Found:
+    """`renamed` has what the table calls its path, caption and phrases, or None where it calls them that."""
     clips: list[Clip] = []
     extra = {"split": Column("split", "label", required=False)}
-    columns = [
-        Column("path", "label"),
-        Column("caption", "label"),
-        Column("phrases", required=False, nullable=True),
-        *extra.values(),
-    ]
+    paths, texts = (role_column(role, renamed[role], "label") for role in ("path", "caption"))
+    phrase_lists = role_column("phrases", renamed["phrases"], required=False)
     files = find_files(path, options)
     for file, file_split in zip(files, splits_of_names([file.name for file in files], holdout).tolist(), strict=True):
-        for rows in stream_rows([file], columns):
-            listed = rows.columns.get("phrases", [""] * len(rows))
+        for rows in stream_rows([file], [paths, texts, phrase_lists, *extra.values()]):
+            listed = rows.columns.get(phrase_lists.name, [""] * len(rows))
             for name, caption, stated, split in zip(
-                rows.columns["path"],
-                rows.columns["caption"],
+                rows.columns[paths.name],
+                rows.columns[texts.name],
                 listed,
                 stated_splits(rows, extra, file_split),
                 strict=True,

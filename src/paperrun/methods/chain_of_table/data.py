@@ -11,7 +11,8 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.data.base import DataFacts, DataModule, Evaluation, ItemSet, Stage
 from paperrun.data.sourcing.sources import Source
-from paperrun.data.tables import Column, InputFile, ReadOptions, Rows, find_files, stream_rows
+from paperrun.data.tables import InputFile, ReadOptions, Rows, find_files, stream_rows
+from paperrun.data.tables.columns import role_column
 from paperrun.data.tables.values import as_text
 from paperrun.methods.chain_of_table import benchmarks
 from paperrun.methods.chain_of_table.generated import generated
@@ -132,26 +133,38 @@ class OneQuestion(TableQuestions):
 
 class QuestionsFile(TableQuestions):
     @checked
-    def __init__(self, *, table_path: str | None, **shared: Any) -> None:
+    def __init__(
+        self,
+        *,
+        table_path: str | None,
+        question_column: str | None = None,
+        table_column: str | None = None,
+        answer_column: str | None = None,
+        caption_column: str | None = None,
+        id_column: str | None = None,
+        **shared: Any,
+    ) -> None:
         super().__init__(**shared)
         self.table_path = Path(table_path) if table_path else None
+        self.is_one_table = self.table_path is not None and not self.table_path.is_dir()
+        self.columns = {
+            "question": role_column("question", question_column, "label"),
+            "table": role_column("table", table_column, "any", required=not self.is_one_table),
+            "answer": role_column("answer", answer_column, "any", required=False),
+            "caption": role_column("caption", caption_column, required=False),
+            "id": role_column("id", id_column, required=False),
+        }
 
     def read_questions(self) -> tuple[list[Question], DataFacts]:
-        is_one_table = self.table_path is not None and not self.table_path.is_dir()
-        columns = [Column("question", "label"), Column("table", "any", required=not is_one_table)]
-        columns += [
-            Column("answer", "any", required=False),
-            *(Column(name, required=False, nullable=True) for name in ("caption", "id")),
-        ]
+        names = {role: column.name for role, column in self.columns.items()}
         stored = functools.cache(lambda path: read_table(path, ReadOptions()))
         questions: list[Question] = []
         for file in find_files(str(self.path), self.read):
-            for rows in stream_rows([file], columns):
-                for at, text in enumerate(rows.columns["question"]):
-                    given = {name: cells[at] for name, cells in rows.columns.items()}
-                    named: Any = (
-                        self.table_path if is_one_table and not given.get("table") else self._table_of(file, rows, at)
-                    )
+            for rows in stream_rows([file], list(self.columns.values())):
+                for at, text in enumerate(rows.columns[names["question"]]):
+                    given = {role: rows.columns[name][at] for role, name in names.items() if name in rows.columns}
+                    has_own_table = given.get("table") or not self.is_one_table
+                    named: Any = self._table_of(file, rows, at) if has_own_table else self.table_path
                     table = stored(named) if isinstance(named, Path) else named
                     table = Table.of([table.header, *table.rows], given["caption"]) if given.get("caption") else table
                     name = given.get("id") or str(len(questions) + 1)
@@ -160,27 +173,29 @@ class QuestionsFile(TableQuestions):
 
     def _table_of(self, file: InputFile, rows: Rows, at: int) -> Any:
         """The table itself, or its file."""
-        given = _unpacked(rows.columns["table"][at])
+        column = self.columns["table"].name
+        given = _unpacked(rows.columns[column][at])
         if isinstance(given, str) and given.strip():
             root = (self.table_path if self.table_path and self.table_path.is_dir() else file.path.parent).resolve()
             # Questions from elsewhere must not be able to send any file on this machine to an endpoint.
             path = None if "\0" in given else (root / given.strip().replace("\\", "/")).resolve()
             if path is None or not path.is_relative_to(root):
-                raise rows.bad_value(at, "table", f"is outside {root}. Name the tables' folder with data.table_path.")
+                raise rows.bad_value(at, column, f"is outside {root}. Name the tables' folder with data.table_path.")
             if not path.is_file():
-                raise rows.bad_value(at, "table", f"is not a file in {root}.")
+                raise rows.bad_value(at, column, f"is not a file in {root}.")
             return path
         is_grid = isinstance(given, list) and len(given) > 1 and all(isinstance(row, list) and row for row in given)
         grid: list[Any] = [list(map(as_text, row)) for row in given] if is_grid else [[None]]
         if any(None in row for row in grid):
-            raise rows.bad_value(at, "table", "is neither a file's name nor a list of rows under a header.")
+            raise rows.bad_value(at, column, "is neither a file's name nor a list of rows under a header.")
         return Table.of(grid)
 
     def _answers(self, rows: Rows, at: int) -> tuple[str, ...]:
-        given = _unpacked(rows.columns["answer"][at]) if "answer" in rows.columns else None
+        column = self.columns["answer"].name
+        given = _unpacked(rows.columns[column][at]) if column in rows.columns else None
         texts = [as_text(answer) for answer in (given if isinstance(given, list) else [given])]
         if None in texts:
-            raise rows.bad_value(at, "answer", "is neither text nor a list of texts.")
+            raise rows.bad_value(at, column, "is neither text nor a list of texts.")
         if self.task == "answer" and not isinstance(given, list):
             texts = list(str(texts[0]).split("|"))
         answers = tuple(filter(None, (str(text).strip() for text in texts)))
@@ -188,7 +203,7 @@ class QuestionsFile(TableQuestions):
             return answers
         word = verdict({"1": "yes", "0": "no"}.get(answers[0], answers[0]))
         if not word:
-            raise rows.bad_value(at, "answer", "is not yes or no, which data.task=verify needs.")
+            raise rows.bad_value(at, column, "is not yes or no, which data.task=verify needs.")
         return (word,)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -154,7 +155,8 @@ class NativeComplexes(Complexes):
         super().load(stage)
         natives, given, facts = self.read_natives()
         keys = shuffle_keys(map(_split_key, natives), self.split.seed)
-        splits, training = self._split(np.array(given, np.int8), keys, content_of(natives))
+        split = partial(self._split, np.array(given, np.int8), keys, content_of(natives))
+        splits, training = self.holdout_rules.or_all_test(stage, split)
         held_out = {name: np.flatnonzero(splits == at).tolist() for at, name in enumerate(SPLITS) if at}
         self.held_out = {name: rows for name, rows in held_out.items() if rows}
         smallest, largest = self.train_chains

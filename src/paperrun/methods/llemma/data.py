@@ -53,6 +53,11 @@ class Mathematics(DataModule):
         eval_limit: Count | None,
         num_workers: Natural,
         source: dict[str, Source] | None = None,
+        problem_column: str | None = None,
+        solution_column: str | None = None,
+        answer_column: str | None = None,
+        id_column: str | None = None,
+        statement_column: str | None = None,
     ) -> None:
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
         self.corpus_options = {name: options for name, options in corpora.items() if options.weight}
@@ -69,6 +74,8 @@ class Mathematics(DataModule):
         self.read = read
         self.eval_batch_size = eval_batch_size
         self.sources = source or {}
+        self.renamed = {"problem": problem_column, "solution": solution_column, "answer": answer_column}
+        self.renamed |= {"id": id_column, "statement": statement_column}
         if length < 2:
             raise InputError("data.length must be at least 2: a token, and the next.")
         for name in {problems, theorems} - {None, _GENERATED, *self.sources}:
@@ -99,7 +106,8 @@ class Mathematics(DataModule):
             path = beside
         else:
             return list(EXEMPLARS[self.style])
-        exemplars = read_problems([path], self.read if self.fewshot_path else ReadOptions())
+        read, renamed = (self.read, self.renamed) if self.fewshot_path else (ReadOptions(), None)
+        exemplars = read_problems([path], read, renamed)
         if not all(problem.solution and problem.answer for problem in exemplars):
             raise InputError(f"Every exemplar in {path} needs a solution and an answer.")
         return exemplars
@@ -120,9 +128,10 @@ class Mathematics(DataModule):
         if is_generated:
             self.problems = word_problems("test", _GENERATED_PROBLEMS)
         else:
-            self.problems = read_problems(files, self.read) if files else []
+            self.problems = read_problems(files, self.read, self.renamed if self.path else None) if files else []
         self.exemplars = self._exemplars(files)
-        self.theorems = read_theorems(theorem_files, self.read, self.theorem_split) if theorem_files else []
+        renamed = self.renamed if self.theorems_path else None
+        self.theorems = read_theorems(theorem_files, self.read, self.theorem_split, renamed) if theorem_files else []
         is_checked = self.holdout_rules.repeats != "unchecked"
         wanted = {} if stage == "predict" else self.corpus_options
         self.corpora = {

@@ -145,6 +145,9 @@ class GameFiles(SampledGames):
         train_on: Literal["samples", "files"],
         split: Split,
         source: Source | None = None,
+        agent_column: str | None = None,
+        opponent_column: str | None = None,
+        value_column: str | None = None,
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
@@ -154,6 +157,7 @@ class GameFiles(SampledGames):
         self.source = source
         self.read = read
         self.stacked = stacked
+        self.columns = (agent_column or "agent", opponent_column or "opponent", value_column or "value")
         self.values = values
         self.train_on = train_on
         self.split = split
@@ -166,7 +170,7 @@ class GameFiles(SampledGames):
             located = self.source.locate(Path(self.path) if self.path else None)
             where = str(located.folder)
             paths = [files[0] for files in located.files.values()]
-        self.games = [game for path in paths for game in read_games(path, self.read, self.stacked)]
+        self.games = [game for path in paths for game in read_games(path, self.read, self.stacked, self.columns)]
         self.splits = {"predict": list(range(len(self.games)))} if stage == "predict" else self._split()
         if "train" in self.splits:
             self.shape = self.games[self.splits["train"][0]].shape

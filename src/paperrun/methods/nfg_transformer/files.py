@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from paperrun.common.errors import InputError
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.data.tables.arrays import read_arrays
-from paperrun.data.tables.encodings import detect_encoding, read_lines
+from paperrun.data.tables.encodings import encoding_of, read_lines
 from paperrun.data.tables.files import FORMATS
 from paperrun.methods.nfg_transformer.gambit import parse_nfg
 from paperrun.methods.nfg_transformer.game import MOST_PLAYERS, Game
-from paperrun.methods.nfg_transformer.win_rates import read_table_game, table_game
+from paperrun.methods.nfg_transformer.win_rates import PAIR_COLUMNS, read_table_game, table_game
 
 _SUFFIXES = (".nfg", ".npy", ".npz", ".txt", *(suffix for suffix, kind in FORMATS.items() if kind != "text"))
 # Squares of payoffs must stay finite.
@@ -48,19 +48,24 @@ def _games_in(array: NDArray, name: str, stacked: bool | None) -> list[Game]:
     return [Game.numbered(f"{name}#{number}", game) for number, game in enumerate(payoffs)]
 
 
-def _read(file: InputFile, name: str, stacked: bool | None) -> list[Game]:
+def _read(file: InputFile, name: str, stacked: bool | None, columns: tuple[str, ...]) -> list[Game]:
     if file.suffix == ".nfg":
-        return [parse_nfg("".join(read_lines(file, detect_encoding(file))), name, file.name)]
+        return [parse_nfg("".join(read_lines(file, encoding_of(file))), name, file.name)]
     if file.suffix in (".npy", ".npz"):
         return [game for key, array in _arrays(file).items() for game in _games_in(array, name + key, stacked)]
-    return [read_table_game(file, name)]
+    return [read_table_game(file, name, columns)]
 
 
-def read_games(path: str | Path, options: ReadOptions | None = None, stacked: bool | None = None) -> list[Game]:
+def read_games(
+    path: str | Path,
+    options: ReadOptions | None = None,
+    stacked: bool | None = None,
+    columns: tuple[str, ...] = PAIR_COLUMNS,
+) -> list[Game]:
     """From a file, glob, folder or archive. A game is named by its file's path below the folder that holds them all."""
     files = find_files(path, options or ReadOptions(), _SUFFIXES)
     root = next(folder for folder in Path(files[0].name).parents if all(folder in Path(f.name).parents for f in files))
-    games = [game for file in files for game in _read(file, str(Path(file.name).relative_to(root)), stacked)]
+    games = [game for file in files for game in _read(file, str(Path(file.name).relative_to(root)), stacked, columns)]
     if not games:
         raise InputError(f"{path} holds no arrays.")
     for game in games:

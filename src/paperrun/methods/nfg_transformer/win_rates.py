@@ -12,16 +12,16 @@ from torch import Tensor
 from paperrun.common.errors import InputError
 from paperrun.data.tables import Column, InputFile, stream_rows
 from paperrun.data.tables.columns import Request
-from paperrun.data.tables.encodings import detect_encoding, read_lines
+from paperrun.data.tables.encodings import encoding_of, read_lines
 from paperrun.data.tables.files import FORMATS
-from paperrun.data.tables.grid import named_header
+from paperrun.data.tables.headers import named_header
 from paperrun.data.tables.matrices import read_grid, square_matrix
 from paperrun.methods.nfg_transformer.game import Game, numbers
 
 log = logging.getLogger(__name__)
 
 Values = Literal["auto", "win_rates", "percent", "returns"]
-_PAIRS = [Column("agent", "label"), Column("opponent", "label"), Column("value", "number", nullable=True)]
+PAIR_COLUMNS = ("agent", "opponent", "value")
 # OpenSpiel saves a table as Python tuples, one on each line.
 _TUPLE = re.compile(r"\('([^']+)', '([^']+)', (-?[0-9]{1,99}(?:\.[0-9]+)?(?:e-[0-9]+)?)\)")
 _MOST_AGENTS = 4096
@@ -43,24 +43,31 @@ def _from_pairs(name: str, pairs: pd.DataFrame) -> Game:
 
 def _tuples(file: InputFile) -> pd.DataFrame:
     rows = []
-    for number, line in enumerate(read_lines(file, detect_encoding(file)), 1):
+    for number, line in enumerate(read_lines(file, encoding_of(file)), 1):
         if match := _TUPLE.fullmatch(line.strip()):
             rows.append((match[1], match[2], float(match[3])))
         elif line.strip():
             raise InputError(f"{file.name}, line {number} is not of the form ('agent', 'opponent', 0.5).")
-    return pd.DataFrame(rows, columns=[column.name for column in _PAIRS])
+    return pd.DataFrame(rows, columns=list(PAIR_COLUMNS))
 
 
-def read_table_game(file: InputFile, name: str) -> Game:
-    """A square table, or a list of pairs."""
+def read_table_game(file: InputFile, name: str, names: tuple[str, ...] = PAIR_COLUMNS) -> Game:
+    """A square table, or a list of pairs whose columns have these `names`."""
+    agent, opponent, value = names
+    columns = [
+        Column(agent, "label", option="data.agent_column"),
+        Column(opponent, "label", option="data.opponent_column"),
+        Column(value, "number", nullable=True, option="data.value_column"),
+    ]
     if (file.options.format or FORMATS.get(file.suffix)) not in ("json", "parquet"):
         grid = read_grid(file)
         if grid.rows and grid.rows[0][1] and str(grid.rows[0][1][0]).startswith("('"):
             return _from_pairs(name, _tuples(file))
-        if not named_header(grid.rows, Request(_PAIRS[:2])):
+        if names == PAIR_COLUMNS and not named_header(grid.rows, Request(columns[:2])):
             matrix = square_matrix(grid)
             return table_game(name, torch.tensor(matrix.values), matrix.names)
-    return _from_pairs(name, pd.concat(pd.DataFrame(rows.columns) for rows in stream_rows([file], _PAIRS)))
+    pairs = pd.concat(pd.DataFrame(rows.columns) for rows in stream_rows([file], columns))
+    return _from_pairs(name, pairs[list(names)].set_axis(PAIR_COLUMNS, axis=1))
 
 
 def as_win_rates(game: Game, values: Values) -> Game:
