@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from paperrun.common.errors import InputError
-from paperrun.data.series.clock import DAY, as_dates, as_times, following, usual_step
+from paperrun.data.series.calendars import Calendar, usual_step
+from paperrun.data.series.clock import DAY, as_dates, as_times
 from paperrun.data.series.sets import SeriesFile
 from paperrun.data.series.windows import futures, recent_steps
 from paperrun.data.splitting.holdout import Holdout
@@ -43,6 +44,11 @@ def all_windows(data, split):
         (WIDE, {}),
         (WIDE[::-1].rename(columns={"date": "Measured at"}), {}),
         (WIDE.rename(columns={"date": ""}), {}),
+        (WIDE.rename(columns={"date": "Unnamed: 0"}), {}),
+        (WIDE.reset_index(names="Unnamed: 0"), {}),
+        (WIDE.reset_index(), {}),
+        (WIDE.to_csv(index=False).replace("\n", "\nUTC,kW,kW\n", 1), {}),
+        (pd.concat({"x": WIDE.set_index("date")}, axis=1).swaplevel(axis=1).to_csv(), {}),
         (pd.concat([WIDE, WIDE[:3]]), {}),
         (WIDE.assign(remarks=["checked"] + 99 * [""]), {}),
         (LONG.assign(id=["shop\u00a0a", *("shop " + LONG.id[1:])], unit="kg"), {}),
@@ -115,12 +121,75 @@ def test_repeated_timestamps(how, value):
     assert series.in_own_units(series.values) == pytest.approx([value, 1])
 
 
-@pytest.mark.parametrize("frequency", ["15min", "D", "B", "W-TUE", "MS", "ME", "QS", "YE"])
-def test_following_times_keep_the_calendar(frequency):
-    dates = pd.date_range("1999-01-01", periods=60, freq=frequency)
-    known = as_times(dates[:30].delete(7))
-    assert as_dates(following(known, usual_step(known), 30)).equals(dates[30:])
-    assert as_dates(following(known, usual_step(known), 5, int(as_times(dates)[50]))).equals(dates[50:55])
+@pytest.mark.parametrize("zone", [None, "Europe/Berlin", "America/New_York"])
+@pytest.mark.parametrize(
+    "frequency",
+    [
+        *(
+            "15min",
+            "D",
+            "B",
+            "W-TUE",
+            "4W",
+            "SME",
+            "SMS",
+            "MS",
+            "ME",
+            "BME",
+            "BMS",
+            "WOM-3FRI",
+            "QS",
+            "BQE",
+            "YE",
+            "BYE",
+        ),
+        pd.offsets.CustomBusinessDay(weekmask="Sun Mon Tue Wed Thu"),
+        pd.DateOffset(months=1, day=30),
+    ],
+    ids=str,
+)
+def test_steps_keep_the_calendar(frequency, zone):
+    dates = pd.date_range("1999-01-30", periods=90, freq=frequency, tz=zone)
+    times = as_times(dates)
+    known = np.delete(times[:30], 7)
+    calendar = Calendar.of(known, usual_step(known, dates.tz), dates.tz)
+    assert as_dates(calendar.following(known[-1], 60), dates.tz).equals(dates[30:])
+    assert as_dates(calendar.following(known[-1], 5, times[80]), dates.tz).equals(dates[80:85])
+    assert calendar.absent(known, most=30).tolist() == [times[7]]
+    assert calendar.is_complete(times)
+
+
+def forecast_times(content, **options):
+    (data_set,) = load(content, "predict", horizon=3, **options).sets.values()
+    return data_set.layout.written(data_set.asked[""])
+
+
+def dated(dates):
+    return pd.DataFrame({"when": dates, "v": np.arange(len(dates)) % 7})
+
+
+def test_a_holiday_does_not_end_a_series_of_last_working_days():
+    dates = pd.date_range("2022-01-01", "2024-02-29", freq="BME").append(pd.to_datetime(["2024-03-28"]))
+    assert [text[:10] for text in forecast_times(dated(dates))] == ["2024-04-30", "2024-05-31", "2024-06-28"]
+
+
+def test_forecasts_come_back_in_the_zone_behind_the_offsets():
+    table = dated(pd.date_range("2023-01-02", "2024-03-28", freq="B", tz="Europe/Berlin"))
+    expected = ["2024-03-29 00:00:00+01:00", "2024-04-01 00:00:00+02:00", "2024-04-02 00:00:00+02:00"]
+    assert forecast_times(table) == forecast_times(None, path=table) == expected
+    assert forecast_times(table, origin="2024-03-27")[0] == "2024-03-27 00:00:00+01:00"
+
+
+def test_hours_go_through_the_change_of_clocks():
+    table = dated(pd.date_range("2023-03-01", "2023-10-29 01:00", freq="h", tz="Europe/Berlin"))
+    assert [text[11:] for text in forecast_times(table)] == ["02:00:00+02:00", "02:00:00+01:00", "03:00:00+01:00"]
+
+
+def test_months_as_excel_shows_them_are_a_complete_series(caplog):
+    with caplog.at_level("INFO", "paperrun"):
+        times = forecast_times(dated(pd.date_range("2015-01", "2024-12", freq="MS").strftime("%b-%y")))
+    assert [text[:10] for text in times] == ["2025-01-01", "2025-02-01", "2025-03-01"]
+    assert "a step of 1 month, 0 with uneven gaps" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,7 @@ class SeriesData(DataModule):
         for name, data_set in self.sets.items():
             steps = sorted({series.step for series in data_set.series})
             every = " to ".join(dict.fromkeys(describe_step(step) for step in (steps[0], steps[-1])))
-            uneven = sum(bool((np.diff(series.times) != series.step).any()) for series in data_set.series)
+            uneven = sum(map(_has_gaps, data_set.series))
             log.info("%s: %d series, a step of %s, %d with uneven gaps", name, len(data_set.series), every, uneven)
 
     def keep_validation(self) -> None:
@@ -145,6 +145,10 @@ class SeriesData(DataModule):
             Window(self.series[at], int(self.series[at].times[row]), row, end, number)
             for at, row, end, number in batch["windows"].tolist()
         ]
+
+
+def _has_gaps(series: Series) -> bool:
+    return bool((np.diff(series.times) != series.step).any()) and not series.calendar.is_complete(series.times)
 
 
 def _after_the_end(data_set: DataSet, series: Series) -> Window:

@@ -7,12 +7,18 @@ from contextlib import closing
 from paperrun.common.errors import InputError
 from paperrun.data.tables import Column, InputFile, stream_rows
 from paperrun.data.tables.columns import canonical
+from paperrun.data.tables.short_dates import MONTH
 from paperrun.data.tables.values import MISSING
 
 TIME_PARTS = ("year", "month", "day", "hour", "minute", "second")
 _TIME_NAMES = ("timestamp", "datetime", "date time", "date", "ds", "time")
 _ID_NAMES = ("id", "unique id", "item id", "series id", "series", "channel", "variable")
-_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d|\d{4}-\d\d$|.*[A-Za-z]{3}.*\d{4}")
+# What an index without a name is called: in CSV, in CSV that pandas read and saved again, and in Parquet.
+SAVED_INDEXES = ("", "Unnamed: 0", "__index_level_0__", "__index_level_1__")
+_DATE = re.compile(
+    r"\d{1,4}[-/.]\d\d?[-/.]\d|\d{4}-\d\d$|.*[A-Za-z]{3}.*\d{4}|\d\d?/\d{4}$|\d{4}[- ]?[QM]\d\d?$|Q\d[- ]\d{4}$"
+    rf"|(?i:(\d\d?[- ])?{MONTH}[- ']+\d\d\b|\d\d?-{MONTH}$)"
+)
 _NUMBER_START = re.compile(r"\W{0,2}\d")
 _CLOCK = re.compile(r"\d\d?:\d\d")
 
@@ -51,9 +57,9 @@ class Header:
             return known[:1]
         if "year" in self.names:
             return [self.names[part] for part in TIME_PARTS if part in self.names]
-        # How pandas writes an index without a name.
-        if _DATE.match(self._cells_if_any([Column("")]).get("", [""])[0]):
-            return [""]
+        for name in SAVED_INDEXES:
+            if _DATE.match(self._cells_if_any([Column(name)]).get(name, [""])[0]):
+                return [name]
         found = ", ".join(repr(name[:40]) for name in list(self.names.values())[:30])
         raise InputError(
             f"{self.files[0].name} has no column of timestamps. Found: {found}. Name it with data.time_column=NAME."
@@ -68,8 +74,7 @@ class Header:
         found = []
         others = set(map(canonical, taken))
         for name, cells in self.cells.items():
-            filled = [cell for cell in cells if cell.lower() not in MISSING]
-            is_words = bool(filled) and not any(map(_NUMBER_START.match, filled))
+            is_words = not any(map(_NUMBER_START.match, cells)) and any(cell.lower() not in MISSING for cell in cells)
             if name not in others and is_words and (has_id or "" in cells):
                 found.append(self.names[name])
         return found

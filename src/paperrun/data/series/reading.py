@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import tzinfo
 from typing import Any, Literal
 
 import numpy as np
@@ -10,8 +11,9 @@ import pandas as pd
 
 from paperrun.common.errors import InputError
 from paperrun.data.series.clock import Times, as_times
-from paperrun.data.series.header import TIME_PARTS, Header
+from paperrun.data.series.header import SAVED_INDEXES, TIME_PARTS, Header
 from paperrun.data.series.series import MICROSECONDS, Layout, Table, TimeUnit
+from paperrun.data.series.zones import common_zone
 from paperrun.data.tables import Column, InputFile, stream_rows
 from paperrun.data.tables.columns import canonical
 
@@ -34,12 +36,16 @@ def _ids(column: pd.Series) -> np.ndarray:
     return np.array([" ".join(name.split()) for name in names], dtype=object)[codes]
 
 
-def _frame(files: Sequence[InputFile], columns: Sequence[Column], rest: Literal["number"] | None) -> pd.DataFrame:
-    frames = []
+def _frame(
+    files: Sequence[InputFile], columns: Sequence[Column], rest: Literal["number"] | None
+) -> tuple[pd.DataFrame, tzinfo | None]:
+    """The rows, and the zone of the first column."""
+    frames, zones, when = [], [], columns[0].name
     try:
         for rows in stream_rows(files, columns, rest=rest):
             index = pd.MultiIndex.from_product([[rows.file], [rows.unit], rows.positions])
             frames.append(pd.DataFrame(rows.columns).set_axis(index))
+            zones += [(rows.columns[when], rows.zones[when])] if when in rows.zones else []
     except InputError as error:
         if rest and str(error).endswith("is not a number."):
             raise InputError(
@@ -47,10 +53,19 @@ def _frame(files: Sequence[InputFile], columns: Sequence[Column], rest: Literal[
                 "others in data.value_columns=[A,B]."
             ) from error
         raise
-    zones = {isinstance(f[columns[0].name].dtype, pd.DatetimeTZDtype) for f in frames}
-    if len(zones) > 1:
+    if 0 < len(zones) < len(frames):
         raise InputError("Some of the files have time zones and others have none. Write them all one way.")
-    return pd.concat(frames)
+    return pd.concat(frames), common_zone(zones) if zones else None
+
+
+def _is_row_number(cells: pd.Series) -> bool:
+    """What `reset_index` makes of an index without a name."""
+    return (
+        cells.name in ("index", "level_0")
+        and cells.is_monotonic_increasing
+        and cells.is_unique
+        and not (cells % 1).any()
+    )
 
 
 @dataclass(frozen=True)
@@ -78,12 +93,14 @@ class SeriesReader:
         if remarks:
             log.warning("Left out the columns of text: %s", ", ".join(map(repr, remarks)))
         columns += [Column(column, required=False) for column in remarks]
-        frame = _frame(files, columns, None if self.value_columns else "number")
+        frame, zone = _frame(files, columns, None if self.value_columns else "number")
         value_columns = [column for column in frame if column not in (*when, who, *remarks)]
+        if not self.value_columns and len(value_columns) > 1:
+            value_columns = [column for column in value_columns if not _is_row_number(frame[column])]
         if not value_columns:
             raise InputError(f"{files[0].name} has timestamps, but no column of values.")
 
-        times = self._times(frame, when)
+        times = self._times(frame, when, zone)
         ids = _ids(frame[who]) if who else np.full(len(frame), "")
         values = frame[value_columns].astype(float).set_axis(pd.MultiIndex.from_arrays([ids, times]))
         if values.index.has_duplicates:
@@ -97,9 +114,8 @@ class SeriesReader:
                 f"Every row of {files[0].name} has another {who!r}, so that column names no series. Delete or rename "
                 f"it, or set data.id_column={who} if each series does have one row."
             )
-        is_utc = isinstance(frame[when[0]].dtype, pd.DatetimeTZDtype)
-        has_name = len(when) == 1 and when[0] and not when[0].startswith("__index_level_")
-        layout = Layout(when[0] if has_name else "timestamp", value_columns, who, self.time_unit, is_utc)
+        has_name = len(when) == 1 and when[0] not in SAVED_INDEXES
+        layout = Layout(when[0] if has_name else "timestamp", value_columns, who, self.time_unit, zone)
         return Table(name, layout, groups), len(frame)
 
     def read_times(self, files: Sequence[InputFile], layout: Layout) -> dict[str | None, Times]:
@@ -108,10 +124,10 @@ class SeriesReader:
         spelled = header.find(layout.time_column)
         when = [spelled] if spelled else header.time_columns()
         who = header.find(layout.id_column) if layout.id_column else None
-        frame = _frame(files, self._time_columns(when) + ([Column(who, "label")] if who else []), None)
-        if isinstance(frame[when[0]].dtype, pd.DatetimeTZDtype) != layout.is_utc:
+        frame, zone = _frame(files, self._time_columns(when) + ([Column(who, "label")] if who else []), None)
+        if (zone is None) != (layout.zone is None):
             raise InputError(f"Only one of {files[0].name} and the data has time zones. Write both the same way.")
-        times = pd.Series(self._times(frame, when))
+        times = pd.Series(self._times(frame, when, zone))
         if who is None:
             return {None: np.unique(times)}
         return {str(group): np.unique(rows) for group, rows in times.groupby(_ids(frame[who]))}
@@ -131,7 +147,7 @@ class SeriesReader:
             )
         return [Column(name, kind, option="data.time_column") for name, kind in zip(names, kinds, strict=True)]
 
-    def _times(self, frame: pd.DataFrame, names: list[str]) -> Times:
+    def _times(self, frame: pd.DataFrame, names: list[str], zone: tzinfo | None) -> Times:
         first = frame[names[0]]
         if len(names) == 1 and self.time_unit:
             times = first.to_numpy(float) * MICROSECONDS[self.time_unit]
@@ -146,7 +162,8 @@ class SeriesReader:
             _refuse(frame, ~(hours <= np.where(half == "", 24, 12)), names[1], "is not a time such as 14:30.")
             hours = hours.where(half == "", hours % 12 + 12 * (half == "pm"))
             seconds = 3600 * hours + 60 * parts[1].astype(float) + parts[2].astype(float).fillna(0)
-            return as_times(first.dt.normalize()) + np.rint(seconds.to_numpy() * 1e6).astype(np.int64)
+            midnight = (first.dt.tz_convert(zone) if zone else first).dt.normalize()
+            return as_times(midnight) + np.rint(seconds.to_numpy() * 1e6).astype(np.int64)
         given = {canonical(name): frame[name].to_numpy(np.int64) for name in names}
         dates = pd.to_datetime(pd.DataFrame({"day": 1} | given), errors="coerce")
         _refuse(frame, dates.isna(), names[0], f"makes no date with its {', '.join(names[1:])}.")

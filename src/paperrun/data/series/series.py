@@ -1,12 +1,14 @@
 """What a reader gives, and the single series and data sets that are made of it."""
 
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from paperrun.data.series.calendars import Calendar
 from paperrun.data.series.clock import DAY, Times, as_dates
 
 Values = NDArray[np.float64]
@@ -23,18 +25,19 @@ class Layout:
     id_column: str | None = None
     # Set if times are plain numbers.
     time_unit: TimeUnit | None = None
-    is_utc: bool = False
+    # Set if times have one.
+    zone: tzinfo | None = None
 
     def written(self, times: Times, *, as_days: bool = False) -> list[str | int | float]:
         """As numbers if the user's are, else in ISO form. `as_days` leaves out the time of day."""
         if self.time_unit:
             unit = MICROSECONDS[self.time_unit]
             return (times / unit if (times % unit).any() else times // unit).tolist()
-        if as_days and not self.is_utc:
+        if as_days and not self.zone:
             return as_dates(times).strftime("%Y-%m-%d").tolist()
         fraction = ".%f" if (times % 1_000_000).any() else ""
-        zone = "+00:00" if self.is_utc else ""
-        return as_dates(times).strftime(f"%Y-%m-%d %H:%M:%S{fraction}{zone}").tolist()
+        written = as_dates(times, self.zone).strftime(f"%Y-%m-%d %H:%M:%S{fraction}%z").tolist()
+        return [f"{text[:-2]}:{text[-2:]}" for text in written] if self.zone else written
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ class Series:
     blanks: Times
     # Each row's key, from `observation_keys`.
     content: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    zone: tzinfo | None = None
 
     @property
     def name(self) -> str:
@@ -80,6 +84,12 @@ class Series:
     def is_on_grid(self) -> bool:
         """Whether all gaps are whole steps."""
         return not (np.diff(self.times) % self.step).any()
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        return Calendar.of(
+            np.union1d(self.times, self.blanks) if len(self.blanks) else self.times, self.step, self.zone
+        )
 
     def rows(self, split: str) -> range:
         borders = {"val": (self.val_start, self.test_start), "test": (self.test_start, len(self.times))}

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from paperrun.common.errors import InputError
-from paperrun.data.series.clock import Times, usual_step
+from paperrun.data.series.calendars import usual_step
+from paperrun.data.series.clock import Times
 from paperrun.data.series.repeats import CHANGES, observation_keys
 from paperrun.data.series.series import Series, Table, scale_of
 from paperrun.data.splitting.holdout import TEST, VAL
@@ -77,7 +78,8 @@ def split_series(
     """
     all_times = np.unique(np.concatenate([observed_times(table, group) for group in table.groups]))
     common = split.borders(all_times)
-    table_step = usual_step(all_times)
+    zone = table.layout.zone
+    table_step = usual_step(all_times, zone)
     found = []
     left_out = []
     for group, (row_times, rows) in table.groups.items():
@@ -98,16 +100,15 @@ def split_series(
                 continue
             known = values[: val_start if val_start >= 2 else end]
             mean, std = scale_of(known)
-            series_step = step or usual_step(times[: end if is_history else val_start]) or table_step
+            series_step = step or usual_step(times[: end if is_history else val_start], zone) or table_step
             if series_step is None:
                 raise InputError(f"{table.name} has a single timestamp, so its interval is unknown. Set data.step.")
             scaled = (values[:end] - mean) / std
             starts = (int(val_start), int(test_start))
             content = observation_keys(times[:end], values[:end])
+            blanks = row_times[is_blank]
             found.append(
-                Series(
-                    group, column, times[:end], scaled, mean, std, series_step, *starts, row_times[is_blank], content
-                )
+                Series(group, column, times[:end], scaled, mean, std, series_step, *starts, blanks, content, zone)
             )
 
     lack = "no values" if is_history else "fewer than two values in the training period"

@@ -11,7 +11,8 @@ from pydantic import Field
 from paperrun.common.errors import InputError
 from paperrun.data.base import Stage
 from paperrun.data.series.base import SeriesData
-from paperrun.data.series.clock import Times, following, usual_step
+from paperrun.data.series.calendars import Calendar, usual_step
+from paperrun.data.series.clock import Times
 from paperrun.data.series.repeats import after_what_was_seen
 from paperrun.data.series.series import MICROSECONDS, DataSet, Layout, Series, Table
 from paperrun.data.series.splitting import TimeSplit, observed_times, split_series
@@ -78,8 +79,9 @@ class TabularSeries(SeriesData):
         for group, series_step in {one.id: one.step for one in series}.items():
             known = observed_times(table, group)
             if listed is None:
-                step = self.step or usual_step(known) or series_step
-                asked[group] = following(known, step, self.horizon or horizons[0], origin)
+                step = self.step or usual_step(known, table.layout.zone) or series_step
+                calendar = Calendar.of(known, step, table.layout.zone)
+                asked[group] = calendar.following(int(known[-1]), self.horizon or horizons[0], origin)
             elif (times := listed.get(group, listed.get(None))) is not None:
                 if times[0] <= known[-1]:
                     first, last = table.layout.written(np.array([times[0], known[-1]]))
@@ -104,8 +106,10 @@ class TabularSeries(SeriesData):
                 return round(float(self.origin) * MICROSECONDS[layout.time_unit])
             # Only ISO dates: nothing here could settle whether 03/04 is in March.
             moment = pd.Timestamp(pd.to_datetime(str(self.origin).removesuffix(".0"), format="ISO8601"))
-            if moment.tzinfo and not layout.is_utc:
+            if moment.tzinfo and not layout.zone:
                 raise InputError(f"data.origin={self.origin} has a time zone, and the data has none.")
+            if layout.zone and not moment.tzinfo:
+                moment = moment.tz_localize(layout.zone, ambiguous=True, nonexistent="shift_forward")
             return int(moment.as_unit("us").asm8.astype(np.int64))
         except InputError:
             raise

@@ -1,5 +1,6 @@
 """Imputation by the basis fit alone, always beside linear interpolation."""
 
+import logging
 import statistics
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -13,7 +14,7 @@ from paperrun.common.errors import InputError
 from paperrun.common.seeding import derive_seed
 from paperrun.data.base import Batch, Evaluation
 from paperrun.data.series.base import SeriesData
-from paperrun.data.series.clock import Times
+from paperrun.data.series.clock import DAY, Times
 from paperrun.data.series.series import Series, Values
 from paperrun.data.series.windows import Window, padded
 from paperrun.methods.dam import figures
@@ -23,6 +24,8 @@ from paperrun.methods.dam.outputs import as_written
 from paperrun.options import Count, Positive, checked
 from paperrun.runner.base import Items, Method, Outputs, Scores
 
+log = logging.getLogger(__name__)
+
 # (a window at the start of a block, the rows to fit to, the steps from its origin to fill)
 Task = tuple[Window, NDArray[np.intp], Values]
 # A series with more absent steps than this many times its length is taken to be irregular, not gappy.
@@ -30,11 +33,10 @@ _MOST_ABSENT = 1
 
 
 def missing_times(series: Series) -> Times:
-    """Those of empty cells and, if the series keeps to a grid, of absent rows."""
-    times = series.times
-    if series.is_on_grid and (times[-1] - times[0]) // series.step < (1 + _MOST_ABSENT) * len(times):
-        return np.union1d(series.blanks, np.setdiff1d(np.arange(times[0], times[-1], series.step), times))
-    return series.blanks
+    """Those of empty cells and, if the series keeps to its calendar, of absent rows."""
+    rows = np.union1d(series.times, series.blanks)
+    absent = series.calendar.absent(rows, most=_MOST_ABSENT * len(rows))
+    return series.blanks if absent is None else np.union1d(series.blanks, absent)
 
 
 class Imputation(Method):
@@ -141,8 +143,13 @@ class Imputation(Method):
         rows: list[Sequence[object]] = []
         for name, columns in items.items():
             data_set = self.data.sets[name]
+            as_days = not any(
+                (one.times % DAY).any() or (one.blanks % DAY).any() or one.step < DAY for one in data_set.series
+            )
             for series, filled in zip(data_set.series, columns["filled"], strict=True):
-                times = data_set.layout.written(missing_times(series))
+                times = data_set.layout.written(missing_times(series), as_days=as_days)
                 cells = zip(times, *(as_written(series, values) for values in filled.numpy()), strict=True)
                 rows += [(name, series.name, *row) for row in cells]
+        if not rows:
+            log.warning("Nothing to fill: no cell is empty, and the rows are complete or keep to no regular step.")
         outputs.write_table("imputed", ["data_set", "series", "timestamp", "basis", "interpolated"], rows)
