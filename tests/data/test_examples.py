@@ -269,3 +269,22 @@ def test_bad_tables_are_named(patients, change, options, message):
     patients.assign(**change).to_csv("p.csv", index=False)
     with pytest.raises(InputError, match=message):
         load("table_file", path="p.csv", **options)
+
+
+def test_pictures_of_twelve_bits_share_one_scale_with_their_model():
+    for folder, peak in (("all/dark", 1000), ("all/bright", 4095), ("held/dark", 900), ("held/bright", 1020)):
+        Path(folder).mkdir(parents=True)
+        for number in range(6):
+            Image.fromarray(np.linspace(number, peak, 256).astype(np.uint16).reshape(16, 16)).save(
+                f"{folder}/{number}.tif"
+            )
+    data = load("image_folder", path="all", test_path="held")
+    assert sorted(set((data.denormalised(data.x) * 255).round().amax((1, 2, 3)).tolist())) == [56, 62, 64, 255]
+    items = load("image_folder", "predict", path="held/dark")
+    items.restore_fitted(data.fitted_state())
+    assert pixels_of(items, "0.tif").max() == 56
+    with pytest.raises(InputError, match=r"more than 10 bits hold\. Set data\.bits"):
+        load("image_folder", path="all", bits=10)
+    of_format_1 = {"coding": {key: value for key, value in data.coding.model_dump().items() if key != "bits"}}
+    items.restore_fitted(of_format_1)
+    assert pixels_of(items, "0.tif").max() == round(900 / 257)

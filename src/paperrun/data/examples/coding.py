@@ -21,6 +21,8 @@ class Coding(Options):
     shift: list[float]
     scale: list[float]
     classes: list[str] = Field(default_factory=list)
+    # How many were in use in pictures that are stored with 16, or None without any. Format 1 always took 16.
+    bits: int | None = 16
     numeric: list[str] = Field(default_factory=list)
     # Of the numeric columns. They stand in for missing values.
     means: list[float] = Field(default_factory=list)

@@ -22,13 +22,18 @@ IDX_NAME = re.compile(r".*(idx[0-9]-ubyte|\.idx[0-9]?)(\.(gz|bz2|xz|zst))?", re.
 CIFAR_BATCHES = {**{f"data_batch_{n}.bin": 1 for n in range(1, 6)}, "test_batch.bin": 1, "train.bin": 2, "test.bin": 2}
 CIFAR_CLASS_LISTS = ("batches.meta.txt", "fine_label_names.txt")
 _CIFAR_SHAPE = (3, 32, 32)
+# What cameras and scanners put into files of 16 bits.
+_DEPTHS = (8, 10, 12, 14, 16)
 # ITU-R BT.601
 _LUMA = (0.299, 0.587, 0.114)
 _IMAGES_AT_ONCE = 2048
 
 
-def decode_picture(content: bytes, name: str) -> Tensor:
-    """(1, C, H, W): upright, with what is transparent on white, and of an animation the first frame."""
+def decode_picture(content: bytes, name: str, bits: int | None = None, depths: set[int] | None = None) -> Tensor:
+    """(1, C, H, W): upright, with what is transparent on white, and of an animation the first frame.
+
+    A picture that is stored with 16 bits uses `bits` of them, or else as few as it fits. That is added to `depths`.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
             picture: Image.Image = Image.open(io.BytesIO(content), formats=_PILLOW_FORMATS)
@@ -41,7 +46,15 @@ def decode_picture(content: bytes, name: str) -> Tensor:
         raise InputError(f"{name} cannot be decoded: {first_line(error)}") from error
     if picture.mode == "F" or picture.mode.startswith("I"):
         # Pillow's own conversion cuts everything above 255 to white.
-        values = np.asarray(picture, dtype=np.float64) / (1 if picture.mode == "F" else 65535)
+        values = np.asarray(picture, dtype=np.float64)
+        if picture.mode != "F":
+            peak = values.max()
+            bits = bits or next((depth for depth in _DEPTHS if peak < 2**depth), 16)
+            if 2**bits <= peak < 2**16:
+                raise InputError(f"{name} has pixels of up to {peak:.0f}, more than {bits} bits hold. Set data.bits.")
+            if depths is not None:
+                depths.add(bits)
+            values /= 2**bits - 1
         if not (values.min() >= 0 and values.max() <= 1):
             raise InputError(f"{name} has pixels of an unknown range. Save it with 8 or 16 bits.")
         return torch.from_numpy(np.rint(255 * values).astype(np.uint8))[None, None]

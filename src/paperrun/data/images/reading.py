@@ -3,7 +3,9 @@
 import hashlib
 import json
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -21,7 +23,7 @@ from paperrun.data.tables.files import natural_order
 
 log = logging.getLogger(__name__)
 
-_CACHE_FORMAT = 1
+_CACHE_FORMAT = 2
 
 
 @dataclass
@@ -35,27 +37,41 @@ class Images:
     # Where the format itself has labels.
     labels: list[str | None]
     passed_over: list[str] = field(default_factory=list)
+    # How many are in use in the pictures that are stored with 16.
+    bits: int | None = None
 
 
 def pixel_digests(pixels: Tensor) -> list[str]:
     return [hashlib.blake2b(image.tobytes(), digest_size=12).hexdigest() for image in pixels.numpy()]
 
 
-def read_images(files: list[Stored], where: str, size: tuple[int, int] | None, options: ReadOptions) -> Images:
-    """In the natural order of their names, however an archive stores them. Without `size`, all must have one."""
+def read_images(
+    files: list[Stored], where: str, size: tuple[int, int] | None, options: ReadOptions, bits: int | None = None
+) -> Images:
+    """In the natural order of their names, however an archive stores them. Without `size`, all must have one.
+
+    Without `bits`, the brightest pixel of all decides them, so that pictures keep their differences in brightness.
+    """
 
     def make(folder: Path) -> None:
-        listing = vars(_decoded(files, where, size, options))
+        depths: set[int] = set()
+        images = _decoded(files, where, size, options, partial(formats.decode_picture, bits=bits, depths=depths))
+        if len(depths) > 1:
+            images = _decoded(files, where, size, options, partial(formats.decode_picture, bits=max(depths)))
+        images.bits = max(depths, default=None)
+        listing = vars(images)
         np.save(folder / "pixels.npy", listing.pop("pixels").numpy())
         (folder / "listing.json").write_text(json.dumps(listing))
 
     with naming_damage(where):
         content = [(str(file.relative), file_digest(file.path)) for file in files]
-    folder = processed("images", [_CACHE_FORMAT, content, size], make)
+    folder = processed("images", [_CACHE_FORMAT, content, size, bits], make)
     listing = json.loads((folder / "listing.json").read_text())
     images = Images(torch.from_numpy(np.load(folder / "pixels.npy")), **listing)
     shape = " x ".join(map(str, images.pixels.shape[1:]))
     log.info("Read %s images from %s, as %s", f"{len(images.ids):,}", where, shape)
+    if images.bits:
+        log.info("Pictures of 16 bits are taken to use %d of them. data.bits sets that.", images.bits)
     if passed := images.passed_over:
         log.info("Passing over %d files that are not images: %s", len(passed), ", ".join(passed[:5]))
     return images
@@ -68,7 +84,13 @@ class _File:
     is_picture: bool
 
 
-def _decoded(files: list[Stored], where: str, size: tuple[int, int] | None, options: ReadOptions) -> Images:
+def _decoded(
+    files: list[Stored],
+    where: str,
+    size: tuple[int, int] | None,
+    options: ReadOptions,
+    decode: Callable[[bytes, str], Tensor],
+) -> Images:
     found: dict[str, _File] = {}
     labels: dict[str, Tensor] = {}
     classes: list[str] = []
@@ -77,7 +99,7 @@ def _decoded(files: list[Stored], where: str, size: tuple[int, int] | None, opti
         name, base = str(entry.relative), entry.relative.name
         is_picture = entry.file.suffix in formats.PICTURE_SUFFIXES
         if is_picture:
-            pixels = formats.decode_picture(entry.read(), entry.file.name)
+            pixels = decode(entry.read(), entry.file.name)
         elif base in formats.CIFAR_BATCHES:
             pixels, labels[name] = formats.decode_cifar(entry.read(), entry.file.name, formats.CIFAR_BATCHES[base])
         elif formats.IDX_NAME.fullmatch(base):

@@ -12,7 +12,7 @@ from paperrun.data.examples import Examples
 from paperrun.data.images.datamodule import ImageData, Size
 from paperrun.data.images.formats import resized
 from paperrun.data.images.layout import splits_and_classes
-from paperrun.data.images.reading import Images, pixel_digests, read_images
+from paperrun.data.images.reading import Images, pixel_digests
 from paperrun.data.images.walking import Stored, stored_files
 from paperrun.data.sourcing.sources import Located, Source
 from paperrun.data.splitting.splits import SPLITS, UNASSIGNED
@@ -45,7 +45,7 @@ class NamedImages(ImageData):
     def read_located(self, located: Located, size: Size | None) -> Examples:
         paths = dict.fromkeys(path for found in located.files.values() for path in found)
         files = [file for path in paths for file in stored_files(path, self.read)]
-        images = read_images(files, str(located.folder), size, self.read)
+        images = self.images_of(files, str(located.folder), size)
         given, labels = splits_and_classes(images, str(located.folder), labelled=True)
         return self.examples([images], given, labels, str(located.folder))
 
@@ -94,7 +94,7 @@ class ImageFolder(ImageData):
         files: dict[str, list[Stored]] = {"train": main, **held_out}
         parts, given, labels = [], list[int](), list[str]()
         for split, path in {"train": self.own_path, **self.held_out}.items():
-            images = read_images(files[split], path, size, self.read)
+            images = self.images_of(files[split], path, size)
             is_checked = self.holdout_rules.repeats != "unchecked"
             stated, classes = splits_and_classes(images, path, labelled=self.labelled, holds_out_strays=is_checked)
             if split != "train":
