@@ -284,3 +284,10 @@ def test_cut_files_are_explained(bandit, suffix, kept):
     Path(f"cut.{suffix}").write_bytes(Path(f"log.{suffix}").read_bytes()[:kept])
     with pytest.raises(InputError, match=f"cut.{suffix}"):
         files.read_stream(f"cut.{suffix}", ReadOptions())
+
+
+def test_rewards_that_are_lost_with_their_timeout_rows_are_named(refusal, bandit):
+    ends = np.arange(2000) % 10 == 9
+    arrays = {name: bandit[name] for name in ("observations", "actions")}
+    np.savez("log.npz", **arrays, rewards=1.0 * ends, terminals=0 * ends, timeouts=ends)
+    assert "all on rows that end in a timeout" in refusal()

@@ -181,6 +181,13 @@ class Experience(DataModule):
             raise InputError(
                 f"{source} has fewer than two transitions. A row before a timeout needs next_observations."
             )
+        # Only a method that needs rewards stops for this.
+        self.lost_rewards = ""
+        if np.ptp(stream.rewards) and not np.ptp(rows.rewards):
+            self.lost_rewards = (
+                f"The rewards of {source} are all on rows that end in a timeout, or the file. These are left out, as "
+                "they have no next observation. Add next_observations, or mark them as terminals if episodes end there."
+            )
         rows, unseen = self._split(rows)
         columns = {name: torch.from_numpy(array) for name, array in rows._asdict().items()}
         self.observations = columns["observations"]

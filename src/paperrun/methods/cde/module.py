@@ -52,7 +52,8 @@ class Cde(Agent):
     def prepare_training(self, data: Experience) -> None:
         self.reward_deviation, self.reward_mean = map(float, torch.std_mean(data.columns["rewards"], correction=0))
         if not self.reward_deviation:
-            raise InputError(f"Every reward is {self.reward_mean:g}, so there is nothing to maximise. Try method=bc.")
+            constant = f"Every reward is {self.reward_mean:g}, so there is nothing to maximise. Try method=bc."
+            raise InputError(data.lost_rewards or constant)
         flags = data.columns["is_success"].float()
         # The mask is floor + gain * flag.
         self.mask_floor, self.mask_gain = (0.0, 1.0) if self.success_mask else (1.0, 0.0)

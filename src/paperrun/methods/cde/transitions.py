@@ -1,7 +1,7 @@
 """Logged experience, and the transitions in it."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +32,7 @@ class Stream:
     # None if each row's is the row after it.
     next_observations: NDArray | None = None
 
-    def arrays(self) -> dict[str, NDArray]:
+    def arrays(self) -> dict[str, Any]:
         return {name: array for name, array in vars(self).items() if array is not None}
 
     def episodes(self) -> tuple[NDArray, NDArray]:
