@@ -36,7 +36,7 @@ def from_table(table, *overrides, data="text_file"):
 
 
 def splits(data):
-    return {split: data.records.read(split)["text"] for split in ("train", "val", "test")}
+    return {split: data.records.read(split).get("text", []) for split in ("train", "val", "test")}
 
 
 @given(batch_size=st.integers(1, 70), seed=st.integers(0, 9))
@@ -192,3 +192,24 @@ def test_pairs_and_chats_are_the_same_data_and_a_bad_chat_is_named():
     Path("chats.jsonl").write_text("\n".join(map(json.dumps, chats)))
     with pytest.raises(InputError, match="line 7, column 'messages'"):
         load("data=instructions_file", "data.path=chats.jsonl")
+
+
+@pytest.mark.parametrize("space", [" ", ""])
+def test_text_without_line_breaks_is_cut_into_whole_sentences(space):
+    text = space.join(f"Sentence{space}{n}{space}ends{space}here." for n in range(1200))
+    Path("line.txt").write_text(text)
+    rows = [row for rows in splits(load("data=text_file", "data.path=line.txt")).values() for row in rows]
+    assert len(rows) > 15
+    assert space.join(sorted(rows, key=text.index)) == text
+    assert all(row.endswith("here.") for row in rows)
+
+
+def test_a_single_row_can_be_tested():
+    Path("own.jsonl").write_text(json.dumps({"text": SENTENCES[0]}))
+    with pytest.raises(InputError, match=r"too small.*With stage=test"):
+        load("data=text_file", "data.path=own.jsonl")
+    assert splits(load("data=text_file", "data.path=own.jsonl", stage="test")) == {
+        "train": [],
+        "val": [],
+        "test": SENTENCES[:1],
+    }

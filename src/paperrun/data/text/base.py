@@ -78,7 +78,7 @@ class RecordData(DataModule):
             if not loaded.records.sizes["test"]:
                 raise InputError(f"{loaded.source} has no text to predict on.")
         else:
-            loaded = self.load_splits(self.holdout_rules)
+            loaded = self.holdout_rules.or_all_test(stage, lambda: self.load_splits(self.holdout_rules))
         self.records = loaded.records
         sizes = self.recorded_sizes(self.records.sizes)
         is_synthetic = self.is_synthetic and not self.has_only_items

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property, partial
 from itertools import chain, groupby
 from typing import Any
@@ -13,9 +14,11 @@ from torch import Tensor
 
 from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, ItemSet
+from paperrun.data.splitting.holdout import Holdout
+from paperrun.data.splitting.splits import SPLITS, TooFewToSplit
 from paperrun.data.tables import Column, Rows
 from paperrun.data.text.base import RecordData
-from paperrun.data.text.record_files import Layout
+from paperrun.data.text.record_files import Layout, Loaded, load_own
 from paperrun.data.text.tokens import mapped_arrays
 from paperrun.options import Count, checked
 
@@ -28,6 +31,11 @@ _SHORTEST_PROMPT_ROW = 100
 # With fewer long rows than this, prompts are made from consecutive rows.
 _ENOUGH_PROMPTS = 20
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|[^\s.!?]\s*$")
+# A passage's words and the rest of their sentence, if it ends soon. Without spaces, as many characters.
+_PASSAGE = re.compile(
+    rf"\s*(?:\S{{1,80}}\s+){{{PASSAGE_WORDS - 1}}}(?:(?:\S+\s+){{0,{PASSAGE_WORDS}}}?\S*[.!?](?=\s)|\S+)"
+    rf"|.{{{8 * PASSAGE_WORDS}}}(?:.{{0,{8 * PASSAGE_WORDS}}}?[.!?\u3002])?|.+"
+)
 _TOKENIZED_CHARACTERS = 2**17
 
 
@@ -45,7 +53,7 @@ def passages(lines: Iterable[str]) -> Iterator[str]:
         yield "\n".join(gathered)
 
 
-def _gather_lines(stream: Iterator[Rows]) -> Iterator[Rows]:
+def _gather_lines(stream: Iterator[Rows], cuts_lines: bool) -> Iterator[Rows]:
     """Splitting a wrapped book line by line would leave no sentence whole, and test on its own neighbours."""
     for (file, is_plain), chunks in groupby(stream, lambda rows: (rows.file, rows.is_plain_text)):
         if not is_plain:
@@ -53,7 +61,10 @@ def _gather_lines(stream: Iterator[Rows]) -> Iterator[Rows]:
             continue
         first = next(chunks)
         (name,) = first.columns
-        joined = passages(line for rows in chain([first], chunks) for line in rows.columns[name])
+        lines = (line for rows in chain([first], chunks) for line in rows.columns[name])
+        joined = passages(
+            (piece.strip() for line in lines for piece in _PASSAGE.findall(line)) if cuts_lines else lines
+        )
         for batch in _in_batches(joined):
             yield Rows(file, {name: batch}, range(len(batch)), "passage", is_plain_text=True)
 
@@ -146,11 +157,22 @@ class TextData(BlockData):
         self.prefix_words = prefix_words
         self.continuation_words = continuation_words
 
-    def layout(self) -> Layout:
+    def layout(self, cuts_lines: bool = False) -> Layout:
         def prepare(rows: Rows) -> dict[str, list[str]]:
             return {"text": [text.removesuffix("\n") for text in rows.columns[self.text_column]]}
 
-        return Layout([Column(self.text_column, option="data.text_column")], prepare, gather_lines=_gather_lines)
+        gather = partial(_gather_lines, cuts_lines=cuts_lines)
+        return Layout([Column(self.text_column, option="data.text_column")], prepare, cuts_lines, gather)
+
+    def load_splits(self, holdout: Holdout) -> Loaded:
+        """A line is a document, and is kept whole, unless the text has too few of them to be split."""
+        if self.source:
+            return super().load_splits(holdout)
+        with suppress(TooFewToSplit):
+            loaded = super().load_splits(holdout)
+            if sum(loaded.records.sizes.values()) >= len(SPLITS):
+                return loaded
+        return load_own(self.paths, self.layout(cuts_lines=True), self.read, self.split, holdout)
 
     def item_layout(self) -> Layout:
         layout = self.layout()

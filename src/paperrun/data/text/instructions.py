@@ -13,25 +13,20 @@ from torch import Tensor
 from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, ItemSet
 from paperrun.data.tables import Column, Rows
+from paperrun.data.tables.columns import canonical
 from paperrun.data.text import chat
 from paperrun.data.text.base import RecordData
+from paperrun.data.text.conversations import EXTRA_COLUMNS, chat_turns, prompt_turns
 from paperrun.data.text.record_files import Layout
 from paperrun.data.text.tokens import IGNORED, Tokenization, mapped_arrays
 from paperrun.options import Count, checked
 
 log = logging.getLogger(__name__)
 
-_ROLES = {"system": "system", "user": "user", "human": "user", "assistant": "assistant", "gpt": "assistant"}
 
-
-def _messages(value: Any) -> list[chat.Message] | None:
-    """None unless `value` is a list of turns, as role/content or ShareGPT's from/value."""
-    if not isinstance(value, list) or not value or not all(isinstance(turn, dict) for turn in value):
-        return None
-    turns = [(str(t.get("role") or t.get("from")).strip().lower(), t.get("content", t.get("value"))) for t in value]
-    if not all(role in _ROLES and isinstance(content, str) for role, content in turns):
-        return None
-    return [{"role": _ROLES[role], "content": content} for role, content in turns]
+def _is_same(cell: Any, text: str) -> bool:
+    """Line ends are made uniform only in columns of text."""
+    return isinstance(cell, str) and cell.splitlines() == text.splitlines()
 
 
 class _Examples:
@@ -72,40 +67,58 @@ class InstructionData(RecordData):
         self.messages_column = messages_column
         self.answer_tokens = answer_tokens
 
-    def layout(self) -> Layout:
+    def _columns(self, *, has_answers: bool) -> list[Column]:
+        """Under its default name, a column is also found by what the common formats call it."""
+        usual = {"prompt": ("instruction",), "response": ("output", "completion"), "messages": ("conversations",)}
+        names = {"prompt": self.prompt_column}
+        names |= {"response": self.response_column, "messages": self.messages_column} if has_answers else {}
         columns = [
-            Column(self.prompt_column, required=False, option="data.prompt_column"),
-            Column(self.response_column, required=False, option="data.response_column"),
-            Column(self.messages_column, "json", required=False, nullable=True, option="data.messages_column"),
+            Column(
+                name,
+                "json" if role == "messages" else "text",
+                required=not has_answers,
+                nullable=role == "messages",
+                option=f"data.{role}_column",
+                aliases=usual[role] if name == role else (),
+            )
+            for role, name in names.items()
         ]
-        return Layout(columns, self._conversations)
+        taken = set(map(canonical, names.values()))
+        return columns + [Column(name, "any", required=False) for name in EXTRA_COLUMNS if name not in taken]
+
+    def layout(self) -> Layout:
+        def prepare(rows: Rows) -> dict[str, list[str]]:
+            chats = [self._turns(rows, row) for row in range(len(rows))]
+            return {"prompt": [json.dumps(turns[:-1]) for turns in chats], "messages": list(map(json.dumps, chats))}
+
+        return Layout(self._columns(has_answers=True), prepare)
 
     def item_layout(self) -> Layout:
         def prepare(rows: Rows) -> dict[str, list[str]]:
-            prompts = rows.columns[self.prompt_column]
-            return {"prompt": prompts, "messages": [json.dumps([{"role": "user", "content": p}]) for p in prompts]}
+            chats = [self._turns(rows, row) for row in range(len(rows))]
+            return {"prompt": [turns[-1]["content"] for turns in chats], "messages": list(map(json.dumps, chats))}
 
-        return Layout([Column(self.prompt_column, option="data.prompt_column")], prepare)
+        return Layout(self._columns(has_answers=False), prepare)
 
-    def _conversations(self, rows: Rows) -> dict[str, list[str]]:
-        prompts = []
-        encoded = []
-        for row in range(len(rows)):
-            cells = {name: values[row] for name, values in rows.columns.items()}
-            if cells.get(self.messages_column) is not None:
-                messages = _messages(cells[self.messages_column])
-                if messages is None or messages[0]["role"] == "assistant" or messages[-1]["role"] != "assistant":
-                    problem = "is not a list of {role, content} turns in which the assistant answers last."
-                    raise rows.bad_value(row, self.messages_column, problem)
-            else:
-                for name, key in ((self.prompt_column, "prompt"), (self.response_column, "response")):
-                    if not cells.get(name, "").strip():
-                        raise rows.error(row, name, f"the {key} is missing. data.{key}_column names its column.")
-                turns = (("user", cells[self.prompt_column]), ("assistant", cells[self.response_column]))
-                messages = [{"role": role, "content": content} for role, content in turns]
-            prompts.append(json.dumps(messages[:-1]))
-            encoded.append(json.dumps(messages))
-        return {"prompt": prompts, "messages": encoded}
+    def _turns(self, rows: Rows, row: int) -> list[chat.Message]:
+        cells = {name: values[row] for name, values in rows.columns.items()}
+        is_chat = cells.get(self.messages_column) is not None
+        for name, role in ((self.prompt_column, "prompt"), (self.response_column, "response")):
+            if not (is_chat or self.has_only_items or cells.get(name, "").strip()):
+                raise rows.error(row, name, f"the {role} is missing. data.{role}_column names its column.")
+        # The columns that have a role add nothing to themselves.
+        extras = {
+            name: cells.get(name) for name in EXTRA_COLUMNS if name not in (self.prompt_column, self.response_column)
+        }
+        try:
+            if is_chat:
+                return chat_turns(cells[self.messages_column], extras)
+            prompt = cells[self.prompt_column]
+            is_alpaca = canonical(self.prompt_column) == "instruction" or _is_same(cells.get("instruction"), prompt)
+            turns = prompt_turns(prompt, extras, is_alpaca=is_alpaca)
+        except ValueError as error:
+            raise rows.bad_value(row, self.messages_column if is_chat else self.prompt_column, str(error)) from error
+        return turns if self.has_only_items else [*turns, {"role": "assistant", "content": cells[self.response_column]}]
 
     def _chats(self, split: str) -> Iterator[list[chat.Message]]:
         return (json.loads(text) for chunk in self.records.chunks(split) for text in chunk["messages"])
@@ -163,10 +176,14 @@ class InstructionData(RecordData):
 
     @cached_property
     def _questions(self) -> ItemSet:
+        tokenizer = self.tokenization.tokenizer
+
         def questions() -> Iterator[dict[str, str]]:
             for messages in self._chats("test"):
-                reference = {} if self.has_only_items else {"reference": messages.pop()["content"]}
-                rendered = chat.render(self.tokenization.tokenizer, messages, ask=True)
+                chat.check_expressed(tokenizer, messages)
+                reference = {} if self.has_only_items else {"reference": chat.answer_text(tokenizer, messages)}
+                messages = messages if self.has_only_items else messages[:-1]
+                rendered = chat.render(tokenizer, messages, ask=True)
                 yield {"prompt": messages[-1]["content"], "rendered": rendered, **reference}
 
         return self.streamed_items(questions, self.prompt_batch_size)

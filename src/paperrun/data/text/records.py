@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 Columns = dict[str, list[str]]
 # Raise it whenever the same files would be read into other rows.
-_READER_VERSION = 2
+_READER_VERSION = 3
 
 
 @dataclass
