@@ -24,7 +24,7 @@ def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def is_path(key: str) -> bool:
-    return key.endswith((".path", "_path"))
+    return f".{key}".endswith((".path", "_path"))
 
 
 def is_model(key: str) -> bool:
