@@ -70,6 +70,17 @@ def test_refused_fields_are_left_out_and_no_others(refused, said, caplog):
     assert caplog.text.count(f"refuses {', '.join(sorted(refused))},") == 1
 
 
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_fault_that_ends_while_fields_are_tried_changes_no_field(status):
+    def respond(body):
+        is_over = any("max_completion_tokens" in earlier for *_, earlier in server.seen)
+        return completion("fine") if is_over else refusal(status, "The upstream model is restarting")
+
+    with serving(respond) as server:
+        assert endpoint(server).run([Request("hi", stop=(".",))])[0].texts == ["fine"]
+    assert server.seen[-1][2] == server.seen[0][2]
+
+
 def openai_reasoning_model(body):
     if "max_tokens" in body:
         return refusal(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
@@ -166,7 +177,12 @@ def test_a_rate_limit_is_waited_out_or_stops_the_run_although_a_short_prompt_wou
             assert 600 <= sum(waits) <= 700 if seconds > 90 else not waits
 
 
-@pytest.mark.parametrize("fault", [(500, b"CUDA error", {}), (504, b"", {}), (200, b"", {}), ended("abort", "Ce")])
+CONTEXT_IS_FULL = refusal(500, "Context size has been exceeded.", type="server_error")
+
+
+@pytest.mark.parametrize(
+    "fault", [(500, b"CUDA error", {}), (504, b"", {}), (200, b"", {}), ended("abort", "Ce"), CONTEXT_IS_FULL]
+)
 def test_a_servers_fault_on_one_prompt_is_never_a_wrong_answer(fault):
     served = serving(lambda body: fault if prompt_of(body) == "hi" else completion("fine"))
     with served as server, pytest.raises(PaperrunError, match="Resume"):
@@ -225,6 +241,25 @@ def test_concurrency_is_used_and_bounded():
         replies = endpoint(server, concurrency=3).run([Request(str(number)) for number in range(12)])
     assert [reply.texts for reply in replies] == [[str(number)] for number in range(12)]
     assert max(peaks) == 3
+
+
+def test_requests_that_fill_a_shared_context_are_sent_fewer_at_a_time_and_unchanged():
+    together = threading.Barrier(2)
+
+    def respond(body):
+        """Any two that are in flight together fail."""
+        try:
+            together.wait(0.05)
+        except threading.BrokenBarrierError:
+            together.reset()
+            return completion("one", "two")
+        return CONTEXT_IS_FULL
+
+    with serving(respond) as server:
+        replies = endpoint(server, attempts=20).run(SAMPLED)
+    assert [reply.texts for reply in replies] == [["one", "two"]] * 6
+    assert {(body["n"], body["temperature"], body["max_tokens"]) for *_, body in server.seen} == {(2, 0.5, 200)}
+    assert len(server.seen) > 6
 
 
 @pytest.mark.parametrize("status", [400, 500])

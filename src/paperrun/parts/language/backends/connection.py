@@ -12,6 +12,8 @@ _PLAIN_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-
 _ABOUT_LENGTH = re.compile(r"context|too (long|large)|max_(\w+_)?tokens", re.IGNORECASE)
 # Some servers give these a status other than 429.
 _ABOUT_RATE = re.compile(r"rate.limit|too many requests", re.IGNORECASE)
+# llama.cpp's requests share one context. When it is full, all that are in flight fail, however short they are.
+_ABOUT_CROWDING = "Context size has been exceeded"
 # Of vLLM, OpenRouter and DeepSeek: the server gave up half way, under a status of 200.
 _BROKEN_OFF = ("abort", "error", "insufficient_system_resource")
 
@@ -24,8 +26,9 @@ class Failure(Exception):
         self.status = status
         self.retry_after = retry_after
         self.is_rate_limit = status == 429 or (status in (400, 413) and bool(_ABOUT_RATE.search(said)))
+        self.is_crowding = status == 500 and _ABOUT_CROWDING in said
         # llama.cpp has reported mistakes in a request with a 500.
-        self.may_be_the_body = status in (400, 413, 422, 500) and not self.is_rate_limit
+        self.may_be_the_body = status in (400, 413, 422, 500) and not (self.is_rate_limit or self.is_crowding)
         self.is_about_length = self.may_be_the_body and bool(_ABOUT_LENGTH.search(said))
         self.is_refusal = self.may_be_the_body and (status != 500 or self.is_about_length)
         is_outage = status is None or status in (408, 409) or status >= 500

@@ -86,6 +86,8 @@ class Endpoint(Backend):
         self._dialect = Dialect()
         self._most_samples: int | None = None
         self._has_looked_for_reasoning = not chat
+        self._places = threading.Semaphore(options.concurrency)
+        self._spare_places = threading.Semaphore(options.concurrency - 1)
         self._learning = threading.RLock()
         self._is_stopping = threading.Event()
 
@@ -182,7 +184,6 @@ class Endpoint(Backend):
         """Whether the dialect is another now. Raises the server's refusal if it takes none."""
         refusals: list[Failure] = []
 
-        @functools.cache
         def is_accepted(dialect: Dialect) -> bool:
             try:
                 self._probe(request, dialect, room)
@@ -195,9 +196,11 @@ class Endpoint(Backend):
 
         with self._learning:
             if self._dialect == refused and not is_accepted(refused):
-                if (found := refused.nearest_accepted(is_accepted)) is None:
+                if (found := refused.nearest_accepted(functools.cache(is_accepted))) is None:
                     raise refusals[0]
-                self._learn(found)
+                # The fault may have passed in the meantime, and had nothing to do with the fields.
+                if not is_accepted(refused):
+                    self._learn(found)
             return self._dialect != refused
 
     def _finds_reasoning(self, completion: Completion) -> bool:
@@ -258,8 +261,16 @@ class Endpoint(Backend):
         limited_seconds = 0.0
         while True:
             try:
-                return self._connection.complete(body, request.prompt, timeout)
+                with self._places:
+                    if self._is_stopping.is_set():
+                        raise Failure("the run has stopped")
+                    return self._connection.complete(body, request.prompt, timeout)
             except Failure as failure:
+                if failure.is_crowding and self._spare_places.acquire(blocking=False):
+                    log.info("The endpoint's context is full, so it gets one request fewer at a time.")
+                    # For good.
+                    self._places.acquire()
+                    continue
                 if failure.is_rate_limit:
                     is_over = limited_seconds >= _RATE_PATIENCE_SECONDS or "insufficient_quota" in str(failure)
                     backoff = min(max(limited_seconds, options.backoff_seconds, 1), _RATE_WINDOW_SECONDS)
