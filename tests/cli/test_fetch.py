@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 import zstandard
 
+from paperrun.common.errors import InputError
 from paperrun.conformance.runs import result_of
 from paperrun.data.sourcing import downloads, pretrained
 from paperrun.parts.language import language_models
@@ -52,6 +53,9 @@ STRUCTURES = [f"{entry}-assembly1.cif.gz" for entry in ("1ABC", "2XYZ", "3DEF")]
             "method=crt scale=smoke method.endpoint.url=http://127.0.0.1:1/v1 method.target_model=a/b method.model=a/c",
             ["a/c"],
         ),
+        ("method=ca2fl scale=paper", ["cifar-10-binary.tar.gz"]),
+        ("method=laser data=mutag method.model=gin", ["MUTAG.zip"]),
+        ("oracle_samples", ["openai-community/gpt2-large"]),
         ("pdb_m", ["PDB-M-train.txt", "PDB-M-test.txt", *STRUCTURES]),
         ("convnext scale=quick", ["timm/convnext_tiny.fb_in1k", "facebook/convnextv2-tiny-1k-224"]),
         ("tu data.tu_name=NCI1", ["NCI1.zip"]),
@@ -61,6 +65,14 @@ STRUCTURES = [f"{entry}-assembly1.cif.gz" for entry in ("1ABC", "2XYZ", "3DEF")]
 def test_what_is_fetched(paperrun, asked, words, expected):
     paperrun("fetch", *words.split())
     assert asked == expected
+
+
+def test_a_model_that_cannot_be_had_fails_the_fetch_also_if_its_name_has_no_owner(paperrun, monkeypatch):
+    def refuse(name, commit):
+        raise InputError(f"The model {name} cannot be downloaded")
+
+    monkeypatch.setattr(pretrained, "_from_hub", refuse)
+    assert "gpt2 cannot be" in paperrun("fetch", "method=emo", "scale=smoke", "method.model=gpt2", status=2).output
 
 
 def test_a_study_and_a_mixture_fetch_for_all_their_parts(paperrun, asked):

@@ -2,12 +2,13 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.data.sourcing import pretrained
 from paperrun.data.sourcing.sources import Source
+from paperrun.parts.vision.classifiers import Architecture
 from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
@@ -30,25 +31,21 @@ def fetch(words: Sequence[str], catalog: Catalog, arguments: Namespace) -> int:
     configs = []
     if any(grammar.value_of(overrides, key) for key in _COMMAND_KEYS):
         configs = _configs_of(overrides, planner)
-        models += [name for config in configs for name in _models_in(config)]
+        models += [name for config in configs for name in _models_in(config, "method", "data")]
         overrides = []
     elif overrides and not data_names:
         raise InputError("A command to fetch for needs method= or experiment=. For data alone: paperrun fetch wikitext")
     for name in data_names:
         if config := _data_config(name, overrides, planner.composer):
             configs.append(config)
+            models += _models_in(config, "data")
         else:
             print(f"{name}: nothing to download")
     for config in {value_digest(_without_seeds(config["data"])): config for config in configs}.values():
         places = dict.fromkeys(map(str, _download(instantiate(config, "data"))))
         print(f"{config['data']['name']}: {', '.join(places) or 'nothing to download'}")
     for name in dict.fromkeys(models):
-        try:
-            print(f"{name}: {pretrained.locate(name)}")
-        except InputError:
-            if "/" in name:
-                raise
-            print(f"{name}: not found on the Hub, so it is taken for a built-in network")
+        print(f"{name}: {pretrained.locate(name)}")
     return 0
 
 
@@ -85,14 +82,23 @@ def _without_seeds(section: Config) -> dict[str, Any]:
     return {key: value for key, value in flatten(section).items() if not key.endswith("seed")}
 
 
-def _models_in(config: Config) -> Iterator[str]:
-    named = flatten({section: config[section] for section in ("method", "data")})
+def _models_in(config: Config, *sections: str) -> Iterator[str]:
+    named = flatten({section: config[section] for section in sections})
     if named.get("method.endpoint.url"):
         # That one is the server's name for its model.
         del named["method.target_model" if "method.target_model" in named else "method.model"]
     for key, name in named.items():
-        if is_model(key) and isinstance(name, str) and not name.startswith(pretrained.TINY_PREFIX):
-            yield name
+        if is_model(key) and isinstance(name, str):
+            if "/" in name or not _is_built_in(name, config):
+                yield name
+
+
+def _is_built_in(name: str, config: Config) -> bool:
+    """The Hub has names without an owner too, such as gpt2, so the method's signature has to tell."""
+    if name.startswith(pretrained.TINY_PREFIX) or name in get_args(Architecture):
+        return True
+    method = instantiate({"method": {"_target_": config["method"]["_target_"], "_partial_": True}}, "method").func
+    return any(name in get_args(hint) for hint in get_type_hints(method.__init__).values())
 
 
 def _download(data: Any) -> Iterator[object]:
