@@ -1,11 +1,16 @@
 PYTHON ?= python3
 CONDA ?= micromamba
 BIN := .venv/bin
+LOWEST ?= .venv/lowest
 READY := .venv/.ready
+EXTRAS := audio,chem,conformance,lora,maths,onnx,optuna,privacy,proteins,rl,sentences,slurm,tensorboard,vision
+SMOKE_TESTS := tests/conformance/test_methods.py::TestMethods::test_run_directory_follows_the_contract \
+  tests/conformance/test_methods.py::TestMethods::test_baseline_takes_a_step \
+  tests/data/test_sources.py tests/parts/test_endpoint.py
 CLAIMS := $(notdir $(wildcard conf/papers/*)) crt/sentiment
 BENCHMARKS := $(basename $(notdir $(filter-out %/__init__.py %/measure.py %/page.py %/gpu_check.py,$(wildcard benchmarks/*.py))))
 
-.PHONY: run setup test test-slow check-sources lint format bench claims tables docs gpu-check lean
+.PHONY: run setup test test-slow test-lowest check-sources lint format bench claims tables docs gpu-check lean
 
 run: $(READY)  ## Fine-tune distilgpt2 with EMO; ARGS adds settings
 	$(BIN)/python run.py method=emo data=pydoc $(ARGS)
@@ -26,8 +31,13 @@ test: $(READY)
 test-slow: $(READY)  ## Processes, kills and installs
 	$(BIN)/pytest -n 2 -m slow
 
-check-sources: $(READY)  ## Asks every address and Hub name in the configs whether it is there; needs the internet
-	$(BIN)/python -m tools.check_sources
+test-lowest:  ## The smoke tests, with each dependency at its lower bound, in a venv of their own
+	test -x $(LOWEST)/bin/uv || { $(PYTHON) -m venv $(LOWEST) && $(LOWEST)/bin/python -m pip install --quiet uv; }
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --upgrade --resolution lowest-direct --editable '.[$(EXTRAS)]' 'hypothesis>=6.100'
+	$(LOWEST)/bin/pytest -m 'not slow' $(SMOKE_TESTS)
+
+check-sources: $(READY)  ## Asks every address and Hub name in the configs whether it is there; ARGS names other folders of configs
+	$(BIN)/python -m tools.check_sources $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -13,7 +13,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [check-sources]
+        target: [check-sources, test-lowest]
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:

@@ -62,7 +62,7 @@ def spectrum(path: Path, vectors: Tensor, intervals: Sequence[Interval]) -> None
 
 def samples(path: Path, table: pd.DataFrame, kernels: Tensor) -> None:
     names = [*_colors(table), UNCLASSIFIED]
-    rows = table.reset_index(drop=True).sample(frac=1, random_state=0).groupby("class").head(_SAMPLES)
+    rows = table.sample(frac=1, random_state=0).groupby("class").head(_SAMPLES)
     members = {name: rows.index[rows["class"] == name].tolist() for name in names}
     lines = {name: kernels[numbers] for name, numbers in members.items() if numbers}
     with panels(path, 1, size=(5.5, 0.4 + 0.35 * len(lines))) as (axis,):

@@ -146,7 +146,8 @@ class KernelClusters(Method):
             "layer": [layer.name for layer in layers],
             "depth": depths,
         }
-        table = pd.DataFrame(columns).iloc[pool.layers.numpy()].assign(size=size, channel=pool.channels.numpy())
+        table = pd.DataFrame(columns).iloc[pool.layers.numpy()].reset_index(drop=True)
+        table = table.assign(size=size, channel=pool.channels.numpy())
         table["class"] = np.where(is_constant(pool.kernels), naming.CONSTANT, classes)
         table["code"] = found["number"].numpy() / (self.codes - 1) if size > 3 else None
         return table.assign(distance=found["clustered"].numpy(), total_activation=pool.kernels.sum((1, 2)).numpy())
