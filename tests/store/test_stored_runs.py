@@ -16,7 +16,8 @@ FIXTURES = ROOT / "tests/fixtures"
 
 
 def data_path(name):
-    return [f"data.path={FIXTURES / name}"] if name else []
+    # The first release guessed this encoding.
+    return [f"data.path={FIXTURES / name}", *(["data.read.encoding=cp1252"] if name == "cp1252.csv" else [])]
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,8 @@ def data_path(name):
         ("format_1_runs/dlinear", "sales.csv"),
         ("format_1_runs/rqgnn", "molecules.csv"),
         ("format_1_runs/fedbuff", "patients.csv"),
+        ("format_1_runs/cp1252", "cp1252.csv"),
+        ("format_1_runs/dim_pictures", "dim_pictures.zip"),
         ("format_1_runs/diffusion", "patients.csv"),
         ("format_1_runs/chameleon", "patients.csv"),
         ("format_1_runs/nfg_transformer", "games.npy"),
@@ -45,6 +48,12 @@ def test_a_run_is_reported_tested_and_extended(paperrun, stored, data):
     paperrun("resume=old", *data_path(data), f"trainer.max_steps={steps + 2}")
     assert result_of("old")["provenance"]["extensions"] == [{"from_steps": steps, "to_steps": steps + 2}]
     assert result_of("old")["status"] == "finished"
+
+
+def test_a_later_option_of_the_readers_can_be_typed(paperrun):
+    shutil.copytree(FIXTURES / "format_1_runs/fedbuff", "old")
+    paperrun("resume=old", *data_path("patients.csv"), "data.read.header_rows=1", "trainer.max_steps=6")
+    assert result_of("old")["provenance"]["steps"] == 6
 
 
 @pytest.mark.slow

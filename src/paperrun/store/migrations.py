@@ -26,7 +26,7 @@ _UNDECLARED_ROLES = {
         "method.endpoint.key_variable method.endpoint.concurrency method.endpoint.timeout_seconds "
         "method.endpoint.attempts method.endpoint.backoff_seconds"
     ),
-    "description": "departures method.about data.about data.source data.read data.identical_rows",
+    "description": "departures method.about data.about data.source data.read data.identical_rows data.bits",
 }
 
 
@@ -42,6 +42,12 @@ def migrated(config: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(current.get("data"), dict):
         # A run keeps the splits that it was made with.
         current["data"].setdefault("identical_rows", "unchecked")
+        if isinstance(read := current["data"].get("read"), dict):
+            # The readers' questions ask for these, so they must be there to be typed.
+            current["data"]["read"] = {"header_rows": None, "first_year": None} | read
+        if ROLES not in config and current["data"].get("kind") == "images":
+            # The first release took every 16-bit picture to use them all.
+            current["data"]["bits"] = 16
     return current
 
 
