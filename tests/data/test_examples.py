@@ -288,3 +288,10 @@ def test_pictures_of_twelve_bits_share_one_scale_with_their_model():
     of_format_1 = {"coding": {key: value for key, value in data.coding.model_dump().items() if key != "bits"}}
     items.restore_fitted(of_format_1)
     assert pixels_of(items, "0.tif").max() == round(900 / 257)
+
+
+def test_the_partitions_of_a_table_can_be_its_clients():
+    table = pd.DataFrame({"x": np.arange(60.0), "label": ["ill", "well"] * 30, "client": ["h1", "h2", "h3"] * 20})
+    table.to_parquet("wards", partition_cols=["client"])
+    data = load("table_file", path="wards")
+    assert (data.client_names, data.clients.bincount().tolist()) == (["h1", "h2", "h3"], [20] * 3)

@@ -185,10 +185,18 @@ def test_hours_go_through_the_change_of_clocks():
     assert [text[11:] for text in forecast_times(table)] == ["02:00:00+02:00", "02:00:00+01:00", "03:00:00+01:00"]
 
 
-def test_months_as_excel_shows_them_are_a_complete_series(caplog):
+@pytest.mark.parametrize(
+    ("frequency", "form", "expected"),
+    [
+        ("MS", "%b-%y", ["2024-01-01", "2024-02-01", "2024-03-01"]),
+        ("ME", "%Y-%m-%d", ["2024-01-31", "2024-02-29", "2024-03-31"]),
+        ("BME", "%Y-%m-%d", ["2024-01-31", "2024-02-29", "2024-03-29"]),
+    ],
+)
+def test_months_are_a_complete_series(frequency, form, expected, caplog):
     with caplog.at_level("INFO", "paperrun"):
-        times = forecast_times(dated(pd.date_range("2015-01", "2024-12", freq="MS").strftime("%b-%y")))
-    assert [text[:10] for text in times] == ["2025-01-01", "2025-02-01", "2025-03-01"]
+        times = forecast_times(dated(pd.date_range("2015-01-01", "2023-12-31", freq=frequency).strftime(form)))
+    assert [text[:10] for text in times] == expected
     assert "a step of 1 month, 0 with uneven gaps" in caplog.text
 
 

@@ -145,6 +145,9 @@ def test_imputation_fills_empty_cells_and_absent_rows(predict):
     assert pd.DatetimeIndex(filled["timestamp"]).equals(HOURS[[50, 51, 52, 300]])
     assert filled["basis"].to_numpy() == pytest.approx(DAILY[[50, 51, 52, 300]], abs=0.03)
     assert filled["interpolated"][1] == pytest.approx((DAILY[49] + DAILY[53]) / 2, abs=1e-5)
+    months = pd.DataFrame({"When": pd.date_range("2019-01", periods=48, freq="MS"), "v": range(48)}).drop([7, 20, 33])
+    filled = predict(months, "method=dam_impute", file="imputed.csv")
+    assert filled["timestamp"].tolist() == ["2019-08-01", "2020-09-01", "2021-10-01"]
 
 
 @pytest.mark.slow
