@@ -120,6 +120,8 @@ def test_any_format_may_be_partitioned_and_its_own_columns_come_first(name, cont
     ("name", "content", "what"),
     [
         ("a.arff", b"@relation a\n@data\n1,2\n", "ARFF format"),
+        ("a.svm", b"1 1:0.5 2:3\n", "SVM format"),
+        ("a.smi", b"CCO ethanol\n", "SMI format"),
         ("a.sav", b"$FL2", "SAV format"),
         ("a.xls", b"<html><table>", "XLS format"),
         ("a.data", b"ARROW1\0\0", "Arrow or Feather"),

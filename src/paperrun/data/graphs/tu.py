@@ -15,7 +15,7 @@ from paperrun.common.errors import InputError
 from paperrun.data.graphs.collection import NODE_TYPE, Collection, NodeLabel
 from paperrun.data.graphs.container import Graphs
 from paperrun.data.tables import InputFile
-from paperrun.data.tables.encodings import encoding_of, read_lines
+from paperrun.data.tables.encodings import read_lines
 from paperrun.data.tables.files import members, stored_file
 from paperrun.data.tables.labels import encode, stray_class
 
@@ -90,7 +90,7 @@ def are_numbers(names: Sequence[str]) -> bool:
 
 
 def _lines(file: InputFile) -> list[tuple[int, str]]:
-    lines = enumerate(read_lines(file, encoding_of(file)), 1)
+    lines = enumerate(read_lines(file), 1)
     return [(number, line.strip()) for number, line in lines if line.strip()]
 
 
@@ -105,11 +105,10 @@ def _numbers(file: InputFile, *, width: int | None = None, whole: bool = True) -
         head = stream.read(4096)
         if not head.strip():
             return torch.empty(0, width or 1, dtype=torch.long)
-    encoding = encoding_of(file)
     separator = "," if b"," in head else r"\s+"
     try:
         with file.open() as stream:
-            table = pd.read_csv(stream, sep=separator, header=None, dtype=np.float64, encoding=encoding)
+            table = pd.read_csv(stream, sep=separator, header=None, dtype=np.float64, encoding=file.encoding)
     except InputError:
         raise
     except ValueError:

@@ -83,12 +83,12 @@ def _separator(lines: list[str], request: Request) -> str:
     return best if has_columns and (is_named or agreement > 0 or len(lines) == 1) else _NO_SEPARATOR
 
 
-def _quoting(file: InputFile, encoding: str, separator: str) -> Quoting:
+def _quoting(file: InputFile, separator: str) -> Quoting:
     """The first way in which the whole file can be read. Tab-separated corpora seldom quote, and often cite."""
 
     def fits(quoting: Quoting) -> bool:
         with suppress(csv.Error):
-            return all(_split(read_lines(file, encoding), separator, quoting))
+            return all(_split(read_lines(file), separator, quoting))
         return False
 
     if file.options.quotes is False:
@@ -99,7 +99,7 @@ def _quoting(file: InputFile, encoding: str, separator: str) -> Quoting:
         is_in_doubt = any((b'"' if may_be_text else b"\\") in piece for piece in pieces)
     if not is_in_doubt or fits("doubled"):
         return "doubled"
-    if any(b'\\"' in block.content for block in read_blocks(file, encoding)) and (fits("backslash") or not may_be_text):
+    if any(b'\\"' in block.content for block in read_blocks(file)) and (fits("backslash") or not may_be_text):
         return "backslash"
     return "none" if may_be_text else "doubled"
 
@@ -136,14 +136,14 @@ def _parsed(block: Block, separator: str, is_quoted: bool, size: int) -> tuple[p
     return table, lines
 
 
-def read_delimited(file: InputFile, encoding: str, request: Request, understood: Understood) -> Iterator[Cells]:
+def read_delimited(file: InputFile, request: Request, understood: Understood) -> Iterator[Cells]:
     options = file.options
     csv.field_size_limit(int(options.max_line_mb * 1e6))
-    first = list(islice(read_lines(file, encoding), _TOP_LINES + (options.header_line or 0)))
+    first = list(islice(read_lines(file), _TOP_LINES + (options.header_line or 0)))
     if not first:
         return
     separator = understood.separator = options.separator or _separator(first, request)
-    quoting = _quoting(file, encoding, separator)
+    quoting = _quoting(file, separator)
     name = "one column" if separator == _NO_SEPARATOR else f"{SEPARATORS.get(separator, repr(separator))}-separated"
     understood.facts += [name, *_QUOTING_FACTS.get(quoting, [])]
     header = find_header(_top_rows(first, separator, quoting, options.header_line or 1), request, file)
@@ -164,7 +164,7 @@ def read_delimited(file: InputFile, encoding: str, request: Request, understood:
         top = by_row(first[header.line - 1 :], header.line)
         line, cells = next(row for row in top if row[0] >= header.rows[-1][0])
         start = line + 1 + sum(cell.count("\n") for cell in cells)
-        blocks = gathered(read_blocks(file, encoding), start, quoting != "none")
+        blocks = gathered(read_blocks(file), start, quoting != "none")
         for block in blocks:
             if not suits_arrow or (quoting != "none" and not _is_well_quoted(block, separator)):
                 # The block may end inside a cell.
@@ -183,18 +183,18 @@ def read_delimited(file: InputFile, encoding: str, request: Request, understood:
     body.refuse_totals()
 
 
-def has_header(file: InputFile, encoding: str, request: Request) -> bool:
+def has_header(file: InputFile, request: Request) -> bool:
     """Whether a .txt file is a table, as Excel's "Text (tab delimited)" is."""
-    names = next(read_lines(file, encoding), "").split("\t")
+    names = next(read_lines(file), "").split("\t")
     return len(names) > 1 and request.fits([name.strip('"\n') for name in names])
 
 
-def read_plain(file: InputFile, encoding: str, request: Request, understood: Understood) -> Iterator[Cells]:
+def read_plain(file: InputFile, request: Request, understood: Understood) -> Iterator[Cells]:
     """Each line that is not blank is a row."""
     column = request.sole_text_column
     assert column is not None
     understood.facts.append("plain text")
-    for block in read_blocks(file, encoding):
+    for block in read_blocks(file):
         lines = enumerate(block.lines(), block.numbers.start)
         kept = {number: line.removesuffix("\n") for number, line in lines if line.strip()}
         understood.skip("blank lines", len(block.numbers) - len(kept))

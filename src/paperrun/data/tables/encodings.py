@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import webencodings
 
 from paperrun.common.errors import InputError
 from paperrun.data.tables.columns import CHUNK_ROWS
@@ -30,14 +29,8 @@ def _count(content: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(character)))
 
 
-def encoding_of(file: InputFile) -> str:
-    """`data.read.encoding`, or what a byte-order mark says, or UTF-8."""
-    with file.open() as stream:
-        return file.options.encoding or webencodings.decode(stream.read(4), webencodings.UTF8)[1].name
-
-
-def read_blocks(file: InputFile, encoding: str) -> Iterator[Block]:
-    limit, first, text = int(file.options.max_line_mb * 1e6), 1, ""
+def read_blocks(file: InputFile) -> Iterator[Block]:
+    encoding, limit, first, text = file.encoding, int(file.options.max_line_mb * 1e6), 1, ""
 
     def error(at: int, problem: str) -> InputError:
         line = first + text.count("\n", 0, at)
@@ -88,5 +81,5 @@ def gathered(blocks: Iterator[Block], line: int = 1, is_quoted: bool = False) ->
         yield Block(b"".join(pieces), range(line, stop))
 
 
-def read_lines(file: InputFile, encoding: str) -> Iterator[str]:
-    return (line for block in read_blocks(file, encoding) for line in block.lines())
+def read_lines(file: InputFile) -> Iterator[str]:
+    return (line for block in read_blocks(file) for line in block.lines())

@@ -10,11 +10,12 @@ import zipfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import pandas as pd
+import webencodings
 
 from paperrun.common.errors import InputError, first_few, suggest
 from paperrun.data.tables.compression import Limited, check_size, decompressed, naming_damage
@@ -53,6 +54,12 @@ class InputFile:
     @property
     def suffix(self) -> str:
         return suffix_of(self.name)
+
+    @cached_property
+    def encoding(self) -> str:
+        """`data.read.encoding`, or what a byte-order mark says, or UTF-8."""
+        with self.open() as stream:
+            return self.options.encoding or webencodings.decode(stream.read(4), webencodings.UTF8)[1].name
 
     @contextmanager
     def open(self) -> Iterator[Any]:
@@ -207,9 +214,8 @@ def _opened_zip(path: Path, version: tuple[int, ...], process: int) -> zipfile.Z
 @contextmanager
 def _open_zip_member(archive: InputFile, member: str) -> Iterator[Any]:
     state = archive.path.stat()
-    with _opened_zip(archive.path, (state.st_ino, state.st_size, state.st_mtime_ns), os.getpid()).open(
-        member
-    ) as stream:
+    zipped = _opened_zip(archive.path, (state.st_ino, state.st_size, state.st_mtime_ns), os.getpid())
+    with zipped.open(member) as stream:
         yield io.BufferedReader(Limited(stream, lambda _: None))
 
 

@@ -6,7 +6,6 @@ from paperrun.common.errors import InputError
 from paperrun.data.tables.binary_formats import read_parquet, read_workbook
 from paperrun.data.tables.columns import Cells, Request, Understood
 from paperrun.data.tables.delimited import has_header, read_delimited, read_plain
-from paperrun.data.tables.encodings import encoding_of
 from paperrun.data.tables.files import FORMATS, MOLECULE_FILES, InputFile
 from paperrun.data.tables.json_records import chunks_of, read_json
 from paperrun.data.tables.molecule_files import sdf_records
@@ -23,25 +22,29 @@ _REFUSED_CONTENT = {
     (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*"): "a picture",
     (b"7z\xbc\xaf", b"Rar!\x1a"): "a 7z or RAR archive",
 }
-_BINARY = ".avro .docx .dta .mat .nc .npz .numbers .ods .odt .orc .por .rda .rdata .rds .sas7bdat .sav .xlsb .xpt"
+_BINARY = "avro dcm docx dta mat nc nii npz numbers ods odt orc por rda rdata rds sas7bdat sav xlsb xpt"
 # These can still be read as plain text.
-_NOT_TABLES = ".arff .cif .fa .fasta .gml .graphml .htm .html .mol2 .pdb .rtf .sql .tsf .xls .xml .xyz .yaml .yml"
+_NOT_TABLES = "arff cif efg fa fasta gml graphml htm html libsvm mol2 pdb rtf sql svm tsf xls xml xyz yaml yml"
 
 
-def _refuse_unread(file: InputFile, head: bytes, request: Request) -> None:
+def checked_head(file: InputFile, *, may_be_plain: bool = False) -> bytes:
+    """The file's first bytes, unless its format is one that is not read."""
+    with file.open() as stream:
+        head, ending = stream.read(32), file.suffix[1:]
     what = next((what for magic, what in _REFUSED_CONTENT.items() if head.startswith(magic)), None)
     # Programs often save tab-separated text as .xls.
-    is_other = file.suffix in _NOT_TABLES.split() and (file.suffix != ".xls" or head.lstrip().startswith(b"<"))
-    if not file.options.format and (file.suffix in _BINARY.split() or (is_other and not request.sole_text_column)):
-        what = what or f"in the {file.suffix[1:].upper()} format, which is not read"
+    is_other = ending in _NOT_TABLES.split() and (ending != "xls" or head.lstrip().startswith(b"<"))
+    # A SMILES file with a header is a table.
+    is_other |= ending == "smi" and b"smiles" not in head.lower()
+    if not file.options.format and (ending in _BINARY.split() or (is_other and not may_be_plain)):
+        what = what or f"in the {ending.upper()} format, which is not read"
     if what:
         raise InputError(f"{file.name} is {what}. Give CSV, JSON, Parquet, xlsx or plain text.")
+    return head
 
 
 def read_cells(file: InputFile, request: Request, understood: Understood) -> Iterator[Cells]:
-    with file.open() as stream:
-        head = stream.read(32)
-    _refuse_unread(file, head, request)
+    head = checked_head(file, may_be_plain=bool(request.sole_text_column))
     if not head:
         return iter(())
     named = file.options.format or FORMATS.get(file.suffix, "text")
@@ -49,14 +52,13 @@ def read_cells(file: InputFile, request: Request, understood: Understood) -> Ite
         return read_parquet(file, request, understood)
     if named == "xlsx" or head.startswith(b"PK\x03\x04"):
         return read_workbook(file, request, understood)
-    encoding = encoding_of(file)
-    understood.facts.append(encoding)
+    understood.facts.append(file.encoding)
     if file.suffix in MOLECULE_FILES and not file.options.format:
         understood.facts.append("SDF")
-        return chunks_of(enumerate(sdf_records(file, encoding), 1), request, file.name, "molecule")
+        return chunks_of(enumerate(sdf_records(file), 1), request, file.name, "molecule")
     if named == "json":
-        return read_json(file, encoding, request, understood)
+        return read_json(file, request, understood)
     may_be_plain = named == "text" and request.sole_text_column
-    if may_be_plain and (file.options.format or not has_header(file, encoding, request)):
-        return read_plain(file, encoding, request, understood)
-    return read_delimited(file, encoding, request, understood)
+    if may_be_plain and (file.options.format or not has_header(file, request)):
+        return read_plain(file, request, understood)
+    return read_delimited(file, request, understood)

@@ -21,12 +21,12 @@ from paperrun.data.tables.values import TEXT
 _ARROW_TYPES = {str: TEXT, int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
-def _is_json_lines(file: InputFile, encoding: str) -> bool:
+def _is_json_lines(file: InputFile) -> bool:
     """By content, since each form is often saved under the other's name."""
     with file.open() as stream:
-        if stream.read(256).decode(encoding, "ignore").lstrip("\ufeff \t\r\n").startswith("["):
+        if stream.read(256).decode(file.encoding, "ignore").lstrip("\ufeff \t\r\n").startswith("["):
             return False
-    top = list(islice(filter(str.strip, read_lines(file, encoding)), 2))
+    top = list(islice(filter(str.strip, read_lines(file)), 2))
     try:
         parse_json(top[0], file.options)
     except (ValueError, IndexError):
@@ -46,11 +46,11 @@ def _line_records(block: Block, file: InputFile, understood: Understood) -> Iter
             raise InputError(f"{file.name}, line {number} is not valid JSON: {problem}.") from error
 
 
-def read_document(file: InputFile, encoding: str) -> Any:
+def read_document(file: InputFile) -> Any:
     limit = int(file.options.max_document_mb * 1e6)
     try:
         with file.open() as stream:
-            text = io.TextIOWrapper(stream, encoding).read(limit + 1).removeprefix("\ufeff")
+            text = io.TextIOWrapper(stream, file.encoding).read(limit + 1).removeprefix("\ufeff")
         if len(text) > limit:
             raise ValueError(f"over {limit / 1e6:g} MB; save it as JSON Lines, or raise data.read.max_document_mb")
         document = parse_json(text, file.options) if text.strip() else []
@@ -58,7 +58,7 @@ def read_document(file: InputFile, encoding: str) -> Any:
         raise
     except UnicodeError:
         # Line by line, the same error names its line and the option.
-        collections.deque(read_lines(file, encoding), maxlen=0)
+        collections.deque(read_lines(file), maxlen=0)
         raise
     except ValueError as error:
         raise InputError(f"{file.name} is not valid JSON: {error}.") from error
@@ -142,13 +142,13 @@ def _flat_records(block: Block, file: InputFile, request: Request) -> Cells | No
     return Cells(columns, np.arange(len(table)) + block.numbers.start) if len(table) == len(block.numbers) else None
 
 
-def read_json(file: InputFile, encoding: str, request: Request, understood: Understood) -> Iterator[Cells]:
-    if not _is_json_lines(file, encoding):
+def read_json(file: InputFile, request: Request, understood: Understood) -> Iterator[Cells]:
+    if not _is_json_lines(file):
         understood.facts.append("JSON")
-        records = _records_in(read_document(file, encoding), request, file.name)
+        records = _records_in(read_document(file), request, file.name)
         yield from chunks_of(enumerate(records, 1), request, file.name, "record")
         return
     understood.facts.append("JSON Lines")
-    for block in gathered(read_blocks(file, encoding)):
+    for block in gathered(read_blocks(file)):
         flat = _flat_records(block, file, request)
         yield from [flat] if flat else chunks_of(_line_records(block, file, understood), request, file.name, "line")

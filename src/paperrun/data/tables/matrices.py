@@ -12,8 +12,9 @@ from paperrun.common.errors import InputError
 from paperrun.data.tables import values
 from paperrun.data.tables.binary_formats import sheet_rows
 from paperrun.data.tables.columns import Column, Understood, canonical
-from paperrun.data.tables.encodings import encoding_of, read_lines
+from paperrun.data.tables.encodings import read_lines
 from paperrun.data.tables.files import FORMATS, InputFile
+from paperrun.data.tables.formats import checked_head
 from paperrun.data.tables.headers import NumberedRow, width
 from paperrun.data.tables.numbers import NumberReader
 from paperrun.data.tables.rows import Rows
@@ -47,10 +48,11 @@ def _is_word(cell: object) -> bool:
 
 def read_grid(file: InputFile) -> Grid:
     options, separator = file.options, file.options.separator
+    checked_head(file)
     if (options.format or FORMATS.get(file.suffix)) == "xlsx":
         rows = sheet_rows(file)
     else:
-        lines = [(n, line.rstrip("\n")) for n, line in enumerate(read_lines(file, encoding_of(file)), 1)]
+        lines = [(n, line.rstrip("\n")) for n, line in enumerate(read_lines(file), 1)]
         lines = [(n, line) for n, line in lines if line.strip(" ") and not line.startswith("#")]
         # Every row has the separator, so the mark in a title or in one name does not count.
         common = (mark for mark in _SEPARATORS if 2 * sum(mark in line for _, line in lines) > len(lines))

@@ -10,12 +10,12 @@ from paperrun.data.tables.files import InputFile
 from paperrun.options import require_extra
 
 
-def sdf_records(file: InputFile, encoding: str) -> list[dict[str, str]]:
+def sdf_records(file: InputFile) -> list[dict[str, str]]:
     """A field that a molecule lacks is empty, and so is the SMILES of a structure that cannot be parsed."""
     require_extra("chem", "rdkit", f"Reading {file.name}")
     from rdkit import Chem, rdBase
 
-    content = io.BytesIO(("".join(read_lines(file, encoding)).rstrip() + "\n").encode())
+    content = io.BytesIO(("".join(read_lines(file)).rstrip() + "\n").encode())
     with rdBase.BlockLogs():
         # Unchecked, so that what is wrong with a molecule is said where SMILES are parsed.
         records = [dict(_fields(found)) for found in Chem.ForwardSDMolSupplier(content, sanitize=False)]

@@ -13,7 +13,7 @@ from paperrun.data.splitting.splits import UNASSIGNED, split_of_file
 from paperrun.data.splitting.stated import splits_of_names
 from paperrun.data.tables import Column, InputFile, ReadOptions, find_files, stream_rows
 from paperrun.data.tables.columns import role_column
-from paperrun.data.tables.encodings import encoding_of, read_lines
+from paperrun.data.tables.encodings import read_lines
 from paperrun.data.text.record_files import stated_splits
 from paperrun.methods.bimodal_sep.clips import SUFFIXES, Clip
 from paperrun.methods.bimodal_sep.phrases import phrases_of, prompt
@@ -47,7 +47,7 @@ def esc10(path: Path, options: ReadOptions) -> Found:
 
 def _text(path: Path, options: ReadOptions) -> list[str]:
     file = find_files(path, options)[0]
-    return list(read_lines(file, encoding_of(file)))
+    return list(read_lines(file))
 
 
 def _listed(path: Path, options: ReadOptions) -> list[list[str]]:

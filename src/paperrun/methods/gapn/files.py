@@ -17,7 +17,7 @@ from paperrun.data.splitting.holdout import TRAIN
 from paperrun.data.splitting.splits import SPLITS, UNASSIGNED, split_of_file
 from paperrun.data.splitting.stated import splits_of_names
 from paperrun.data.tables import InputFile, ReadOptions, find_files
-from paperrun.data.tables.encodings import encoding_of, read_lines
+from paperrun.data.tables.encodings import read_lines
 from paperrun.methods.gapn import dimers
 from paperrun.methods.gapn.complexes import Complex
 from paperrun.methods.gapn.data import Complexes, NativeComplexes
@@ -166,9 +166,7 @@ class PredictedDimers(Complexes):
         """(chain, sequence)"""
         file = find_files(self.subunits_path, self.read)[0]
         try:
-            listed = TypeAdapter(dict[str, _Subunit]).validate_python(
-                json.loads("".join(read_lines(file, encoding_of(file))))
-            )
+            listed = TypeAdapter(dict[str, _Subunit]).validate_python(json.loads("".join(read_lines(file))))
         except (ValidationError, json.JSONDecodeError) as error:
             shape = '{"name": {"sequence": "MKV...", "chain_names": ["A", "B"]}}'
             cause = explain(error) if isinstance(error, ValidationError) else error

@@ -12,7 +12,7 @@ from torch import Tensor
 from paperrun.common.errors import InputError, first_line
 from paperrun.common.files import write_text
 from paperrun.data.tables import InputFile, ReadOptions, find_files
-from paperrun.data.tables.encodings import encoding_of, read_lines
+from paperrun.data.tables.encodings import read_lines
 from paperrun.methods.gapn.complexes import Action, Chain, Complex
 from paperrun.methods.gapn.geometry import superposition
 
@@ -33,7 +33,7 @@ def _letter(residue: Any) -> str | None:
 
 def read_chains(file: InputFile, min_residues: int, *, keep_atoms: bool = False, expand: bool = False) -> list[Chain]:
     """The protein chains of the first model at their first alternate locations; `expand` builds the first assembly."""
-    text = "".join(read_lines(file, encoding_of(file)))
+    text = "".join(read_lines(file))
     if odd := re.search(r"(?m)^(?:ATOM|HETATM).*?[^\t\n -~]|^\x1b", text):
         line = text.count("\n", 0, odd.start()) + 1
         raise InputError(f"{file.name}, line {line} has a character that the format does not allow.")

@@ -24,7 +24,7 @@ from paperrun.data.sourcing.sources import Source
 from paperrun.data.splitting.holdout import TRAIN, content_keys
 from paperrun.data.splitting.splits import split_of_file
 from paperrun.data.tables import Column, InputFile, ReadOptions, find_files, stream_rows
-from paperrun.data.tables.encodings import encoding_of, read_lines
+from paperrun.data.tables.encodings import read_lines
 from paperrun.data.tables.files import FORMATS
 from paperrun.data.text.pydoc import paragraphs
 from paperrun.methods.llemma.benchmarks import word_problems
@@ -130,7 +130,7 @@ class Corpus:
 def _cells(files: Sequence[InputFile], options: CorpusOptions) -> Iterator[Sequence[str]]:
     for file in files:
         if file.suffix in _WHOLE_FILES and not file.options.format:
-            text = "".join(read_lines(file, encoding_of(file)))
+            text = "".join(read_lines(file))
             yield from zip(re.split(r"(?m)^(?=\\section\{)", text) if file.suffix == ".tex" else [text])
             continue
         for rows in stream_rows([file], [Column(name) for name in options.columns], note=log.debug):

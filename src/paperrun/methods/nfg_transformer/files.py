@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from paperrun.common.errors import InputError
 from paperrun.data.tables import InputFile, ReadOptions, find_files
 from paperrun.data.tables.arrays import read_arrays
-from paperrun.data.tables.encodings import encoding_of, read_lines
+from paperrun.data.tables.encodings import read_lines
 from paperrun.data.tables.files import FORMATS
 from paperrun.methods.nfg_transformer.gambit import parse_nfg
 from paperrun.methods.nfg_transformer.game import MOST_PLAYERS, Game
@@ -50,7 +50,7 @@ def _games_in(array: NDArray, name: str, stacked: bool | None) -> list[Game]:
 
 def _read(file: InputFile, name: str, stacked: bool | None, columns: tuple[str, ...]) -> list[Game]:
     if file.suffix == ".nfg":
-        return [parse_nfg("".join(read_lines(file, encoding_of(file))), name, file.name)]
+        return [parse_nfg("".join(read_lines(file)), name, file.name)]
     if file.suffix in (".npy", ".npz"):
         return [game for key, array in _arrays(file).items() for game in _games_in(array, name + key, stacked)]
     return [read_table_game(file, name, columns)]

@@ -12,7 +12,7 @@ from torch import Tensor
 from paperrun.common.errors import InputError
 from paperrun.data.tables import Column, InputFile, stream_rows
 from paperrun.data.tables.columns import Request
-from paperrun.data.tables.encodings import encoding_of, read_lines
+from paperrun.data.tables.encodings import read_lines
 from paperrun.data.tables.files import FORMATS
 from paperrun.data.tables.headers import named_header
 from paperrun.data.tables.matrices import read_grid, square_matrix
@@ -43,7 +43,7 @@ def _from_pairs(name: str, pairs: pd.DataFrame) -> Game:
 
 def _tuples(file: InputFile) -> pd.DataFrame:
     rows = []
-    for number, line in enumerate(read_lines(file, encoding_of(file)), 1):
+    for number, line in enumerate(read_lines(file), 1):
         if match := _TUPLE.fullmatch(line.strip()):
             rows.append((match[1], match[2], float(match[3])))
         elif line.strip():

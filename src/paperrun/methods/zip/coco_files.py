@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field, ValidationError
 
 from paperrun.common.errors import InputError
 from paperrun.data.tables import InputFile
-from paperrun.data.tables.encodings import encoding_of
 from paperrun.data.tables.json_records import read_document
 from paperrun.methods.zip.scenes import Instance, Scene
 
@@ -91,7 +90,7 @@ def _code(shape: list[list[float]] | _Code, image: _Image) -> dict[str, Any]:
 
 def read_annotations(file: InputFile) -> Annotations:
     try:
-        document = _Document.model_validate(read_document(file, encoding_of(file)))
+        document = _Document.model_validate(read_document(file))
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"][:3])) or "the whole"
