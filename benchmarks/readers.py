@@ -1,7 +1,11 @@
-"""Reading tables beside pandas, each also at ten times the size, and tokenising a corpus. Times are CPU time.
+"""Reading tables beside pandas, each also at ten times the size, and tokenising a corpus. Each in a new process.
+
+Times are the process's CPU time, which other work on the machine disturbs less. The two readers take turns.
 
 The long table has an id, a text, a number and a date. The wide one has 200 rows of numbers. pandas is told the format,
 uses its default parser and checks nothing. paperrun finds the header and the separator, and checks every cell.
+In a long CSV file, Arrow's parsing and the conversions take about as long as pandas. The rest goes to decoding, and to
+looking for stray quotation marks and repeated headers.
 """
 
 import multiprocessing
@@ -39,7 +43,7 @@ FORMATS: dict[str, tuple[Callable, Callable]] = {
     "parquet": (pd.DataFrame.to_parquet, lambda path, dates: pd.read_parquet(path)),
 }
 TOKENIZER = "distilbert/distilgpt2"
-REPEATS = 3
+REPEATS = 5
 
 
 def long_table(rows: int) -> pd.DataFrame:

@@ -141,6 +141,7 @@ def test_calls_are_learned_and_results_and_unweighted_answers_are_not(tokenizer)
     ("template", "turns", "what"),
     [
         (None, [ASKED, CALLED], "tool_calls"),
+        (TEMPLATE.replace("turn.content", "turn.content[0].text"), [ASKED, ANSWERED], "assistant turns"),
         (None, [ASKED | {"tools": TOOLS}, ANSWERED], "tools"),
         (TEMPLATE, [ASKED | {"name": "Ada"}, ANSWERED], "name"),
         (TEMPLATE, [ASKED, ANSWERED | {"reasoning_content": "1 + 2"}], "reasoning_content"),

@@ -35,17 +35,16 @@ class Body:
 
     def is_all_data(self, table: pa.Table) -> bool:
         """Whether `of_rows` would neither skip nor refuse a row."""
-        if any(pc.any(pc.not_equal(cells, "")).as_py() for cells in table.columns[self.size :]):
+        if any(pc.max(pc.binary_length(cells)).as_py() for cells in table.columns[self.size :]):
             return False
-        for pattern in ([""] * self.size, *(cells for _, cells in self.header.rows)):
-            alike = pa.scalar(True)
-            for at, cell in enumerate(pattern):
-                alike = pc.and_(alike, pc.equal(trimmed(table.column(at)), cell.strip()))
-                if not pc.any(alike).as_py():
-                    break
-            else:
-                return False
-        return True
+        # Rows that are so far empty, or like one of the header's.
+        alike = np.ones(len(table), bool)
+        for at in range(self.size):
+            above = ["", *(cells[at].strip() for _, cells in self.header.rows if at < len(cells))]
+            alike &= pc.is_in(trimmed(table.column(at)), pa.array(above, TEXT)).to_numpy()
+            if not alike.any():
+                return True
+        return False
 
     def of_table(self, table: pa.Table, lines: np.ndarray) -> Cells:
         self.last = (lines[-1], table.column(0)[-1])

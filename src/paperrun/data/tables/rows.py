@@ -27,7 +27,8 @@ class Rows:
         return InputError(f"{self.file}, {self.unit} {self.positions[row]}, column {column!r}: {problem}")
 
     def bad_value(self, row: int, column: str, problem: str) -> InputError:
-        return self.error(row, column, f"{str(self.columns[column][row])[:60]!r} {problem}")
+        cell = self.columns[column][row]
+        return self.error(row, column, f"{'' if cell is None else str(cell)[:60]!r} {problem}")
 
     def refuse(self, is_bad: np.ndarray, column: str, problem: str) -> None:
         if is_bad.any():

@@ -50,7 +50,7 @@ def _altered(messages: list[Message]) -> Iterator[tuple[str, list[Message]]]:
         if any(has_it):
             pairs = zip(messages, has_it, strict=True)
             yield key, [{k: value for k, value in turn.items() if k != key or not has} for turn, has in pairs]
-    for role in {"system", "tool"} & {turn["role"] for turn in messages}:
+    for role in sorted({turn["role"] for turn in messages if turn["content"]} - {"user"}):
         yield f"{role} turns", [turn | {"content": "\0"} if turn["role"] == role else turn for turn in messages]
 
 
