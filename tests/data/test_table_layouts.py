@@ -27,6 +27,7 @@ def written(dates, form):
     ("dates", "form", "options"),
     [
         *((MONTHS, form, {}) for form in ("%b-%y", "%y-%b", "%B %y", "%b'%y", "%m/%Y", "%YM%m", "%b %Y", "%Y-%m")),
+        *((MONTHS, form, {}) for form in ("%m/%y", "%Y%m")),
         (MONTHS[::-1], "%b-%y", {}),
         (MONTHS.take(pd.Series(range(120)).sample(frac=1, random_state=0)), "%b-%y", {}),
         (MONTHS[::12], "%b-%y", {"date_order": "dmy"}),
@@ -51,6 +52,9 @@ def test_quarters_begin_on_their_first_day():
     [
         (DAYS, "%b-%d", "a day without a year"),
         (DAYS, "%d-%b", "a day without a year"),
+        (DAYS, "%m/%d", "a day without a year"),
+        (DAYS[:12], "%d/%m", "is not a date"),
+        (MONTHS[60:72], "%y%m%d", "is not a date"),
         (MONTHS[::12], "%b-%y", "a day without a year"),
         (DAYS[:30], "%y/%m/%d", "year first or last"),
         (pd.date_range("1949-01", "1960-12", freq="MS"), "%b-%y", "data.read.first_year"),

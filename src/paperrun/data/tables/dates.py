@@ -50,6 +50,9 @@ def _parsed(cells: pd.Series, short: ShortDates) -> pd.Series:
     if (times := _as_stored(pa.array(cells))) is not None:
         return pd.Series(times, cells.index)
     cells = short.as_iso(cells)
+    # 201501 is a month, but 200101 alone may be a day.
+    if cells.str.fullmatch(r"(?:19|20)(?:1[3-9]|[2-9]\d)\d\d").any():
+        cells = cells.str.replace(r"^((?:19|20)\d\d)(\d\d)$", r"\1-\2", regex=True)
     for pattern, iso in _PERIODS.items():
         cells = cells.str.replace(pattern, iso, regex=True)
     is_year_first = cells.str.match(_YEAR_FIRST)

@@ -16,6 +16,7 @@ _NUMBERS = rf"^(?P<a>\d{{1,2}})[/.\-] ?(?P<b>\d{{1,2}})[/.\-] ?(?P<c>\d{{4}}|\d\
 _DAY_FIRST = rf"(?i)^(?P<a>\d{{1,2}})[-/. ]*(?P<b>{MONTH})[-/., ']*(?P<c>\d\d){_TIME}"
 _MONTH_FIRST = rf"(?i)^(?P<a>{MONTH})[-/. ]*(?P<b>\d{{1,2}})[-/, ']+(?P<c>\d\d){_TIME}"
 _MONTH_ALONE = (rf"(?i)^(?P<b>{MONTH})[-/. ']*(?P<c>\d\d)$", rf"(?i)^(?P<c>\d{{1,2}})[-/. ]*(?P<b>{MONTH})$")
+_MONTH_BY_NUMBER = r"^(?P<b>\d{1,2})[-/](?P<c>\d\d)$"
 # Fewer distinct dates say nothing by their spacing.
 _ENOUGH_DATES = 8
 # A column whose last year is one of these may be a history or a projection.
@@ -61,12 +62,15 @@ class ShortDates:
     def as_iso(self, cells: pd.Series) -> pd.Series:
         """`cells` is indexed by row. Those in other forms stay as they are."""
         cells, asked = cells.copy(), self.options.date_order
-        for pattern in (_NUMBERS, _DAY_FIRST, _MONTH_FIRST, *_MONTH_ALONE):
+        for pattern in (_NUMBERS, _DAY_FIRST, _MONTH_FIRST, *_MONTH_ALONE, _MONTH_BY_NUMBER):
             found = pc.extract_regex(pa.array(cells), pattern)
             if found.null_count == len(found):
                 continue
             texts = pa.Table.from_struct_array(found).to_pandas().set_axis(cells.index)[np.asarray(found.is_valid())]
             parts = pd.DataFrame({name: _numbers(texts[name]) if name in texts else 1 for name in "abc"})
+            if pattern == _MONTH_BY_NUMBER and not parts.b.max() <= 12 < parts.c.max():
+                # The month may be the second number.
+                continue
             if pattern == _NUMBERS:
                 order = asked or self._or_year_first(parts, self._day_or_month_first(parts))
             elif pattern == _DAY_FIRST:
