@@ -162,6 +162,9 @@ def test_a_new_file_is_scored_whole_unless_a_limit_is_typed(paperrun):
         paperrun("from_run=run", "stage=test", f"data.{key}=new.csv", *words, f"hydra.run.dir={name}")
         (items,) = result_of(name)["provenance"]["evaluation"]["items"].values()
         assert items["used"] == used
+    shutil.move("old.csv", "moved.csv")
+    paperrun("from_run=run", "stage=test", "data.path=moved.csv", "hydra.run.dir=moved")
+    assert result_of("moved")["provenance"]["evaluation"] == result_of("run")["provenance"]["evaluation"]
 
 
 def test_what_was_seen_is_handed_down(paperrun, trained):

@@ -97,12 +97,6 @@ def started_from(source: Config, directory: Path, overrides: Sequence[str], comp
         base["data"]["identical_rows"] = None
     config = continued(base, overrides, composer)
     before, after = source["data"], config["data"]
-    has_other_file = any(after.get(name) not in (None, before.get(name)) for name in _TESTED_FILES)
-    if config["stage"] == "test" and has_other_file:
-        typed = tuple(map(grammar.key_of, overrides))
-        for key in flatten(config).keys() & set(keys_with(composer.catalog.roles, "thinning")):
-            if not is_within(key, typed):
-                assign(config, key, None)
     if before["name"] != after["name"] or config["stage"] == "predict":
         return config
     if before.get("path") != after.get("path"):
@@ -117,6 +111,18 @@ def started_from(source: Config, directory: Path, overrides: Sequence[str], comp
                 f"{describe_differences(moved)}\nLeave the split as it is, or train anew without from_run."
             )
     return config
+
+
+def without_limits(config: Config, source: Config, overrides: Sequence[str], composer: Composer) -> Config:
+    """For a test on another file than that of `source`: with no limits on the test items but those that are typed."""
+    has_other_file = any(config["data"].get(name) not in (None, source["data"].get(name)) for name in _TESTED_FILES)
+    if config["stage"] != "test" or not has_other_file:
+        return config
+    whole, typed = copy.deepcopy(config), tuple(map(grammar.key_of, overrides))
+    for key in flatten(config).keys() & set(keys_with(composer.catalog.roles, "thinning")):
+        if not is_within(key, typed):
+            assign(whole, key, None)
+    return whole
 
 
 def _take(config: Config, fresh: Config, *sections: str) -> None:

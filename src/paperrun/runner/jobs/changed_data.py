@@ -35,6 +35,17 @@ def refuse_changed_data(directory: Path, finished: Sequence[PlannedJob]) -> None
             )
 
 
+def reads_data_of(run: RunDirectory, config: Config) -> bool:
+    """Whether `config` names what `run` read, in another place. Only the content tells that from new data."""
+    # Here and not in a worker, as a single run goes on to import torch in this process anyway.
+    from paperrun.runner.config import preflight
+
+    provenance = run.read_result().get("provenance", {})
+    rule = provenance.get("identical_rows", run.read_config()["data"]["identical_rows"])
+    fingerprint = preflight.data_fingerprint(config | {"data": config["data"] | {"identical_rows": rule}})
+    return fingerprint is not None and fingerprint == provenance.get("data", {}).get("fingerprint")
+
+
 def must_check_itself(job: PlannedJob) -> bool:
     """Whether a finished job is started again, only to compare its inputs as any resumed run does."""
     config = job.config | {"from_run": None} if job.starts_from else job.config

@@ -17,6 +17,7 @@ from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.compose import Composer, select, unknown_key
 from paperrun.runner.config.published import PublishedSettings
 from paperrun.runner.config.trust import Trust
+from paperrun.runner.jobs.changed_data import reads_data_of
 from paperrun.store.identity import Config, flatten, identity, is_model, is_path, setting_digest, stated
 from paperrun.store.roles import is_within
 from paperrun.store.run import RunDirectory
@@ -52,7 +53,9 @@ class Planner:
             typed = [*overrides, "logger=csv", "hardware=auto"]
             trusted = self.trust.config(stored, typed, is_sealed=RunDirectory(directory).is_sealed)
             config = derive.started_from(trusted, directory, overrides, self.composer)
-            return self.checked(config | {"origin": setting_digest(stored)})
+            config = self.checked(config | {"origin": setting_digest(stored)})
+            whole = derive.without_limits(config, trusted, overrides, self.composer)
+            return config if whole == config or reads_data_of(RunDirectory(directory), config) else self.checked(whole)
         return self.checked(self.composer.config(overrides))
 
     def resumed_config(self, stored: Config, overrides: Sequence[str], *, is_sealed: bool) -> Config:
@@ -153,6 +156,7 @@ class Planner:
         if source:
             seeded = [f"{key}={seed}" for key in follows_seed]
             config = derive.started_from(source.config, Path(source.name), [*words, *seeded], self.composer)
+            config = derive.without_limits(config, source.config, words, self.composer)
         else:
             method = [] if grammar.value_of(words, "method") else [f"method={name}"]
             config = copy.deepcopy(self._composed((*method, *words)))
