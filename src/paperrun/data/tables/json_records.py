@@ -122,7 +122,8 @@ def _flat_records(block: Block, file: InputFile, request: Request) -> Cells | No
     """Parsed by Arrow, if every line has the fields of the first, with its types, and nothing nested."""
     try:
         first = parse_json(next(block.lines()), file.options)
-        wanted = {column: list(first)[at] for column, at in request.match(list(first), file.name).items()}
+        names = list(first)
+        wanted = {column: names[at] for column, at in request.match(names, file.name).items()}
         types = {name: _ARROW_TYPES[type(value)] for name, value in first.items()}
         types |= {name: pa.float64() for c, name in wanted.items() if c.kind == "number" and types[name] == pa.int64()}
         table = pyarrow.json.read_json(
