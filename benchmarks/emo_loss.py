@@ -14,11 +14,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from benchmarks.measure import DEVICE, aim, extra_memory_mb, median_seconds, show
+from paperrun.configs.catalog import Catalog
 from paperrun.data.sourcing import pretrained
 from paperrun.data.text.tokens import Tokenization
 from paperrun.methods.emo import MLE, emo_loss, fused_loss
 from paperrun.parts.language import language_models
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import torch
 
 from paperrun.common.files import write_text
+from paperrun.configs.catalog import Catalog
 from paperrun.report.rendering.markup import markdown_table
 from paperrun.report.rendering.tables import Table
-from paperrun.runner.config.catalog import Catalog
 
 
 def run(*arguments: str) -> tuple[bool, str]:

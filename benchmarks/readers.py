@@ -22,11 +22,11 @@ import pandas as pd
 import psutil
 
 from benchmarks.measure import aim, extra_memory_mb, show
+from paperrun.configs.catalog import Catalog
 from paperrun.data.tables import Column, read_table
 from paperrun.data.text.pydoc import paragraphs
 from paperrun.data.text.tokens import Tokenization
 from paperrun.parts.language import language_models
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
 

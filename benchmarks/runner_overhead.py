@@ -12,8 +12,8 @@ import torch
 
 from benchmarks.measure import DEVICE, aim, clock, show
 from paperrun import cli
+from paperrun.configs.catalog import Catalog
 from paperrun.methods.emo.module import LanguageModelTuning
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.preflight import construct
 from paperrun.runner.loop.progress import Progress

@@ -4,6 +4,9 @@ defaults:
   - _self_
   - data: null
   - method: null
+  - optimizer: null
+  - scheduler: null
+  - callbacks: null
   - hardware: auto
   - logger: csv
   - experiment: null
@@ -14,6 +17,11 @@ stage: fit
 resume: null
 from_run: null
 monitor: null  # the validation metric that chooses the best weights; null keeps the last
+
+# Null keeps the method's own recipe. Choose from the groups of these names, or give any _target_.
+optimizer: null
+scheduler: null
+callbacks: null
 
 # Filled in by the runner: the setting of the run in from_run, the arm of a study, and at scale=paper, how the
 # run differs from the published setting.
@@ -36,6 +44,8 @@ trainer:
   strategy: ddp  # with more than one process
   precision: 32-true
   threads: null
+  compile: null  # true, or a mode of torch.compile, for the networks in training
+  profiler: null  # simple, advanced or pytorch; written to profile/
   _roles_:
     accumulate_grad_batches: [placement]
     accelerator: [placement]
@@ -44,6 +54,8 @@ trainer:
     strategy: [placement]
     precision: [placement]
     threads: [placement]
+    compile: [placement]
+    profiler: [placement]
 
 checkpoint:
   every_n_steps: ${trainer.val_check_interval}

@@ -8,14 +8,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
-from paperrun import cli
+from paperrun import Sweep, cli
 from paperrun.common.errors import InputError
+from paperrun.configs.catalog import GROUPS, Catalog
 from paperrun.conformance.runs import result_of
 from paperrun.runner.config import derive, preflight
 from paperrun.runner.config import overrides as grammar
-from paperrun.runner.config.catalog import GROUPS, Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.jobs.planning import Planner
 from paperrun.store.identity import flatten
@@ -35,7 +37,7 @@ def commands(text):
     text = text.replace("\\\n", " ")
     fenced = "\n".join(re.findall(r"(?ms)^```\w*\n(.*?)^```", text))
     lines = re.findall(r"(?m)(?:^|\s)(?:paperrun|run\.py) (.*)", fenced) + re.findall(r"`paperrun ([^`]*=[^`]*)`", text)
-    return [cli._parser().parse_intermixed_args(shlex.split(line, comments=True)) for line in lines]
+    return [cli.parser().parse_intermixed_args(shlex.split(line, comments=True)) for line in lines]
 
 
 def single_runs(words, sweeping):
@@ -149,14 +151,39 @@ def test_the_generated_pages_are_current():
 
 
 @pytest.mark.slow
-def test_the_worked_example_runs_as_written():
+def test_the_variant_runs_as_written():
+    run_example("compare.sh")
+    losses = {
+        (run.result["method"], run.result["seed"]): run.curves["train/loss"].sum() for run in Sweep("compared").runs
+    }
+    assert len(losses) == 4
+    assert losses["noisy", 0] != losses["rqgnn", 0]
+
+
+def run_example(script):
     for name, content in re.findall(r'(?ms)^```\w+ title="(.*?)"\n(.*?)^```', PAGES[EXAMPLE]):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(content)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    done = subprocess.run(["sh", "-e", "try.sh"], capture_output=True, text=True, env=os.environ | {"PATH": path})
+    done = subprocess.run(["sh", "-e", script], capture_output=True, text=True, env=os.environ | {"PATH": path})
     assert done.returncode == 0, done.stdout + done.stderr
-    assert re.search(r"\b9 passed", done.stdout)
+    return done.stdout
+
+
+@pytest.mark.slow
+def test_the_worked_example_runs_as_written():
+    assert re.search(r"\b10 passed", run_example("try.sh"))
     assert result_of("first")["provenance"]["steps"] == 400
     assert Path("alphas/report.html").exists()
     assert json.loads(Path("claim/claim.json").read_text())["statements"][1]["verdict"] == "holds"
+
+
+@pytest.mark.slow
+def test_the_notebook_runs_in_jupyter():
+    notebook = nbformat.read(ROOT / "examples/tour.ipynb", as_version=4)
+    assert not any(cell.get("outputs") for cell in notebook.cells), "commit it without outputs"
+    NotebookClient(notebook, timeout=600).execute()
+    shown = [output["data"] for cell in notebook.cells for output in cell.get("outputs", []) if "data" in output]
+    assert any("image/png" in one for one in shown)
+    assert any("torch.optim.SGD" in one.get("text/html", "") for one in shown)
+    assert Path("screened/artifacts/scores.csv").exists()

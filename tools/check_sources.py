@@ -13,8 +13,8 @@ import yaml
 from huggingface_hub import HfApi
 
 from paperrun.common.errors import first_line
+from paperrun.configs.catalog import builtin_folder
 from paperrun.data.sourcing import downloads
-from paperrun.runner.config.catalog import builtin_folder
 from paperrun.store.identity import is_model
 
 # (url, model or dataset; its address or name)

@@ -7,9 +7,9 @@ from typing import Any
 from urllib.parse import urlparse
 
 from paperrun.common.files import write_text
+from paperrun.configs.catalog import Catalog
 from paperrun.report.rendering.markup import markdown_table
 from paperrun.report.rendering.tables import Table
-from paperrun.runner.config.catalog import Catalog
 
 _INTRODUCTION = """# Data sets
 

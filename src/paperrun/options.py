@@ -35,6 +35,14 @@ def checked(constructor: _Function) -> _Function:
     return validate_call(config=ConfigDict(arbitrary_types_allowed=True))(constructor)
 
 
+def not_an_option(key: str, advice: str = "") -> str:
+    """Users of other projects look for the recipe among the method's and the Trainer's options."""
+    examples = {"optimizer": "sgd", "scheduler": "cosine", "callbacks": "early_stopping"}
+    if (group := key.rpartition(".")[2]) in examples:
+        advice = f"It is a config group, as in {group}={examples[group]}."
+    return f"{key} is not an option. {advice}".strip()
+
+
 def explain(error: ValidationError, section: str = "") -> InputError:
     """One line per wrong key, named as it is typed on the command line."""
     lines = []
@@ -43,7 +51,7 @@ def explain(error: ValidationError, section: str = "") -> InputError:
         message = problem["msg"].removeprefix("Value error, ").replace("Input should", "should", 1)
         if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
             # The value is left out: an unknown key is how a password ends up on a command line.
-            lines.append(f"{key} is not an option.")
+            lines.append(not_an_option(key))
         elif problem["type"].startswith("missing"):
             lines.append(f"{key} needs a value.")
         elif isinstance(problem["input"], dict):

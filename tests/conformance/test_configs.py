@@ -8,9 +8,10 @@ import itertools
 import pytest
 
 from paperrun.cli import listing
+from paperrun.configs.catalog import Catalog, builtin_folder
+from paperrun.configs.defaults import SCALES
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog, builtin_folder
-from paperrun.runner.config.compose import SCALES, Composer
+from paperrun.runner.config.compose import Composer
 from paperrun.runner.jobs.planning import Planner
 from paperrun.store.identity import differences
 

@@ -19,12 +19,12 @@ import torch
 import zstandard
 from PIL import Image
 
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import result_of
 from paperrun.data.sourcing import downloads
 from paperrun.methods.cde.simulators import import_environments
 from paperrun.methods.zip import discs
 from paperrun.methods.zip.coco_files import as_instances
-from paperrun.runner.config.catalog import Catalog
 from tests.data.graphs.loading import write_tu
 
 pytestmark = pytest.mark.slow

@@ -2,8 +2,8 @@
 
 import pytest
 
+from paperrun.configs.catalog import Catalog
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.jobs.planning import Planner
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from paperrun.common.errors import InputError
+from paperrun.configs.catalog import Catalog
 from paperrun.data.splitting.holdout import Holdout
 from paperrun.data.text import chat
 from paperrun.data.text.tokens import IGNORED
 from paperrun.parts.language.language_models import load_tokenizer
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
 

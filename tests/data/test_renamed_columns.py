@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from paperrun.common.errors import InputError
-from paperrun.runner.config.catalog import Catalog
+from paperrun.configs.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
 

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from paperrun.common.errors import InputError
+from paperrun.configs.catalog import Catalog
 from paperrun.data.series.calendars import Calendar, usual_step
 from paperrun.data.series.clock import DAY, as_dates, as_times
 from paperrun.data.series.sets import SeriesFile
 from paperrun.data.series.windows import futures, recent_steps
 from paperrun.data.splitting.holdout import Holdout
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
 

@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 
 from paperrun.common.errors import InputError
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import result_of
 from paperrun.data.sourcing import downloads
 from paperrun.data.sourcing.sources import Source
-from paperrun.runner.config.catalog import Catalog
 from tests.file_server import COMMIT, parquet, serve_data_set, serve_model, serving_files, with_hub
 
 

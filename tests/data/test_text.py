@@ -9,12 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paperrun.common.errors import InputError
+from paperrun.configs.catalog import Catalog
 from paperrun.data.base import BatchPlan, ItemSet
 from paperrun.data.sourcing.cache import processed
 from paperrun.data.text import chat
 from paperrun.data.text.tokens import IGNORED, Tokenization
 from paperrun.parts.language.language_models import load_tokenizer
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
 from tests.toy.method import Line

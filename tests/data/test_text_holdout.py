@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from paperrun.common.errors import InputError
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import result_of
 from paperrun.data.splitting.holdout import Holdout
 from paperrun.methods.emo.few_shot import FewShotTest
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
 

@@ -7,10 +7,10 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from paperrun.common.errors import InputError, Interrupted, PaperrunError
-from paperrun.runner.config.catalog import Catalog
+from paperrun.configs.catalog import Catalog
 from paperrun.runner.records import logs
 from paperrun.runner.records.secrets import redact
 
@@ -30,6 +30,7 @@ _EXAMPLES = """examples:
 common keys:
   method, data, experiment   see `paperrun list`
   scale=smoke|quick|paper    stage=fit|test|predict    logger=csv|wandb|tensorboard
+  optimizer=sgd|adam|adamw   scheduler=cosine|linear|constant|plateau   callbacks=[ema,early_stopping]
   hardware=auto|cpu|gpu|ddp|fsdp|multinode|slurm
   seed, method.model, method.lr, trainer.max_steps, data.batch_size, data.eval_limit,
   hydra.run.dir, hydra.sweep.dir, sweep.workers
@@ -37,16 +38,17 @@ common keys:
 exit status: 0 done, 2 a mistake in config or input, anything else a failure"""
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def parser(**settings: Any) -> argparse.ArgumentParser:
+    made = argparse.ArgumentParser(
         prog="paperrun",
         usage=_USAGE,
         description="Run ICLR 2024 methods and their baselines.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
+        **settings,
     )
-    add = parser.add_argument
+    add = made.add_argument
     add("words", nargs="*", help=argparse.SUPPRESS)
     add("-m", "--multirun", action="store_true", help="sweep over comma-separated values")
     add("-cd", "--config-dir", action="append", default=[], type=Path, metavar="DIR", help="add your own configs")
@@ -56,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--out", type=Path, metavar="DIR", help="report: where to write")
     add("--wandb", action="store_true", help="report: also send it to W&B, with a dashboard")
     add("--pool-code", action="store_true", help="report: pool runs from before and after an edit to a method")
-    return parser
+    return made
 
 
 def _dispatch(arguments: argparse.Namespace, command: str) -> int:
@@ -81,10 +83,9 @@ def _dispatch(arguments: argparse.Namespace, command: str) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
-    parser = _parser()
-    arguments = parser.parse_intermixed_args(argv)
+    arguments = parser().parse_intermixed_args(argv)
     if not arguments.words:
-        parser.print_help(sys.stderr)
+        parser().print_help(sys.stderr)
         return InputError.exit_status
     logs.quiet_libraries()
     try:

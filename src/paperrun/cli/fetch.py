@@ -6,11 +6,11 @@ from typing import Any, get_args, get_type_hints
 
 from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
+from paperrun.configs.catalog import Catalog
 from paperrun.data.sourcing import pretrained
 from paperrun.data.sourcing.sources import Source
 from paperrun.parts.vision.classifiers import Architecture
 from paperrun.runner.config import overrides as grammar
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
 from paperrun.runner.jobs import grid

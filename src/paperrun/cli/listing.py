@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from paperrun.runner.config.catalog import Catalog
+from paperrun.configs.catalog import RECIPE, Catalog
 from paperrun.store.identity import flatten
 from paperrun.store.results import judged_cells, results_folder, stored_results
 
@@ -64,7 +64,7 @@ def overview(catalog: Catalog) -> str:
             baselines = ", ".join(_baselines(catalog, name))
             methods.append((name, about.get("summary", "") + (f" Baselines: {baselines}." if baselines else "")))
     sections = [_section("method=", methods), _section("data=", _data_rows(catalog, catalog.names("data")))]
-    for group in ("experiment", "hardware", "logger"):
+    for group in ("experiment", *RECIPE, "hardware", "logger"):
         sections.append(_section(f"{group}=", _commented_rows(catalog, group, catalog.names(group))))
     return "\n".join([*filter(None, sections), "`paperrun list METHOD` shows a method's options."])
 

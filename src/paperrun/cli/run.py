@@ -4,7 +4,7 @@ from argparse import Namespace
 
 import yaml
 
-from paperrun.runner.config.catalog import Catalog
+from paperrun.configs.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.overrides import normalize
 from paperrun.runner.jobs.commands import Launch
@@ -16,7 +16,7 @@ def run(arguments: Namespace, catalog: Catalog, command: str) -> int:
     overrides = [normalize(word, catalog.roles, sweeping=arguments.multirun) for word in arguments.words]
     planner = Planner(Composer(catalog), arguments.allow_code)
     if not arguments.cfg:
-        return Launch(planner, overrides, command, arguments.multirun).start()
+        return Launch(planner, overrides, command, arguments.multirun).start().exit_status
     study = planner.study(overrides)
     shown = {"study": study.model_dump(mode="json")} if study else without_roles(planner.run_config(overrides))
     print(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True), end="")

@@ -6,12 +6,21 @@ from typing import Any, NoReturn
 
 import torch
 
+from paperrun.runner.module.stepping import THROUGHPUT
+from paperrun.store.curves import Row, read_curves
+
 
 def result_of(directory: str | Path) -> dict[str, Any]:
     def refuse(constant: str) -> NoReturn:
         raise AssertionError(f"{constant} is not JSON")
 
     return json.loads((Path(directory) / "result.json").read_text(), parse_constant=refuse)
+
+
+def curves_of(directory: str | Path) -> list[Row]:
+    """Without the throughput, which no two runs share."""
+    rows = read_curves(Path(directory) / "metrics.csv")
+    return [{name: value for name, value in row.items() if name != THROUGHPUT} for row in rows]
 
 
 def checkpoint_of(directory: str | Path, name: str = "last") -> dict[str, Any]:
@@ -39,7 +48,7 @@ def assert_same_run(first: str | Path, second: str | Path) -> None:
     assert result_of(first)["metrics"]
     assert result_of(first)["metrics"] == result_of(second)["metrics"]
     if result_of(first)["provenance"]["steps"]:
-        assert (first / "metrics.csv").read_text() == (second / "metrics.csv").read_text()
+        assert curves_of(first) == curves_of(second)
         for name in ("last", "best"):
             assert_identical(checkpoint_of(first, name), checkpoint_of(second, name))
     assert not list(second.rglob("*.partial"))

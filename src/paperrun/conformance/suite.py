@@ -12,17 +12,16 @@ import pytest
 import torch
 
 from paperrun import cli
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.drawing import set_rendering
 from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
+from paperrun.conformance.stock import Reference, StockTrainer, scores_under_ddp
 from paperrun.runner.base import Method
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.loop.progress import Progress
 from paperrun.store.curves import read_curves
 
-# A method, and the directory of its undisturbed run.
-Reference = tuple[str, Path]
 # Runs arguments in this process, checks the exit status, and gives what was printed.
 Command = Callable[..., str]
 
@@ -41,10 +40,9 @@ def _methods(config_dir: Path, with_builtin: bool) -> dict[str, dict[str, Any]]:
     }
 
 
-class Conformance:
+class Conformance(StockTrainer):
     """Extend it as a pytest class, and set `config_dir`. Every method in that folder is tested."""
 
-    config_dir: Path
     with_builtin = False
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
@@ -197,6 +195,8 @@ class Conformance:
         assert result_of("one")["metrics"].items() <= result_of("two")["metrics"].items()
         if self._about(method)["parallel"] == "items":
             assert result_of("two")["metrics"] == result_of(directory)["metrics"]
+        if hardware == "ddp":
+            assert scores_under_ddp(self.config_dir, reference) == [result_of("one")["metrics"]] * 2
 
     def test_baseline_takes_a_step(self, baseline: str, paperrun: Command) -> None:
         paperrun(*_smoke(baseline, "run", "trainer.max_steps=1"))

@@ -1,18 +1,19 @@
 """The datamodule that every data set extends."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import torch
 from lightning import LightningDataModule
 from torch import Tensor
-from torch.utils.data import DataLoader
 
+from paperrun.common.errors import InputError
 from paperrun.common.seeding import generator, reseed
-from paperrun.data.loaders import loader
+from paperrun.configs.constructors import Configured, DirectCall
+from paperrun.data.loaders import Batches, Epochs
 from paperrun.data.splitting.holdout import Holdout
 
 Batch = dict[str, Any]
@@ -59,14 +60,16 @@ class ItemSet:
 
 @dataclass
 class BatchPlan:
-    """Which batches this process loads next. The runner keeps it up to date."""
+    """Which batches this process loads next."""
 
     seed: int = 0
     rank: int = 0
     world_size: int = 1
     # The run's own, for data that a model has to generate.
     device: torch.device = field(default_factory=lambda: torch.device("cpu"))
-    steps: range = range(1)
+    # The next one to load, and how many make an epoch, if that is not one pass over the data.
+    step: int = 0
+    epoch_steps: int | None = None
     # A step's batch is cut into `num_parts` equal parts, of which this process loads `parts`.
     parts: range = range(1)
     num_parts: int = 1
@@ -74,13 +77,20 @@ class BatchPlan:
     done: set[BatchKey] = field(default_factory=set)
 
 
-class DataModule(LightningDataModule):
+class DataModule(LightningDataModule, metaclass=Configured):
     """Batch t is a pure function of (seed, t), which is what makes resumed and multi-process runs exact.
 
     A subclass checks its arguments in the constructor, reads in `load`, and implements `train_size`,
     `fetch_train` and `item_sets`. Global generators are seeded before each fetch, so it may draw from them.
     """
 
+    config_group = "data"
+    # Set by `Configured`.
+    config_section: dict[str, Any]
+    known_numbers: dict[str, Any]
+    direct_call: DirectCall | None = None
+    # The module that it was last loaded for, which may have changed it.
+    loaded_for: object = None
     facts: DataFacts
     # The user's own file, glob or folder, where the subclass takes one.
     path: str | None = None
@@ -94,6 +104,25 @@ class DataModule(LightningDataModule):
         self.num_workers = num_workers
         self.plan = BatchPlan()
         self.holdout_rules = Holdout()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"trainer": None}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """A copy of a module, such as a moving average of it, shares the data."""
+        return self
+
+    def setup(self, stage: str) -> None:
+        """For Lightning modules of any other kind. A `Method` loads its data itself, to suit its weights."""
+        trainer = self.trainer
+        if trainer and isinstance(type(trainer.lightning_module), Configured):
+            return
+        if not hasattr(self, "facts"):
+            self.holdout_rules = Holdout(self.config_section.get("identical_rows"))
+            self.load("predict" if stage == "predict" else "fit")
+        if trainer:
+            self.plan.rank, self.plan.world_size = trainer.global_rank, trainer.world_size
+            self.share_batches(trainer.global_rank, trainer.world_size, trainer.accumulate_grad_batches)
 
     def load(self, stage: Stage) -> None:
         """A subclass goes on to find and read the data, and sets `facts`. Runs in every process."""
@@ -144,20 +173,42 @@ class DataModule(LightningDataModule):
         """One process's micro-batch. Override it where batches are generated rather than drawn."""
         return self.fetch_train(self.train_indices(step).chunk(num_parts)[part])
 
-    def train_dataloader(self) -> DataLoader:
-        plan, steps = self.plan, self.plan.steps
+    @property
+    def steps_per_pass(self) -> int:
+        return -(-self.train_size() // self.batch_size)
 
-        def load(position: int) -> Batch:
-            step, part = steps[position // len(plan.parts)], plan.parts[position % len(plan.parts)]
-            reseed(plan.seed, "fetch", step, part)
-            return self.train_batch(step, part, plan.num_parts)
+    def share_batches(self, rank: int, processes: int, micro_batches: int) -> None:
+        """Cut each global batch among the processes, and again for accumulation."""
+        parts = processes * micro_batches
+        if self.batch_size % parts:
+            raise InputError(
+                f"data.batch_size={self.batch_size} is the global batch, and cannot be cut into {parts} equal parts "
+                f"({processes} processes x trainer.accumulate_grad_batches={micro_batches}). Use a multiple of {parts}."
+            )
+        self.plan.parts, self.plan.num_parts = range(rank * micro_batches, (rank + 1) * micro_batches), parts
 
-        return loader(load, len(steps) * len(plan.parts), self.num_workers)
+    def train_dataloader(self) -> Epochs:
+        plan = self.plan
+        length = (self.steps_per_pass if plan.epoch_steps is None else plan.epoch_steps) * len(plan.parts)
 
-    def evaluation_loader(self, evaluation: Evaluation) -> DataLoader:
+        def epoch() -> Iterator[Batch]:
+            first = plan.step
+
+            def load(position: int) -> Batch:
+                step, part = first + position // len(plan.parts), plan.parts[position % len(plan.parts)]
+                reseed(plan.seed, "fetch", step, part)
+                return self.train_batch(step, part, plan.num_parts)
+
+            for count, batch in enumerate(Batches(load, length, self.num_workers), 1):
+                plan.step = first + count // len(plan.parts)
+                yield batch
+
+        return Epochs(epoch, length)
+
+    def evaluation_loader(self, evaluation: Evaluation) -> Batches:
         """Batches do not depend on the number of processes, which only decides who runs which.
 
-        Every process gets equally many of each set, so that collectives line up. The runner keeps outputs
+        Every process gets equally many of each set, so that collectives line up. Outputs are kept
         by (`set`, `number`), so a batch that is repeated to fill a round counts once.
         """
         plan, sets = self.plan, self.item_sets(evaluation)
@@ -173,15 +224,15 @@ class DataModule(LightningDataModule):
             reseed(plan.seed, "fetch", evaluation, name, number)
             return {**sets[name].fetch(indices), "set": name, "number": number, "index": indices}
 
-        return loader(load, len(keys), self.num_workers)
+        return Batches(load, len(keys), self.num_workers)
 
-    def val_dataloader(self) -> DataLoader:
+    def val_dataloader(self) -> Batches:
         return self.evaluation_loader("val")
 
-    def test_dataloader(self) -> DataLoader:
+    def test_dataloader(self) -> Batches:
         return self.evaluation_loader("test")
 
-    def predict_dataloader(self) -> DataLoader:
+    def predict_dataloader(self) -> Batches:
         return self.evaluation_loader("predict")
 
 

@@ -1,22 +1,10 @@
-"""A DataLoader over whole batches, which are sliced from tensors rather than collated item by item."""
+"""Loaders of whole batches, which are sliced from tensors rather than collated item by item."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from torch.utils.data import DataLoader, Dataset
-
-
-class _Batches(Dataset):
-    def __init__(self, load: Callable[[int], Any], length: int) -> None:
-        self.load = load
-        self.length = length
-
-    def __len__(self) -> int:
-        return self.length
-
-    def __getitem__(self, position: int) -> Any:
-        return self.load(position)
+from torch.utils.data import DataLoader
 
 
 def _leave_process_group(_worker: int) -> None:
@@ -24,13 +12,50 @@ def _leave_process_group(_worker: int) -> None:
     os.setpgid(0, 0)
 
 
-def loader(load: Callable[[int], Any], length: int, num_workers: int) -> DataLoader:
-    """Yields load(0), ..., load(length - 1)."""
-    return DataLoader(
-        _Batches(load, length),
-        batch_size=None,
-        collate_fn=lambda batch: batch,
-        num_workers=num_workers,
-        worker_init_fn=_leave_process_group,
-        multiprocessing_context="fork" if num_workers else None,
-    )
+class Batches:
+    """Yields load(0), ..., load(length - 1). Not a DataLoader, which Lightning would share out a second time."""
+
+    def __init__(self, load: Callable[[int], Any], length: int, num_workers: int) -> None:
+        self.load = load
+        self.length = length
+        self.num_workers = num_workers
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, position: int) -> Any:
+        return self.load(position)
+
+    def __iter__(self) -> Iterator[Any]:
+        if not self.num_workers:
+            return map(self.load, range(self.length))
+        loader: DataLoader = DataLoader(
+            self,  # type: ignore[arg-type]
+            batch_size=None,
+            collate_fn=lambda batch: batch,
+            num_workers=self.num_workers,
+            worker_init_fn=_leave_process_group,
+            multiprocessing_context="fork",
+        )
+        return iter(loader)
+
+
+class Epochs:
+    """Each pass is a new one from `start`, which takes up where the last has stopped."""
+
+    def __init__(self, start: Callable[[], Iterator[Any]], length: int) -> None:
+        self.start = start
+        self.length = length
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.start()
+
+    # With these Lightning knows that it may resume within an epoch. The step, which it stores, is all the state.
+    def state_dict(self) -> dict[str, Any]:
+        return {}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        pass

@@ -1,59 +1,24 @@
 """The Lightning module that every method extends."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from lightning import LightningModule
+from lightning import Callback, LightningModule, Trainer
 from torch import nn
+from torch.optim import Optimizer
 
-from paperrun.data.base import Evaluation, Stage
+from paperrun.configs.constructors import Configured, DirectCall
+from paperrun.data.base import DataModule, Evaluation, Stage
+from paperrun.runner.module import binding, recipe, scoring, stepping
+from paperrun.runner.module.results import Items, Outputs, Scores
+from paperrun.runner.module.state import RunState
 from paperrun.runner.processes.ranks import Ranks
-from paperrun.spreadsheets import write_csv
 
-# items[set][column]: a tensor or list with one entry per item, in the set's order.
-Items = dict[str, dict[str, Any]]
+__all__ = ["Items", "Method", "Outputs", "Scores"]
 
 
-@dataclass
-class Scores:
-    """Names carry no `val/` or `test/` prefix; the runner adds it."""
-
-    metrics: dict[str, float] = field(default_factory=dict)
-    # Metrics that are a mean over items. The mean is reported, and the items are kept for paired intervals.
-    per_item: dict[str, Sequence[float]] = field(default_factory=dict)
-    # What a reader must know to compare the numbers, such as the model behind a learned metric.
-    notes: dict[str, Any] = field(default_factory=dict)
-    # Sentences that go wherever the numbers are shown, such as that the method read the labels.
-    caveats: list[str] = field(default_factory=list)
-
-
-@dataclass
-class Outputs:
-    """Where a method leaves what it made. The folders appear in the run directory once they are whole."""
-
-    artifacts: Path
-    figures: Path
-    # {name: rows}: small tables that the experiment tracker may upload.
-    tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
-
-    def write_table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-        """artifacts/`name`.csv, in which text stays text when a spreadsheet opens it."""
-        write_csv(self.artifacts / f"{name}.csv", header, rows)
-
-    def write_columns(self, name: str, columns: Mapping[str, Iterable[Any]]) -> None:
-        self.write_table(name, list(columns), zip(*columns.values(), strict=True))
-
-    def write_records(self, name: str, records: Sequence[dict[str, Any]], *, tracked: int = 0) -> None:
-        """The first record's keys are the header. The first `tracked` records also go to the tracker."""
-        header = list(records[0])
-        self.write_table(name, header, ([record[column] for column in header] for record in records))
-        if tracked:
-            self.tables[name] = list(records[:tracked])
-
-
-class Method(LightningModule):
+class Method(LightningModule, metaclass=Configured):
     """A constructor that only checks its arguments, `build`, Lightning's step hooks, and `score`.
 
     `training_step` returns the loss, or a dict of scalars that become `train/<name>` curves.
@@ -61,30 +26,41 @@ class Method(LightningModule):
     batch. Global generators are seeded before every step. State outside `state_dict` goes through
     `on_save_checkpoint` and `on_load_checkpoint`, as tensors and plain values. A method without a
     `training_step` is only evaluated.
+
+    Callbacks that it gives to its Trainer do the rest, so a subclass may define any hook without calling `super`.
     """
 
+    config_group = "method"
+    # Set by `Configured`.
+    config_section: dict[str, Any]
+    known_numbers: dict[str, Any]
+    direct_call: DirectCall | None = None
     # The stages that are refused without the weights of an earlier run.
     needs_weights_for: tuple[Stage, ...] = ()
 
     def __init__(self) -> None:
         super().__init__()
-        # Optimisation steps finished, over all attempts. Lightning's `global_step` restarts on resume and
-        # counts each optimiser.
+        # Optimisation steps finished, over all attempts, however many optimisers each has moved.
         self.step = 0
         self.total_steps = 0
         self.seed = 0
         # The id of the sweep, or else of the run: those who may share a cache of a server's replies.
         self.reply_scope = ""
-        # Whether stored weights have been loaded. Set just before `on_load_checkpoint`.
+        # Whether it has trained or loaded weights. Set just before `on_load_checkpoint`.
         self.is_trained = False
         # With `parallel: items`, use `ranks.map` to spread a step's work over the processes.
         self.ranks = Ranks()
+        self.run_state = RunState()
+
+    @property
+    def trains(self) -> bool:
+        return type(self).training_step is not Method.training_step
 
     @property
     def may_fuse(self) -> bool:
         """Under mixed precision a fused optimiser unscales gradients itself, too late for any clipping."""
         precision = str(self.trainer.precision)
-        return precision != "16-mixed" and not ("mixed" in precision and self.trainer.gradient_clip_val)
+        return precision != "16-mixed" and not ("mixed" in precision and recipe.clipping(self))
 
     def build(self, data: Any) -> None:
         """Create the networks for the loaded datamodule, and locate every pretrained model the run needs."""
@@ -110,6 +86,52 @@ class Method(LightningModule):
     def shard_units(self) -> list[nn.Module]:
         """Under FSDP: the modules to shard, inner ones first. Together they hold every parameter."""
         return []
+
+    def training_step(self, batch: Any, batch_idx: int) -> Any:
+        """Never called. It lets `fit` be asked of a method that trains nothing."""
+
+    def configure_optimizers(self) -> Any:
+        return None
+
+    @property
+    def trainer(self) -> Trainer:
+        return super().trainer
+
+    @trainer.setter
+    def trainer(self, trainer: Trainer | None) -> None:
+        """`configure_callbacks` would put them last, and other callbacks need the networks and the metrics."""
+        LightningModule.trainer.fset(self, trainer)  # type: ignore[attr-defined]
+        if trainer is not None:
+            present: list[Callback] = trainer.callbacks  # type: ignore[attr-defined]
+            own = [binding.Binding(), recipe.Recipe(), scoring.Scoring(), stepping.Stepping()]
+            kinds = [type(callback) for callback in present]
+            for place, callback in enumerate(own + recipe.callbacks(self.run_state.config)):
+                if not any(issubclass(kind, type(callback)) for kind in kinds):
+                    present.insert(place, callback)
+
+    def configure_gradient_clipping(
+        self, optimizer: Optimizer, gradient_clip_val: float | None = None, gradient_clip_algorithm: str | None = None
+    ) -> None:
+        self.clip_gradients(optimizer, recipe.clipping(self), gradient_clip_algorithm)
+
+    def save_outputs(self, folder: str | Path) -> None:
+        """Write `artifacts/` and `figures/` of the last `test` or `predict` into `folder`, as a run does."""
+        scoring.save_outputs(self, Path(folder))
+
+    @classmethod
+    def load_from_checkpoint(  # type: ignore[override]
+        cls, checkpoint_path: str | Path, map_location: Any = None, *, data: DataModule | None = None, **options: Any
+    ) -> Self:
+        """From a Trainer's checkpoint or a run's. It is built for `data`, or else for what it was trained on."""
+        from paperrun.runner.module.loading import from_checkpoint
+
+        method = from_checkpoint(cls, Path(checkpoint_path), data, options)
+        return method.to(map_location) if map_location else method
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False) -> Any:
+        if binding.FROM_WORKER in state_dict:
+            return binding.take_over(self, state_dict[binding.FROM_WORKER])
+        return super().load_state_dict(state_dict, strict, assign)
 
     def configure_model(self) -> None:
         if self.device_mesh is not None:

@@ -39,6 +39,10 @@ def migrated(config: Mapping[str, Any]) -> dict[str, Any]:
     current = with_moved_classes(config)
     if ROLES not in current:
         current[ROLES] = {key: [role] for role, keys in _UNDECLARED_ROLES.items() for key in keys.split()}
+    if isinstance(current.get("trainer"), dict) and "compile" not in current["trainer"]:
+        # So that they can be typed on resume.
+        current["trainer"].update(compile=None, profiler=None)
+        current[ROLES] = current[ROLES] | {"trainer.compile": ["placement"], "trainer.profiler": ["placement"]}
     if isinstance(current.get("data"), dict):
         # A run keeps the splits that it was made with.
         current["data"].setdefault("identical_rows", "unchecked")

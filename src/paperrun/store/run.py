@@ -68,10 +68,14 @@ class RunDirectory:
     def artifacts(self) -> Path:
         return self.path / "artifacts"
 
+    @property
+    def profile(self) -> Path:
+        return self.path / "profile"
+
     def _layout(self) -> tuple[Path, ...]:
         return (
             *(self.result_file, self.config_file, self.curves_file, self.items_file),
-            *(self.checkpoints, self.figures, self.artifacts, self.log_file),
+            *(self.checkpoints, self.figures, self.artifacts, self.profile, self.log_file),
         )
 
     def written(self) -> list[Path]:

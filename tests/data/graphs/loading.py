@@ -6,8 +6,8 @@ from pathlib import Path
 
 import yaml
 
+from paperrun.configs.catalog import Catalog
 from paperrun.data.splitting.holdout import Holdout
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.derive import assign
 from paperrun.runner.config.targets import instantiate
 

@@ -10,6 +10,7 @@ import soxr
 import torch
 import torch.nn.functional as F
 
+from paperrun.configs.catalog import Catalog
 from paperrun.data.tables import ReadOptions, find_files
 from paperrun.methods.bimodal_sep import ConditionalUNet, Stft, Text, contrastive_loss
 from paperrun.methods.bimodal_sep.bss import bss_eval
@@ -17,7 +18,6 @@ from paperrun.methods.bimodal_sep.phrases import exactly, phrases_of
 from paperrun.methods.bimodal_sep.spectra import resampled
 from paperrun.methods.bimodal_sep.streaming import separate_file
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())

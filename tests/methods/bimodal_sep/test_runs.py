@@ -6,11 +6,11 @@ import pytest
 import soundfile
 import torch
 
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.methods.bimodal_sep.embeddings import Clap, SmallEmbedding
 from paperrun.parts.language.language_models import load_tokenizer
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 
 SMOKE = ("method=bimodal_sep", "scale=smoke", "hydra.run.dir=run")

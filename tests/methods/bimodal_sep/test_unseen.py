@@ -5,11 +5,11 @@ import pytest
 import soundfile
 
 from paperrun.common.errors import InputError
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import result_of
 from paperrun.data.splitting.holdout import Holdout
 from paperrun.methods.bimodal_sep.module import _waiting_sound
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 
 OWN = ("method=bimodal_sep", "scale=smoke", "data=sound_folder", "data.path=own")

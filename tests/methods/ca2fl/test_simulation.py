@@ -84,7 +84,7 @@ def test_a_job_starts_from_the_weights_at_its_dispatch_however_jobs_are_grouped(
     grouped = quadratic(rule, train, lambda work, jobs: [work(job) for job in reversed(jobs)][::-1])
     assert [arrival for _ in range(12) for arrival in grouped.advance(7)] == steps
     assert torch.equal(grouped.server.weights, single.server.weights)
-    for (job, staleness, _), (_, version_at_arrival, _) in zip(steps, timeline, strict=False):
+    for (job, staleness, *_), (_, version_at_arrival, _) in zip(steps, timeline, strict=False):
         _, version, weights = max((entry for entry in timeline if entry[0] <= job.start), key=lambda entry: entry[0])
         assert torch.equal(received[job], weights)
         assert staleness == version_at_arrival - version

@@ -7,13 +7,13 @@ import pytest
 import torch
 
 from paperrun.common.errors import InputError
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.data.tables import ReadOptions
 from paperrun.methods.cde import files, load_policy
 from paperrun.methods.cde.mazes import Maze, reference_returns, wander
 from paperrun.methods.cde.simulators import GymSimulator, import_environments
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 
 SMOKE = ("scale=smoke", "hydra.run.dir=run")

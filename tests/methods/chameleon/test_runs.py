@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 import torch
 
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.methods.chameleon import white_box_distance
 from paperrun.methods.chameleon.training import Training
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 
 SMOKE = ("method=chameleon", "scale=smoke")

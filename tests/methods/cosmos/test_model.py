@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from paperrun.common.seeding import reseed
+from paperrun.configs.catalog import Catalog
 from paperrun.methods.cosmos.transitions import RuleMlps
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 
 FORMS = ["method.transition.form=sequential", "method.transition.form=parallel"]

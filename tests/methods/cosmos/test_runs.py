@@ -3,11 +3,11 @@ import pytest
 import torch
 
 from paperrun.common.errors import InputError
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.methods.cosmos import sprites
 from paperrun.methods.cosmos.compositions import simulate
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 
 OWN = ("method=cosmos", "scale=smoke", "data=episodes_file", "data.path=own.npz")

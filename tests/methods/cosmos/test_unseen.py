@@ -6,9 +6,9 @@ import pytest
 import torch
 
 from paperrun.common.seeding import generator
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import result_of
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 
 OWN = ("method=cosmos_copy", "scale=smoke", "data=episodes_file", "data.path=own.npz")

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 import torch
 
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
 from paperrun.methods.crt import BleuArchive
 from paperrun.parts.language.language_models import load_causal_lm
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from tests.stub_endpoint import completion, prompt_of, serving
 

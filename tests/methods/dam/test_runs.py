@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 
 from paperrun.common.errors import InputError
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import result_of
 from paperrun.data.series.clock import DAY
 from paperrun.data.series.series import Series
 from paperrun.data.series.windows import Window
 from paperrun.methods.dam.history import History
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.trust import Trust
 from tests.running import run_here

@@ -1,17 +1,20 @@
 import csv
 import json
 import shutil
+from copy import deepcopy
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import torch
+from lightning import Trainer
 from torch.testing import assert_close
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from paperrun import build
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import assert_identical, checkpoint_of, result_of
 from paperrun.parts.language.language_models import load_causal_lm, load_tokenizer
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
 from paperrun.store.curves import read_curves
@@ -137,6 +140,17 @@ def test_transformers_gets_the_runs_perplexity_from_the_export(paperrun, lora):
     ids = AutoTokenizer.from_pretrained("run/artifacts/model")(text, return_tensors="pt")["input_ids"]
     loss = AutoModelForCausalLM.from_pretrained("run/artifacts/model")(ids, labels=ids).loss
     assert loss.exp().item() == pytest.approx(metrics("run")["test/perplexity"], rel=1e-5)
+
+
+def test_exporting_leaves_the_adapters_in_the_module():
+    module, data = build(*SMOKE, "method.lora.rank=2", "method.lora.targets=[c_attn,wte]", "method.lr=0.05")
+    trainer = Trainer(max_steps=2, accelerator="cpu", enable_progress_bar=False)
+    trainer.fit(module, data)
+    trainer.test(module, data, verbose=False)
+    before = deepcopy(module.state_dict())
+    module.save_outputs("saved")
+    assert Path("saved/artifacts/adapter").is_dir()
+    assert_close(module.state_dict(), before, rtol=0, atol=0)
 
 
 def test_the_oracle_samples_on_the_runs_device_though_there_is_a_gpu(monkeypatch):

@@ -6,10 +6,10 @@ import pytest
 import torch
 from sklearn.metrics import f1_score
 
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.methods.laser import Laser, inspection
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 
 SMOKE = ("method=laser", "scale=smoke", "hydra.run.dir=run")

@@ -10,6 +10,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import result_of
 from paperrun.data.splitting.holdout import Holdout
 from paperrun.data.tables import ReadOptions
@@ -18,7 +19,6 @@ from paperrun.methods.llemma.corpora import CorpusOptions, Shard, open_corpus
 from paperrun.methods.llemma.mixture import PackedSource, place
 from paperrun.parts.language.language_models import load_causal_lm, load_tokenizer
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from tests.stub_endpoint import completion, prompt_of, serving
 

@@ -12,6 +12,7 @@ from pycocotools.coco import COCO
 from transformers import Mask2FormerForUniversalSegmentation
 
 from paperrun.common.errors import InputError
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import result_of
 from paperrun.methods.zip import discs
 from paperrun.methods.zip.coco_files import as_instances
@@ -20,7 +21,6 @@ from paperrun.parts.language.language_models import load_tokenizer
 from paperrun.parts.vision.models import load_vision_model
 from paperrun.parts.vision.sam import Sam
 from paperrun.runner.config import preflight
-from paperrun.runner.config.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 
 OWN = ("scale=smoke", "data=scenes_folder", "data.path=pictures")

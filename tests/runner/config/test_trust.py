@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from paperrun.runner.config.catalog import Catalog
+from paperrun.configs.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.jobs.planning import Planner
 from paperrun.runner.records.secrets import redact

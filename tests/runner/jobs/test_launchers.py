@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from paperrun.runner.config.catalog import Catalog
+from paperrun.configs.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.jobs import launchers
 from paperrun.runner.jobs.job import Outcome

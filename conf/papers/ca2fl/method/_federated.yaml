@@ -19,7 +19,10 @@ method:
       matthews: max
       time_to_target: min
       updates_to_target: min
-    unsupported: {fsdp: each client trains the whole model. Use hardware=ddp to spread the clients.}
+    unsupported:
+      fsdp: each client trains the whole model. Use hardware=ddp to spread the clients.
+      optimizer: each job of a client makes its own. Choose it with method.local.optimizer.
+      scheduler: its clients and its server keep their rates, method.lr and method.server_lr.
     published:
       data: [cifar10, cifar100, sst2, mrpc, rte, cola]
       ours:

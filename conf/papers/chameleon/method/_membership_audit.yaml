@@ -20,7 +20,10 @@ method:
       balanced_accuracy: max
       accuracy: max
       accuracy_lost: min
-    unsupported: {fsdp: each process trains whole models of its own. Use hardware=ddp.}
+    unsupported:
+      fsdp: each process trains whole models of its own. Use hardware=ddp.
+      optimizer: each model of the audit has its own. Choose it with method.optimizer.
+      scheduler: each model of the audit follows its own, which `paperrun list` shows among the options.
     published:
       data: [cifar10, cifar100, gtsrb]
   preset: ${by_scale:code,code,paper}  # code: the released code's settings; paper: the paper's

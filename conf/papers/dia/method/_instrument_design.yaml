@@ -18,7 +18,10 @@ method:
       variance_ratio: min
       predicted_rmse: min
       predicted_gain: max
-    unsupported: {fsdp: its few weights are not worth sharding. Use hardware=ddp.}
+    unsupported:
+      fsdp: its few weights are not worth sharding. Use hardware=ddp.
+      optimizer: every round, and the forecast of the gain, starts Adam afresh.
+      scheduler: the rate falls anew in every round. Set method.final_lr_share.
     published:
       data: [iv, conditional_iv, tripadvisor]
       ours:

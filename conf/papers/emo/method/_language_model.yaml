@@ -55,10 +55,6 @@ method:
 
 monitor: val/perplexity
 
-data:
-  batch_size: ${by_scale:4,2,32}
-  eval_limit: ${by_scale:7,100,null}
-
 trainer:
   max_steps: ${by_scale:4,60,null}
   max_epochs: 3

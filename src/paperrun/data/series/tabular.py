@@ -34,10 +34,6 @@ class TabularSeries(SeriesData):
         horizons: Annotated[list[Count], Field(min_length=1)] | None,
         horizon: Annotated[Count, Field(le=_LONGEST_HORIZON)] | None,
         origin: str | float | None,
-        # A config that is nested in a mixture arrives with its description.
-        name: str | None = None,
-        kind: str | None = None,
-        about: dict[str, Any] | None = None,
         **shared: Any,
     ) -> None:
         super().__init__(**shared)

@@ -113,7 +113,8 @@ class Clients:
             if self.options.proximal:
                 self._gradient.add_(self.weights - weights, alpha=self.options.proximal)
             step()
-        return Trained(self.weights.clone(), self.statistics.clone(), len(shard), float(torch.stack(losses).mean()))
+        loss, norm = torch.stack([torch.stack(losses).mean(), self._gradient.norm()]).tolist()
+        return Trained(self.weights.clone(), self.statistics.clone(), len(shard), loss, norm)
 
     def _batches(self, shard: Tensor) -> Iterator[Tensor]:
         while True:

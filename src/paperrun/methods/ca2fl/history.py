@@ -33,7 +33,7 @@ class History:
         return cls(list(shards), counts, [0] * len(shards), [0.0] * len(shards))
 
     def add(self, arrivals: Iterable[Arrival]) -> None:
-        for job, staleness, _ in arrivals:
+        for job, staleness, *_ in arrivals:
             self.updates[job.client] += 1
             self.busy_time[job.client] += job.finish - job.start
             self.staleness[staleness] = self.staleness.get(staleness, 0) + 1

@@ -234,6 +234,8 @@ class FederatedLearning(Method):
             self.recent.append(torch.cat([server.weights, server.statistics]).cpu())
         return {
             "loss": torch.tensor(statistics.fmean(arrival.loss for arrival in arrivals), device="cpu"),
+            "lr": self.lr,
+            "grad_norm": statistics.fmean(arrival.grad_norm for arrival in arrivals),
             "staleness": statistics.fmean(arrival.staleness for arrival in arrivals),
             "virtual_time": self.history.clock,
         }
@@ -264,7 +266,8 @@ class FederatedLearning(Method):
             scores.metrics |= self.history.metrics()
             return scores
         accuracy = scores.metrics["last_accuracy"]
-        self.history.add_validation(self.step, accuracy)
+        if self.trainer.state.fn == "fit":
+            self.history.add_validation(self.step, accuracy)
         cost = {} if self.target_accuracy is None else self.history.cost_of(self.target_accuracy)
         return Scores({"accuracy": accuracy, "matthews": scores.metrics["matthews"], **cost})
 

@@ -16,12 +16,15 @@ class Trained(NamedTuple):
     statistics: Tensor | None = None
     num_rows: int = 1
     loss: float = 0.0
+    # Of its last step.
+    grad_norm: float = 0.0
 
 
 class Arrival(NamedTuple):
     job: Job
     staleness: int
     loss: float
+    grad_norm: float = 0.0
 
 
 # (job, the weights and statistics that it received, which it may not write into) -> its result
@@ -66,7 +69,7 @@ class Simulation:
             delta = result.weights.to(received) - received
             server.receive(Update(job.client, delta, staleness, received, result.num_rows, statistics))
             self._models[server.version] = server.weights, server.statistics
-            arrivals.append(Arrival(job, staleness, result.loss))
+            arrivals.append(Arrival(job, staleness, result.loss, result.grad_norm))
         needed = {server.version, *map(self._version, self.schedule.in_flight)}
         self._models = {version: model for version, model in self._models.items() if version in needed}
         return arrivals

@@ -98,7 +98,8 @@ class Agent(Method):
         returns = np.array(items["episodes"]["return"])
         scores = Scores(per_item={"return": returns.tolist()})
         if evaluation == "val":
-            self.recent_returns = [*self.recent_returns, float(returns.mean())][-_RECENT_EVALUATIONS:]
+            if self.trainer.state.fn == "fit" or not self.recent_returns:
+                self.recent_returns = [*self.recent_returns, float(returns.mean())][-_RECENT_EVALUATIONS:]
             scores.metrics["recent_return"] = statistics.fmean(self.recent_returns)
         if self.data.references:
             low, high, whose = self.data.references

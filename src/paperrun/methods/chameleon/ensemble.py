@@ -32,8 +32,10 @@ class StackedMlps:
 
     @torch.no_grad()
     def copy_back(self) -> None:
-        """Into the networks that it was made from."""
+        """Into the networks that it was made from, with the last gradients."""
         for same, weights, biases in zip(self.layers, self.weights, self.biases, strict=True):
-            for layer, weight, bias in zip(same, weights, biases, strict=True):
-                layer.weight.copy_(weight.T)
-                layer.bias.copy_(bias[0])
+            for member, layer in enumerate(same):
+                layer.weight.copy_(weights[member].T)
+                layer.bias.copy_(biases[member, 0])
+                if weights.grad is not None and biases.grad is not None:
+                    layer.weight.grad, layer.bias.grad = weights.grad[member].T, biases.grad[member, 0]

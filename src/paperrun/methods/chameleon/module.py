@@ -2,12 +2,14 @@
 
 import dataclasses
 import logging
+import statistics
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
+from torch.nn.utils import get_total_norm
 
 from paperrun.common.errors import InputError
 from paperrun.common.precision import full_precision
@@ -167,13 +169,17 @@ class MembershipAudit(Method):
         if finds_neighbours:
             inputs = torch.cat([inputs, self._new_candidates()], 1)
 
-        def confidences(numbers: list[int]) -> Tensor:
+        def train(numbers: list[int]) -> tuple[Tensor, list[float]]:
+            """The shadows' confidences, and the norm of each one's last gradient."""
             shadows = self.pool.train("shadows", numbers, records, records.counts, self.step)
-            return torch.stack([self.pool.confidences(shadow, inputs, records.labels) for shadow in shadows], -1)
+            gradients = ([w.grad for w in shadow.parameters() if w.grad is not None] for shadow in shadows)
+            found = [self.pool.confidences(shadow, inputs, records.labels) for shadow in shadows]
+            return torch.stack(found, -1), [float(get_total_norm(gradient)) for gradient in gradients]
 
         numbers = list(range(self.shadows))
         groups = [numbers[start : start + self.models_at_once] for start in numbers[:: self.models_at_once]]
-        confidence = torch.cat(self.ranks.map(confidences, groups), -1)
+        confidences, norms = zip(*self.ranks.map(train, groups), strict=True)
+        confidence = torch.cat(confidences, -1)
         member = self.pool.membership("shadows", records)
         if finds_neighbours:
             records = dataclasses.replace(
@@ -186,6 +192,8 @@ class MembershipAudit(Method):
         self.stored = records
         return {
             "poison_rows": int(self._counts().sum()),
+            "lr": self.recipe.rate(0),
+            "grad_norm": statistics.fmean(norm for group in norms for norm in group),
             "out_confidence": float(out.mean()),
             "in_confidence": float(attack.out_mean(confidence[:, 0], ~member).mean()),
         }

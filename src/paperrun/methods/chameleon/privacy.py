@@ -69,8 +69,8 @@ def train_privately(network: nn.Module, recipe: Recipe, fetch: Fetch, size: int,
             x, y = fetch(chosen, draws)
             pieces = list(zip(x.split(rows_at_once), y.split(rows_at_once), strict=True))
             for number, (inputs, labels) in enumerate(pieces, 1):
+                optimizer.zero_grad()
                 (weight * functional.cross_entropy(by_row(inputs), labels, reduction="sum")).backward()
                 optimizer.signal_skip_step(number < len(pieces))
                 optimizer.step()
-                optimizer.zero_grad()
     by_row.to_standard_module()

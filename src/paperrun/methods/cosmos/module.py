@@ -79,11 +79,15 @@ class Cosmos(Evaluated):
     def configure_optimizers(self) -> Any:
         return torch.optim.Adam(self.parameters(), self.lr, betas=(0.9, 0.99), foreach=True)
 
+    def on_fit_start(self) -> None:
+        self.peak_lr = self.trainer.optimizers[0].param_groups[0]["lr"]
+
     def _set_rate(self) -> bool:
         """Each phase has a schedule of its own. Says whether this is the warm start, which takes half at most."""
         warm = min(self.warm_steps, self.total_steps // 2) if self.world.transition else self.total_steps
         phase = (self.step, warm) if self.step < warm else (self.step - warm, self.total_steps - warm)
-        self.trainer.optimizers[0].param_groups[0]["lr"] = self.lr * warmup_cosine(*phase, _WARMUP)
+        if not self.trainer.lr_scheduler_configs:
+            self.trainer.optimizers[0].param_groups[0]["lr"] = self.peak_lr * warmup_cosine(*phase, _WARMUP)
         return self.step < warm
 
     def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Tensor]:

@@ -148,7 +148,8 @@ class AdaptiveDesign(Design):
         self.deployed[number:] = self.weights.detach()
         self.warm.copy_(step.fits)
         # The median, because a small replicate's error has heavy tails.
-        return {"loss": step.losses.median(), "filled": step.filled.mean()}
+        logged = {"loss": step.losses.median(), "filled": step.filled.mean()}
+        return logged | {"lr": optimizer.param_groups[0]["lr"], "grad_norm": step.gradient.norm(dim=1).mean()}
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["designed_for"] = self.data.signature

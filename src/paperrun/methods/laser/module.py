@@ -85,7 +85,6 @@ class RewiredNetwork(Method):
         self.schedule = schedule
         self.patience = patience
         self.min_lr = min_lr
-        self._validation_losses: dict[int, Tensor] = {}
         self._inspection: Inspection | None = None
 
     def build(self, data: GraphData) -> None:
@@ -111,7 +110,7 @@ class RewiredNetwork(Method):
         if self.schedule == "cosine":
             return scheduled(optimizer, lambda step: warmup_cosine(step, self.total_steps, 0.0))
         halving = ReduceLROnPlateau(optimizer, factor=0.5, patience=self.patience, min_lr=self.min_lr)
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": halving, "monitor": "validation_loss"}}
+        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": halving, "monitor": "val/loss"}}
 
     def forward(self, batch: Batch) -> Tensor:
         edges = torch.cat([batch["edge_index"], batch["added_index"]], dim=1)
@@ -120,8 +119,8 @@ class RewiredNetwork(Method):
             kinds[batch["edge_index"].shape[1] :] = batch["added_type"]
         return self.task.read_out(self.network(batch["x"].to(self.dtype), edges, kinds), self.network.head, batch)
 
-    def training_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        return {"loss": self.task.loss(self(batch), batch), "lr": self.trainer.optimizers[0].param_groups[0]["lr"]}
+    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
+        return self.task.loss(self(batch), batch)
 
     def test_step(self, batch: Batch, batch_idx: int) -> Columns:
         outputs = self(batch)
@@ -130,19 +129,7 @@ class RewiredNetwork(Method):
             columns["loss"] = self.task.loss(outputs, batch).expand(len(batch["graph"]))
         return columns
 
-    predict_step = test_step
-
-    def validation_step(self, batch: Batch, batch_idx: int) -> Columns:
-        columns = self.test_step(batch, batch_idx)
-        self._validation_losses[batch["number"]] = columns["loss"].cpu()
-        return columns
-
-    def on_validation_epoch_end(self) -> None:
-        # `score` runs in one process, and the schedule needs the loss in all of them.
-        batches = {number: loss for part in self.ranks.gather(self._validation_losses) for number, loss in part.items()}
-        self._validation_losses = {}
-        loss = torch.cat([batches[number] for number in sorted(batches)]).mean()
-        self.log("validation_loss", loss.to(self.device), logger=False)
+    validation_step = predict_step = test_step
 
     def _inspect(self, items: Items) -> Inspection:
         if self._inspection is None:

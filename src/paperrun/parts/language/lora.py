@@ -1,6 +1,7 @@
 """Low-rank adapters through peft."""
 
 import warnings
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -49,11 +50,14 @@ def add_adapters(model: Any, options: LoraOptions, task: str = "CAUSAL_LM", whol
 
 
 def export(handle: Any, base_name: str, folder: Path) -> Any:
-    """Save the adapter alone, and return the model with it merged in."""
+    """Save the adapter alone, and return a copy of the model with it merged in."""
     for config in handle.peft_config.values():
         config.base_model_name_or_path = base_name
     # Without this, peft asks the Hub whether the vocabulary has changed.
     handle.save_pretrained(folder, save_embedding_layers=False)
+    # The copy shares the weights that merging leaves alone.
+    adapted = {id(one) for layer in handle.modules() if hasattr(layer, "base_layer") for one in layer.parameters()}
+    handle = deepcopy(handle, {id(one): one for one in handle.parameters() if id(one) not in adapted})
     model = handle.get_base_model()
     head, embedding = model.get_output_embeddings(), model.get_input_embeddings()
     if head is not None and hasattr(embedding, "base_layer") and head.weight is embedding.base_layer.weight:

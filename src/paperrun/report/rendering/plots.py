@@ -19,6 +19,8 @@ MOST_GROUPS = len(COLORS)
 _MOST_PANELS = 12
 _MOST_PAIRS = 10
 
+_USUAL = ("train/grad_norm", "train/lr", "train/steps_per_second")
+
 
 def _series(rows: Sequence[Row], name: str) -> dict[float, float]:
     return {row["step"]: row[name] for row in rows if name in row}
@@ -31,7 +33,8 @@ def _label(text: str, width: int = 34) -> str:
 def save_run_curves(rows: Sequence[Row], path: Path) -> None:
     """One panel per metric, with its training and validation curves together."""
     by_metric: dict[str, list[str]] = {}
-    for name in sorted({name for row in rows for name in row} - {"step"}):
+    # What every run logs comes after what is the method's own.
+    for name in sorted({name for row in rows for name in row} - {"step"}, key=lambda name: (name in _USUAL, name)):
         by_metric.setdefault(name.partition("/")[2], []).append(name)
     if not by_metric:
         return

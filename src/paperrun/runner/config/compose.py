@@ -7,52 +7,35 @@ from pathlib import Path
 from typing import Any, cast
 
 from hydra import version
-from hydra._internal.hydra import Hydra
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from paperrun.common.errors import InputError, first_line, suggest
+from paperrun.configs.catalog import GROUPS, Catalog
+from paperrun.configs.defaults import check_scale, register_resolvers
+from paperrun.options import not_an_option
 from paperrun.runner.config import overrides as grammar
-from paperrun.runner.config.catalog import GROUPS, Catalog
 from paperrun.store.identity import Config, flatten, is_model, is_path
 from paperrun.store.migrations import with_moved_classes
 from paperrun.store.roles import ROLES
-
-SCALES = ("smoke", "quick", "paper")
-
-
-def _by_scale(smoke: Any, quick: Any, paper: Any, *, _root_: DictConfig) -> Any:
-    """`${by_scale:a,b,c}` in a config: one value for each scale."""
-    return (smoke, quick, paper)[SCALES.index(_root_.scale)]
-
-
-def _pick(key: Any, cases: dict[Any, Any], otherwise: Any) -> Any:
-    """`${pick:${data.name},{a:1,b:2},3}` in a config: the case for the key, or else the last value."""
-    return cases.get(key, otherwise)
-
-
-def register_resolvers() -> None:
-    OmegaConf.register_new_resolver("by_scale", _by_scale, replace=True)
-    OmegaConf.register_new_resolver("pick", _pick, replace=True)
 
 
 class Composer:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
-        # Hydra's compose API takes one folder and has no multirun mode, hence the two internal imports.
+        # Hydra's compose API takes one folder, has no multirun mode and keeps global state, hence its internals.
         main, *others = catalog.roots
         search_path = create_config_search_path(str(main))
         for folder in others:
             search_path.prepend("command-line", f"file://{folder}", SearchPathQuery("schema"))
         version.setbase("1.3")
         register_resolvers()
-        GlobalHydra.instance().clear()
-        self.loader = Hydra.create_main_hydra2("paperrun", search_path).config_loader
+        self.loader = ConfigLoaderImpl(search_path)
 
     def hydra_config(self, overrides: Sequence[str], *, sweeping: bool = False) -> DictConfig:
         """Unresolved, with the `hydra` node. If `sweeping`, swept keys keep their defaults."""
@@ -94,10 +77,11 @@ class Composer:
             if parsed.is_delete() or not (key in (*GROUPS, "scale") or self.catalog.is_part(key)):
                 continue
             for choice in parsed.sweep_string_iterator() if parsed.is_sweep_override() else [parsed.value()]:
-                if key != "scale":
-                    self.catalog.require(key, str(choice))
-                elif choice not in SCALES:
-                    raise InputError(f"There is no scale {choice!r}. {suggest(str(choice), SCALES)}")
+                if key == "scale":
+                    check_scale(choice)
+                else:
+                    for name in choices_in(key, choice):
+                        self.catalog.require(key, name)
 
     def _explain(self, error: Exception, overrides: Sequence[str]) -> InputError:
         if plugin := re.search(r"hydra/(?:launcher|sweeper)/(submitit|optuna)", str(error)):
@@ -113,12 +97,19 @@ class Composer:
         return InputError(f"The config cannot be composed: {first_line(error)}")
 
 
+def choices_in(group: str, value: Any) -> list[str]:
+    """Only `callbacks` takes several."""
+    if group != "callbacks":
+        return [str(value)]
+    return [str(name) for name in (value if isinstance(value, list) else str(value).strip("[]").split(",")) if name]
+
+
 def unknown_key(key: str, config: Config) -> InputError:
     section = key.partition(".")[0]
     keys = [known for known in flatten(config) if not re.search(r"\.about\.|_target_", known)]
     nearby = [known for known in keys if known.startswith(f"{section}.")]
     nearby = nearby or [*GROUPS, *(known for known in keys if not known.startswith("hydra."))]
-    return InputError(f"{key} is not an option. {suggest(key, nearby)}")
+    return InputError(not_an_option(key, suggest(key, nearby)))
 
 
 @contextmanager

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from paperrun.common.errors import InputError
+from paperrun.configs.catalog import GROUPS, RECIPE
 from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config import schema
-from paperrun.runner.config.catalog import GROUPS
 from paperrun.runner.config.compose import Composer, unknown_key, with_absolute_paths
 from paperrun.store.identity import Config, describe_differences, differences, flatten, setting_digest
 from paperrun.store.roles import is_within, keys_with, roles_in
@@ -64,8 +64,9 @@ def continued(stored: Config, overrides: Sequence[str], composer: Composer) -> C
         config["method"].update({key: fresh["method"][key] for key in map(grammar.key_of, parts)})
     if "hardware" in chosen:
         _take(config, composer.config([f"hardware={chosen['hardware']}"], whole=False), "hardware", "trainer")
-    if "logger" in chosen:
-        config["logger"] = composer.config([f"logger={chosen['logger']}"], whole=False)["logger"]
+    for group in chosen.keys() & {"logger", *RECIPE}:
+        words = [word for word in overrides if grammar.key_of(word) == group]
+        config[group] = composer.config([*words, f"monitor={config['monitor'] or 'null'}"], whole=False)[group]
 
     for override in overrides:
         key, parsed = grammar.key_of(override), grammar.parse(override)
@@ -91,7 +92,7 @@ def started_from(source: Config, directory: Path, overrides: Sequence[str], comp
     """A new run on the weights of `source`. Where that one ran and logged is not inherited."""
     base = copy.deepcopy(source)
     _take(base, composer.config([], whole=False), "hardware", "trainer", "logger", "sweep")
-    base.update(stage="fit", arm=None, from_run=str(directory), origin=setting_digest(source))
+    base.update(stage="fit", arm=None, callbacks=None, from_run=str(directory), origin=setting_digest(source))
     if base["data"].get("identical_rows") != "together":
         # It was said of the stored run's data, whose splits are kept. Other data is asked about anew.
         base["data"]["identical_rows"] = None
@@ -155,6 +156,8 @@ def assign(config: Config, key: str, value: Any, *, may_add: bool = False) -> No
     *sections, name = key.split(".")
     node: Any = config
     for section in sections:
+        if may_add and isinstance(node, dict) and sections[0] in RECIPE and node.get(section) is None:
+            node[section] = {}
         node = node.get(section) if isinstance(node, dict) else None
     if not isinstance(node, dict) or (name not in node and not may_add):
         raise unknown_key(key, config)

@@ -1,27 +1,18 @@
 """The checks that need torch: constructors and hardware. `check` downloads and reads nothing."""
 
-from lightning import LightningModule
-
 from paperrun.common.errors import InputError
 from paperrun.data.base import BatchPlan, DataModule
 from paperrun.data.splitting.holdout import Holdout
 from paperrun.runner.base import Method
 from paperrun.runner.config import schema
 from paperrun.runner.config.targets import instantiate
+from paperrun.runner.module import recipe
 from paperrun.runner.processes import hardware
 from paperrun.store.identity import Config
 
 
-def trains(method: Method) -> bool:
-    return type(method).training_step is not LightningModule.training_step
-
-
 def construct(config: Config) -> tuple[Method, DataModule]:
-    method, data = instantiate(config, "method"), instantiate(config, "data")
-    for section, made, base in (("method", method, Method), ("data", data, DataModule)):
-        if not isinstance(made, base):
-            raise InputError(f"{section}._target_ must extend {base.__module__}.{base.__name__}.")
-    return method, data
+    return instantiate(config, "method"), instantiate(config, "data")
 
 
 def data_fingerprint(config: Config) -> str | None:
@@ -46,7 +37,9 @@ def check(config: Config, *, here: bool = True) -> int:
     else:
         local = 1 if trainer.devices == "auto" else trainer.devices
         processes = local * trainer.num_nodes
-    if options.stage != "fit" or not trains(method):
+    if options.stage == "fit":
+        recipe.check(config, method)
+    if options.stage != "fit" or not method.trains:
         return local
 
     if trainer.max_steps is None and trainer.max_epochs is None:
@@ -59,10 +52,5 @@ def check(config: Config, *, here: bool = True) -> int:
     if trainer.strategy == "fsdp" and type(method).shard_units is Method.shard_units:
         raise InputError(f"method={options.method.name} has no network to shard. Use hardware=ddp.")
     sharing = processes if options.method.about.parallel == "gradients" else 1
-    if data.batch_size % (parts := sharing * trainer.accumulate_grad_batches):
-        raise InputError(
-            f"data.batch_size={data.batch_size} is the global batch, and cannot be cut into {parts} equal parts "
-            f"({sharing} processes x trainer.accumulate_grad_batches={trainer.accumulate_grad_batches}). "
-            f"Use a multiple of {parts}."
-        )
+    data.share_batches(0, sharing, trainer.accumulate_grad_batches)
     return local

@@ -5,11 +5,13 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, Field, ValidationError, WrapValidator
 
 from paperrun.common.errors import InputError
+from paperrun.configs.catalog import Catalog
 from paperrun.options import Count, Natural, NonNegative, Options, Positive, explain, require_extra
-from paperrun.runner.config import catalog
 from paperrun.runner.records.secrets import refuse_secrets
 from paperrun.store.identity import Config, flatten
 from paperrun.store.roles import without_roles
+
+Feature = Literal["fsdp", "mixed_precision", "predict", "optimizer", "scheduler"]
 
 
 def _one_message(value: object, check: Any) -> object:
@@ -34,6 +36,8 @@ class TrainerOptions(Options):
     strategy: Literal["ddp", "fsdp"]
     precision: Literal["auto", "32-true", "64-true", "bf16-mixed", "16-mixed"]
     threads: Count | None
+    compile: bool | Literal["default", "reduce-overhead", "max-autotune"] | None = None
+    profiler: Literal["simple", "advanced", "pytorch"] | None = None
 
 
 class CheckpointOptions(Options):
@@ -90,7 +94,7 @@ class AboutMethod(About):
     # {metric, without its prefix: direction}
     better: dict[str, Literal["min", "max"]] = Field(default_factory=dict)
     # {feature: reason}
-    unsupported: dict[Literal["fsdp", "mixed_precision", "predict"], str] = Field(default_factory=dict)
+    unsupported: dict[Feature, str] = Field(default_factory=dict)
 
 
 class Section(Options):
@@ -111,6 +115,11 @@ class DataSection(Section):
     identical_rows: Literal["together", "independent", "unchecked"] | None = None
 
 
+class Target(Options):
+    model_config = ConfigDict(extra="allow")
+    target: str = Field(alias="_target_")
+
+
 class RunOptions(Options):
     seed: Natural
     scale: Literal["smoke", "quick", "paper"]
@@ -122,6 +131,9 @@ class RunOptions(Options):
     monitor: str | None
     method: MethodSection
     data: DataSection
+    optimizer: Target | None = None
+    scheduler: Target | None = None
+    callbacks: dict[str, Target | None] | None = None
     trainer: TrainerOptions
     checkpoint: CheckpointOptions
     sweep: SweepOptions
@@ -141,7 +153,7 @@ def parse(config: Config) -> RunOptions:
         raise explain(error) from error
 
 
-def check(config: Config, configs: catalog.Catalog) -> None:
+def check(config: Config, configs: Catalog) -> None:
     """Refuse wrong values, a wrong pair of method and data, and missing extras."""
     options = parse(config)
     method, data = options.method, options.data
@@ -166,11 +178,18 @@ def check(config: Config, configs: catalog.Catalog) -> None:
         known = ", ".join(f"val/{name}" for name in method.about.better)
         raise InputError(f"monitor={options.monitor} has no direction in method.about.better, only: {known}.")
 
+    trainer = options.trainer
+    refuse_unsupported(config, options.stage, precision=trainer.precision, is_sharded=trainer.strategy == "fsdp")
+
+
+def refuse_unsupported(config: Config, stage: str, *, precision: str, is_sharded: bool) -> None:
     asked = {
-        "fsdp": options.trainer.strategy == "fsdp",
-        "mixed_precision": options.trainer.precision.endswith("mixed"),
-        "predict": options.stage == "predict",
+        "fsdp": is_sharded and "fsdp",
+        "mixed_precision": precision.endswith("mixed") and "mixed precision",
+        "predict": stage == "predict" and "predict",
+        "optimizer": stage == "fit" and config.get("optimizer") and "another optimizer",
+        "scheduler": stage == "fit" and config.get("scheduler") and "another scheduler",
     }
-    for feature, reason in method.about.unsupported.items():
+    for feature, reason in config["method"].get("about", {}).get("unsupported", {}).items():
         if asked[feature]:
-            raise InputError(f"method={method.name} does not support {feature.replace('_', ' ')}: {reason}")
+            raise InputError(f"method={config['method']['name']} does not support {asked[feature]}: {reason}")

@@ -42,7 +42,7 @@ class Trust:
 
         A program, or an option that is part of the experiment, is refused instead, unless it is typed again.
         """
-        refuse_foreign_code(stored, self.composer.catalog, self.allowed_packages)
+        refuse_foreign_code(stored, self.composer.catalog, self.allowed_packages, is_sealed=is_sealed)
         if is_sealed:
             return stored
         roles = self.composer.catalog.roles

@@ -15,7 +15,7 @@ from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.compose import select
 from paperrun.runner.jobs import grid, launchers, summary
 from paperrun.runner.jobs.changed_data import has_files_here
-from paperrun.runner.jobs.job import Job, Outcome
+from paperrun.runner.jobs.job import Ended, Job, Outcome
 from paperrun.runner.jobs.planning import Planner, as_path, changed_keys, keys_following_seed
 from paperrun.runner.jobs.search import Search
 from paperrun.runner.jobs.sweep import Sweep
@@ -35,8 +35,7 @@ class Launch:
     command: str
     multirun: bool
 
-    def start(self) -> int:
-        """The exit status."""
+    def start(self) -> Ended:
         if resumed := grammar.value_of(self.overrides, "resume"):
             path = as_path(resumed)
             return self._resume_sweep(path) if is_sweep(path) else self._resume_run(path)
@@ -87,7 +86,7 @@ class Launch:
         manifest = {"id": secrets.token_hex(6), "command": self.command, "overrides": self.overrides, **fields}
         return Sweep(directory, Manifest.model_validate(manifest), self.planner.composer)
 
-    def _run(self, job: Job) -> int:
+    def _run(self, job: Job) -> Ended:
         trainer, outcomes = job.config["trainer"], []
         launched = launched_ranks()
         if launchers.uses_plugin(self.overrides, job.config) and not launched:
@@ -108,20 +107,20 @@ class Launch:
         outcome: Outcome = outcomes[0]
         if not launched or launched.rank == 0 or outcome.traceback:
             summary.show_run(outcome)
-        return outcome.exit_status
+        return Ended(outcome.directory, outcomes)
 
-    def _resume_run(self, directory: Path) -> int:
+    def _resume_run(self, directory: Path) -> Ended:
         stored = derive.stored_config(directory, "resume")
         config = self.planner.resumed_config(stored, self.overrides, is_sealed=RunDirectory(directory).is_sealed)
         if RunDirectory(directory).read_result().get("status") == "finished" and not differences(stored, config):
             # With the user's files at hand, the run itself checks that they are still what it read.
             if not grammar.only(self.overrides, "data") and not has_files_here(config):
                 print("This run has already finished.", file=sys.stderr)
-                summary.show_run(Outcome("finished", 0, directory))
-                return 0
+                summary.show_run(finished := Outcome("finished", 0, directory))
+                return Ended(directory, [finished])
         return self._run(Job(config, directory, self.command, may_extend=True))
 
-    def _resume_sweep(self, directory: Path) -> int:
+    def _resume_sweep(self, directory: Path) -> Ended:
         stored = Manifest.read(directory)
         typed = grammar.without(self.overrides, "resume")
         replayed = stored.overrides if stored.adaptive else grammar.only(stored.overrides, "hydra")
@@ -153,7 +152,7 @@ class Launch:
         return stored.model_copy(update={"config": config})
 
 
-def _see_through(sweep: Sweep, work: Callable[[], None]) -> int:
+def _see_through(sweep: Sweep, work: Callable[[], None]) -> Ended:
     if launched_ranks() is not None:
         raise InputError("A sweep cannot run under torchrun or srun. Start it directly, with hardware=ddp or slurm.")
     with sweep:
@@ -162,5 +161,4 @@ def _see_through(sweep: Sweep, work: Callable[[], None]) -> int:
         finally:
             if sweep.is_open:
                 summary.show_sweep(sweep)
-    statuses = {outcome.exit_status for outcome in sweep.outcomes.values()}
-    return 0 if statuses <= {0} else InputError.exit_status if statuses == {InputError.exit_status} else 1
+    return Ended(sweep.directory, list(sweep.outcomes.values()), is_sweep=True)

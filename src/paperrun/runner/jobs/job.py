@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from paperrun.common.errors import InputError
 from paperrun.store.identity import Config
 
 
@@ -30,3 +31,24 @@ class Outcome:
     traceback: str | None = None
     # Whether resuming would only meet the same error.
     would_recur: bool = False
+    # Only in the process where it was raised.
+    cause: BaseException | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"cause": None}
+
+
+@dataclass(frozen=True)
+class Ended:
+    """A whole command."""
+
+    directory: Path
+    outcomes: list[Outcome]
+    is_sweep: bool = False
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {outcome.exit_status for outcome in self.outcomes}
+        if not self.is_sweep or statuses == {InputError.exit_status}:
+            return statuses.pop()
+        return 0 if statuses <= {0} else 1

@@ -51,7 +51,9 @@ class Planner:
             stored = derive.stored_config(directory, "from_run")
             # A new run never inherits these two, so nothing need be said of them.
             typed = [*overrides, "logger=csv", "hardware=auto"]
-            trusted = self.trust.config(stored, typed, is_sealed=RunDirectory(directory).is_sealed)
+            trusted = self.trust.config(
+                stored | {"callbacks": None}, typed, is_sealed=RunDirectory(directory).is_sealed
+            )
             config = derive.started_from(trusted, directory, overrides, self.composer)
             config = self.checked(config | {"origin": setting_digest(stored)})
             whole = derive.without_limits(config, trusted, overrides, self.composer)

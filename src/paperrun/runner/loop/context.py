@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, field
 
+import torch
+
 from paperrun.data.base import DataModule
 from paperrun.runner.config.schema import RunOptions
+from paperrun.runner.module.building import Place
 from paperrun.runner.processes.hardware import Hardware
 from paperrun.runner.processes.ranks import Ranks
 from paperrun.runner.processes.signals import StopRequest
@@ -25,5 +28,9 @@ class RunContext:
     record: RunRecord | None
     show_bar: bool
     reply_scope: str
-    # Set once it is loaded.
     data: DataModule = field(init=False)
+
+    @property
+    def place(self) -> Place:
+        device = torch.device("cuda", self.ranks.local_rank) if self.hardware.gpu else torch.device("cpu")
+        return Place(self.ranks, device, self.hardware.precision, self.reply_scope)

@@ -1,5 +1,7 @@
 """The test and predict stages. Finished batches are saved as they come, so a stop loses none."""
 
+# mypy: disable-error-code="override"
+
 import logging
 import math
 import shutil
@@ -8,28 +10,28 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lightning import Callback, LightningModule, Trainer
+from lightning import Trainer
 
 from paperrun.common.errors import Interrupted
-from paperrun.common.files import staging_folder
 from paperrun.common.seeding import reseed
 from paperrun.data.base import Batch, Evaluation
 from paperrun.report.rendering.plots import save_run_curves
-from paperrun.runner.base import Method, Outputs, Scores
-from paperrun.runner.loop import checkpoints
+from paperrun.runner.base import Method, Outputs
 from paperrun.runner.loop.context import RunContext
-from paperrun.runner.loop.items import ItemCollector, named_metrics
 from paperrun.runner.loop.progress import Progress
+from paperrun.runner.module import checkpoints
+from paperrun.runner.module.binding import Binding
+from paperrun.runner.module.items import ItemCollector, named_metrics
+from paperrun.runner.module.scoring import Scoring, save_outputs, score
 from paperrun.runner.processes.hardware import make_trainer
 from paperrun.runner.records.record import finite_or_none
 from paperrun.store.curves import read_curves
 from paperrun.store.formats import FORMAT
-from paperrun.store.outputs import Ledger
 
 log = logging.getLogger(__name__)
 
 
-class _SavedItems(Callback):
+class _SavedItems(Scoring):
     def __init__(self, context: RunContext, collector: ItemCollector, folder: Path, progress: Progress) -> None:
         self.context = context
         self.collector = collector
@@ -37,11 +39,15 @@ class _SavedItems(Callback):
         self.progress = progress
         self._last_save = time.monotonic()
 
-    def on_test_batch_start(self, trainer: Trainer, module: LightningModule, batch: Batch, *_: Any) -> None:
-        self.collector.before_batch(batch, module)
+    def on_test_start(self, trainer: Trainer, method: Method) -> None:
+        """The collector is kept, with the batches of earlier attempts."""
 
-    def on_test_batch_end(self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Batch, *_: Any) -> None:
-        self.collector.after_batch(batch, outputs)
+    def on_test_epoch_end(self, trainer: Trainer, method: Method) -> None:
+        """Scoring may take long, so it waits until the items are safe and a signal can end it."""
+        self.save()
+
+    def on_test_batch_end(self, trainer: Trainer, method: Method, outputs: Any, batch: Batch, *_: Any) -> None:
+        super().on_test_batch_end(trainer, method, outputs, batch)
         self.progress.advance()
         interval = self.context.options.checkpoint.items_every_n_seconds
         is_due = time.monotonic() - self._last_save >= interval
@@ -51,8 +57,9 @@ class _SavedItems(Callback):
         if signal_number:
             raise Interrupted(signal_number)
 
-    on_predict_batch_start = on_test_batch_start  # type: ignore[assignment]
-    on_predict_batch_end = on_test_batch_end  # type: ignore[assignment]
+    on_predict_start = on_test_start
+    on_predict_epoch_end = on_test_epoch_end
+    on_predict_batch_end = on_test_batch_end
 
     def save(self) -> None:
         if new := self.collector.share():
@@ -85,14 +92,15 @@ def evaluate(context: RunContext, method: Method, evaluation: Evaluation, valida
     saver = _SavedItems(context, collector, folder, progress)
     try:
         if remaining:
-            trainer = make_trainer(context.hardware, ranks, None, callbacks=[saver])
+            # Callbacks are part of the training recipe.
+            method.run_state.config = method.run_state.config | {"callbacks": None}
+            trainer = make_trainer(context.hardware, ranks, None, callbacks=[Binding(ranks), saver])
             reseed(context.options.seed, evaluation)
             with context.stop.deferred():
                 if evaluation == "test":
                     trainer.test(method, data, verbose=False)
                 else:
                     trainer.predict(method, data, return_predictions=False)
-                saver.save()
     finally:
         progress.close()
     ranks.on_first(lambda: _conclude(context, method, collector, validation))
@@ -100,10 +108,8 @@ def evaluate(context: RunContext, method: Method, evaluation: Evaluation, valida
 
 def _conclude(context: RunContext, method: Method, collector: ItemCollector, validation: dict[str, float]) -> None:
     assert context.record is not None
-    run, evaluation, items = context.run, collector.evaluation, collector.items()
-    method.eval()
-    reseed(context.options.seed, "conclude")
-    scores = method.score(evaluation, items) if evaluation == "test" else Scores()
+    run, evaluation = context.run, collector.evaluation
+    scores = score(method, collector)
     metrics = validation | named_metrics(evaluation, scores)
     if undefined := [name for name, value in metrics.items() if not math.isfinite(value)]:
         log.warning("Not finite, and stored as null: %s", ", ".join(undefined))
@@ -111,16 +117,14 @@ def _conclude(context: RunContext, method: Method, collector: ItemCollector, val
         run.write_item_scores(
             {f"test/{name}": [finite_or_none(float(v)) for v in values] for name, values in scores.per_item.items()}
         )
-    with staging_folder(run.path / "outputs") as staged:
-        outputs = Outputs(staged / run.artifacts.name, staged / run.figures.name)
-        outputs.artifacts.mkdir()
-        outputs.figures.mkdir()
-        method.write_outputs(evaluation, items, outputs)
-        save_run_curves(read_curves(run.curves_file), outputs.figures / "curves.png")
-        # Not the pictures that a user has put beside them, which are not ours to upload.
-        figures = [run.figures / figure.name for figure in sorted(outputs.figures.glob("*.png"))]
-        Ledger(run.path, "outputs").publish(staged)
+    figures: list[Path] = []
 
+    def add_curves(made: Outputs) -> None:
+        save_run_curves(read_curves(run.curves_file), made.figures / "curves.png")
+        # Not the pictures that a user has put beside them, which are not ours to upload.
+        figures.extend(run.figures / figure.name for figure in sorted(made.figures.glob("*.png")))
+
+    outputs = save_outputs(method, run.path, add_curves)
     sets = context.data.item_sets(evaluation)
     counts = {name: {"used": items.used, "available": items.size} for name, items in sets.items()}
     caveats = [*context.data.holdout_rules.notes, *scores.caveats]

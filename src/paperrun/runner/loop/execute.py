@@ -86,7 +86,7 @@ class _Attempt:
             stopped = error if isinstance(error, Interrupted) else Interrupted(stop.signal_number)
             return Outcome("interrupted", stopped.exit_status, self.directory, str(stopped))
         message = f"{type(error).__name__}: {first_line(error)}"
-        return Outcome("failed", 1, self.directory, redact(message), redact(traceback.format_exc()))
+        return Outcome("failed", 1, self.directory, redact(message), redact(traceback.format_exc()), cause=error)
 
     def close(self, outcome: Outcome) -> None:
         record = self.record

@@ -6,16 +6,19 @@ import math
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from paperrun.common.errors import InputError
+from paperrun.common.files import atomic_file
 from paperrun.data.sourcing import pretrained
 from paperrun.runner.base import Method
-from paperrun.runner.config.preflight import trains
-from paperrun.runner.loop import checkpoints
+from paperrun.runner.config.preflight import construct
+from paperrun.runner.config.targets import instantiate
 from paperrun.runner.loop.context import RunContext
 from paperrun.runner.loop.evaluation import evaluate
-from paperrun.runner.loop.preparation import build, prepare, save_seen_rows
-from paperrun.runner.loop.source import Source
 from paperrun.runner.loop.training import Start, fit
+from paperrun.runner.module import building, checkpoints
+from paperrun.runner.module.source import Source
 from paperrun.runner.records import provenance
 from paperrun.store.identity import Config
 from paperrun.store.run import RunDirectory
@@ -25,12 +28,14 @@ log = logging.getLogger(__name__)
 
 def run_stages(context: RunContext, config: Config) -> None:
     options, run, ranks, record = context.options, context.run, context.ranks, context.record
-    source = Source(Path(options.from_run)) if options.from_run else None
+    source = Source.of_run(Path(options.from_run)) if options.from_run else None
     stored = ranks.on_first(lambda: record.provenance if record else {})
 
     with pretrained.recording((source.models if source else {}) | stored.get("models", {})) as models:
-        method = prepare(context, config, source)
-        steps = _budget(context) if options.stage == "fit" and trains(method) else 0
+        method, context.data = construct(config)
+        building.load_and_build(method, context.data, config, options.stage, source, context.place)
+        building.require_weights(method, options.stage, "Add from_run=DIR.")
+        steps = _budget(context) if options.stage == "fit" and method.trains else 0
         inputs = {
             "data": dataclasses.asdict(context.data.facts),
             "models": dict(models),
@@ -38,24 +43,27 @@ def run_stages(context: RunContext, config: Config) -> None:
             "identical_rows": context.data.holdout_rules.repeats,
             "steps": steps,
         }
+        if source:
+            source.weights = None
         if ranks.on_first(lambda: _is_complete(context, inputs)):
             log.info("This run has already finished.")
             return
         start = _take_up(method, run, stored) if steps else Start()
         ranks.on_first(lambda: _begin(context, inputs, method.step))
         if steps:
-            ranks.on_first(lambda: save_seen_rows(context, source))
-        if trains(method) and options.stage != "fit" and source is None:
+            ranks.on_first(lambda: _save_seen_rows(method, run))
+        if method.trains and options.stage != "fit" and source is None:
             log.info("No from_run was given, so the model is used as it is before any training.")
 
         validation: dict[str, float] = {}
         method.total_steps = steps
         if steps:
-            if method.step < steps:
+            if method.step < steps and not (start.checkpoint or {}).get("was_stopped"):
                 fit(context, method, start)
             # A fresh, unsharded module: the same path whether or not the run was stopped in between.
-            del method, start
-            method = build(context, config)
+            del start
+            method = context.data.loaded_for = instantiate(config, "method")
+            building.build(method, context.data, config, "fit", context.place)
             method.total_steps = steps
             validation = _restore_best(method, run)
         evaluate(context, method, "predict" if options.stage == "predict" else "test", validation)
@@ -66,7 +74,13 @@ def _budget(context: RunContext) -> int:
     if trainer.max_steps is not None:
         return trainer.max_steps
     assert trainer.max_epochs is not None
-    return math.ceil(trainer.max_epochs * math.ceil(data.train_size() / data.batch_size))
+    return math.ceil(trainer.max_epochs * data.steps_per_pass)
+
+
+def _save_seen_rows(method: Method, run: RunDirectory) -> None:
+    if (seen := building.trained_on(method).seen) is not None:
+        with atomic_file(run.seen_rows_file) as file:
+            np.save(file, seen)
 
 
 def _is_complete(context: RunContext, inputs: dict[str, Any]) -> bool:

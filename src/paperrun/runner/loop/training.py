@@ -4,25 +4,31 @@ A Lightning epoch is the stretch of steps up to the next validation, so a resume
 shorter one. Checkpoints are taken between steps, after any validation that was due: nothing is ever half done.
 """
 
+# mypy: disable-error-code="override"
+
 import logging
 import math
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-from lightning import Callback, LightningModule, Trainer
+from lightning import Trainer
+from lightning.pytorch.loggers.logger import DummyLogger
+from lightning.pytorch.profilers import AdvancedProfiler, Profiler, PyTorchProfiler, SimpleProfiler
 from lightning.pytorch.utilities.model_helpers import is_overridden
 
 from paperrun.common.errors import InputError, Interrupted
-from paperrun.common.seeding import reseed
 from paperrun.data.base import Batch
 from paperrun.runner.base import Method
-from paperrun.runner.loop import checkpoints
+from paperrun.runner.loop import training_state
 from paperrun.runner.loop.context import RunContext
-from paperrun.runner.loop.items import ItemCollector, named_metrics
 from paperrun.runner.loop.progress import Progress
-from paperrun.runner.loop.step_metrics import StepMetrics, diverged
+from paperrun.runner.module import checkpoints
+from paperrun.runner.module.binding import Binding
+from paperrun.runner.module.step_metrics import diverged
+from paperrun.runner.module.stepping import Stepping, set_global_step
 from paperrun.runner.processes.hardware import make_trainer
 from paperrun.store.curves import CurveWriter
 
@@ -41,64 +47,80 @@ class Start:
 
 
 def fit(context: RunContext, method: Method, start: Start) -> None:
-    options, ranks, plan = context.options, context.ranks, context.data.plan
-    shares_batches = options.method.about.parallel == "gradients"
-    micro_batches = options.trainer.accumulate_grad_batches
-    first_part = ranks.rank * micro_batches if shares_batches else 0
-    plan.parts = range(first_part, first_part + micro_batches)
-    plan.num_parts = micro_batches * (ranks.size if shares_batches else 1)
-
+    options, ranks = context.options, context.ranks
     validates = is_overridden("validation_step", method) and bool(context.data.item_sets("val"))
     loop = _TrainingLoop(context, method, start, validates)
     trainer = make_trainer(
         context.hardware,
         ranks,
-        options.trainer.strategy if shares_batches else None,
-        callbacks=[loop],
-        max_epochs=loop.num_stretches,
+        options.trainer.strategy if options.method.about.parallel == "gradients" else None,
+        callbacks=[Binding(ranks), loop],
+        max_steps=method.total_steps,
         reload_dataloaders_every_n_epochs=1,
         limit_val_batches=1.0 if validates else 0,
         num_sanity_val_steps=-1 if validates and options.trainer.validate_first and method.step == 0 else 0,
-        accumulate_grad_batches=micro_batches,
-        gradient_clip_val=options.trainer.gradient_clip_val,
+        accumulate_grad_batches=options.trainer.accumulate_grad_batches,
+        log_every_n_steps=1,
+        logger=_CallbackMetrics(loop.row) if options.callbacks else False,
+        profiler=_profiler(context),
+        default_root_dir=context.run.path,
     )
+    set_global_step(trainer, method.step)
+    epochs: Any = trainer.fit_loop.epoch_progress.current
+    epochs.ready = epochs.started = epochs.processed = epochs.completed = method.step // loop.stretch
     try:
         if not loop.is_out_of_patience():
             with context.stop.deferred():
-                trainer.fit(method.train(), context.data)
+                trainer.fit(method, context.data)
     finally:
         loop.progress.close()
 
 
-class _TrainingLoop(Callback):
+def _profiler(context: RunContext) -> Profiler | None:
+    kinds = {"simple": SimpleProfiler, "advanced": AdvancedProfiler, "pytorch": PyTorchProfiler}
+    name = context.options.trainer.profiler
+    return kinds[name](dirpath=context.run.profile, filename=name) if name else None
+
+
+class _CallbackMetrics(DummyLogger):
+    """Puts what callbacks log, such as the devices' statistics, into the next row of the curves."""
+
+    def __init__(self, row: dict[str, float]) -> None:
+        super().__init__()
+        self.row = row
+
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        self.row.update(
+            {name: float(value) for name, value in metrics.items() if not name.startswith(("val/", "epoch"))}
+        )
+
+
+class _TrainingLoop(Stepping):
+    """Adds the run directory: curves, the best and the last checkpoint, and a stop at a signal."""
+
     def __init__(self, context: RunContext, method: Method, start: Start, validates: bool) -> None:
+        super().__init__()
         self.context = context
         self.method = method
         self.start = start
         self.options = context.options
         self.ranks = context.ranks
         self.selects_best = validates and self.options.monitor is not None
-        self.micro_batches = self.options.trainer.accumulate_grad_batches
-        self.stretch = self.options.trainer.val_check_interval or self._default_stretch()
-        self.num_stretches = math.ceil(method.total_steps / self.stretch) - method.step // self.stretch
-        self.metrics = StepMetrics(self.ranks, self.micro_batches)
+        by_default = method.total_steps if self.options.trainer.max_steps else context.data.steps_per_pass
+        self.stretch = self.options.trainer.val_check_interval or by_default
         self.curves = CurveWriter(context.run.curves_file, method.step) if self.ranks.is_first else None
         self.progress = Progress("train", method.total_steps, method.step, unit="step", bar=context.show_bar)
         self.row: dict[str, float] = {}
         self.saved_step = method.step
         self.saved_time = time.monotonic()
-        self._plan_stretch()
 
-    def _default_stretch(self) -> int:
-        if self.options.trainer.max_steps is None:
-            return math.ceil(self.context.data.train_size() / self.context.data.batch_size)
-        return self.method.total_steps
-
-    def _plan_stretch(self) -> None:
+    def epoch_steps(self, *_: Any) -> int:
         step = self.method.step
-        self.context.data.plan.steps = range(
-            step, min((step // self.stretch + 1) * self.stretch, self.method.total_steps)
-        )
+        return min((step // self.stretch + 1) * self.stretch, self.method.total_steps) - step
+
+    def is_logged(self, *_: Any) -> bool:
+        step = self.method.step + 1
+        return step % self.options.trainer.log_every_n_steps == 0 or step == self.method.total_steps
 
     def is_out_of_patience(self) -> bool:
         """Follows from the two checkpoints' steps, so a resumed run stops where an unbroken one does."""
@@ -108,72 +130,57 @@ class _TrainingLoop(Callback):
         log.info("Stopping: %s has not improved since step %d", self.options.monitor, self.start.best_step)
         return True
 
-    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
-        if self.start.checkpoint is not None:
-            checkpoints.restore_optimization(trainer, self.start.checkpoint)
-            self.method.load_resume_state(self.start.checkpoint.get("resume_state", {}))
-            self.start.checkpoint = None
+    def on_train_start(self, trainer: Trainer, method: Method) -> None:
+        if (checkpoint := self.start.checkpoint) is not None:
+            training_state.restore_optimization(trainer, checkpoint)
+            training_state.restore_callbacks(trainer, method, checkpoint)
+            self.resume_state = checkpoint.get("resume_state", {})
+        super().on_train_start(trainer, method)
 
-    def on_train_batch_start(self, trainer: Trainer, module: LightningModule, batch: Batch, position: int) -> None:
+    def on_train_batch_start(self, trainer: Trainer, method: Method, batch: Batch, position: int) -> None:
+        if (checkpoint := self.start.checkpoint) is not None and checkpoint.get("in_epoch"):
+            # Callbacks have just been told again of the start of an epoch that they had begun.
+            training_state.restore_callbacks(trainer, method, checkpoint)
+        self.start.checkpoint = None
         if position % self.micro_batches == 0:
             self._between_steps(trainer)
-        part = self.context.data.plan.parts[position % self.micro_batches]
-        reseed(self.options.seed, "train", self.method.step, part, device=module.device)
+        super().on_train_batch_start(trainer, method, batch, position)
 
-    def on_train_batch_end(
-        self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Batch, position: int
-    ) -> None:
-        step = self.method.step + 1
-        logged = step % self.options.trainer.log_every_n_steps == 0 or step == self.method.total_steps
-        self.metrics.add(step, outputs, logged=logged)
-        if (position + 1) % self.micro_batches:
-            return
-        self.method.step = step
-        if logged:
-            self.metrics.check_losses()
-            self_logged = {n: float(v) for n, v in trainer.callback_metrics.items() if n.startswith("train/")}
-            self.row.update(self_logged | self.metrics.row())
-            self.progress.show({"loss": self.row["train/loss"]} if "train/loss" in self.row else {})
-        self.progress.advance()
+    def on_train_batch_end(self, trainer: Trainer, method: Method, outputs: Any, batch: Batch, position: int) -> None:
+        super().on_train_batch_end(trainer, method, outputs, batch, position)
+        if (position + 1) % self.micro_batches == 0:
+            self.progress.advance()
 
-    def on_validation_start(self, trainer: Trainer, module: LightningModule) -> None:
-        self.metrics.check_losses()
-        self.collector = ItemCollector("val", self.options.seed, self.ranks)
+    def log_row(self, trainer: Trainer, method: Method, row: dict[str, float]) -> None:
+        self_logged = {n: float(v) for n, v in trainer.callback_metrics.items() if n.startswith("train/")}
+        self.row.update(self_logged | row)
+        self.progress.show({"loss": self.row["train/loss"]} if "train/loss" in self.row else {})
 
-    def on_validation_batch_start(self, trainer: Trainer, module: LightningModule, batch: Batch, *_: Any) -> None:
-        self.collector.before_batch(batch, module)
-
-    def on_validation_batch_end(
-        self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Batch, *_: Any
-    ) -> None:
-        self.collector.after_batch(batch, outputs)
-
-    def on_validation_end(self, trainer: Trainer, module: LightningModule) -> None:
-        self.collector.share()
-        scores = self.ranks.on_first(lambda: named_metrics("val", self.method.score("val", self.collector.items())))
+    def on_validation_end(self, trainer: Trainer, method: Method) -> None:
+        scores, monitor = method.run_state.metrics, self.options.monitor
         self.row.update(scores)
-        log.info("step %d: %s", self.method.step, ", ".join(f"{n} {v:.4g}" for n, v in scores.items()))
-        monitor = self.options.monitor
-        if monitor is None:
-            return
-        if monitor not in scores:
-            raise InputError(f"monitor={monitor} is not computed in validation. Choose from: {', '.join(scores)}.")
-        if not math.isfinite(scores[monitor]):
-            raise diverged(f"{monitor} is", self.method.step)
-        best = self.start.best
-        is_better = not best or self.options.monitor_sign * (scores[monitor] - best[monitor]) > 0
-        if is_better and not trainer.sanity_checking:
-            self._save_best(scores)
-        trainer.should_stop = self.is_out_of_patience()
+        log.info("step %d: %s", method.step, ", ".join(f"{n} {v:.4g}" for n, v in scores.items()))
+        if monitor is not None:
+            if monitor not in scores:
+                raise InputError(f"monitor={monitor} is not computed in validation. Choose from: {', '.join(scores)}.")
+            if not math.isfinite(scores[monitor]):
+                raise diverged(f"{monitor} is", method.step)
+            best = self.start.best
+            is_better = not best or self.options.monitor_sign * (scores[monitor] - best[monitor]) > 0
+            if is_better and not trainer.sanity_checking:
+                self._save_best(trainer, scores)
+            trainer.should_stop |= self.is_out_of_patience()
+        super().on_validation_end(trainer, method)
 
-    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
-        self._plan_stretch()
+    def on_train_epoch_end(self, trainer: Trainer, method: Method) -> None:
+        self.data.plan.epoch_steps = self.epoch_steps()
 
-    def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
+    def on_train_end(self, trainer: Trainer, method: Method) -> None:
         if not self.selects_best:
-            self._save_best({name: value for name, value in self.row.items() if name.startswith("val/")})
+            self._save_best(trainer, {name: value for name, value in self.row.items() if name.startswith("val/")})
         self._write_row()
-        self._save_last(trainer)
+        # A callback that ended training early would not say so again.
+        self._save_last(trainer, **({"was_stopped": True} if method.step < method.total_steps else {}))
 
     def _between_steps(self, trainer: Trainer) -> None:
         self._write_row()
@@ -182,15 +189,15 @@ class _TrainingLoop(Callback):
         signal_number, late = self.ranks.largest(self.context.stop.signal_number, int(is_late))
         on_schedule = every.every_n_steps is not None and step % every.every_n_steps == 0
         if step > self.saved_step and (signal_number or late or on_schedule):
-            self._save_last(trainer)
+            self._save_last(trainer, **({"in_epoch": True} if self.options.callbacks else {}))
         if signal_number:
             raise Interrupted(signal_number)
 
     def _write_row(self) -> None:
         if self.row and self.curves is not None:
             self.curves.append(self.method.step, self.row)
-            self.context.tracker.log_step(self.method.step, self.row)
-        self.row = {}
+            self.context.tracker.log_step(self.method.step, dict(self.row))
+        self.row.clear()
 
     def _check_finite(self, checkpoint: checkpoints.Checkpoint) -> None:
         # A bad gradient spoils the weights one step before the loss shows it; keep the last good checkpoint.
@@ -199,9 +206,9 @@ class _TrainingLoop(Callback):
             if parameter.requires_grad and stored is not None and not torch.isfinite(stored.sum(dtype=torch.float64)):
                 raise diverged(f"The weight {name} is", self.method.step)
 
-    def _save_best(self, scores: dict[str, float]) -> None:
+    def _save_best(self, trainer: Trainer, scores: dict[str, float]) -> None:
         self.metrics.check_losses()
-        checkpoint = checkpoints.weights(self.method, self.context.data) | {"metrics": scores}
+        checkpoint = training_state.best_state(trainer, self.method, self.context.data) | {"metrics": scores}
 
         def write() -> None:
             self._check_finite(checkpoint)
@@ -211,11 +218,10 @@ class _TrainingLoop(Callback):
         self.start.best = scores
         self.start.best_step = self.method.step
 
-    def _save_last(self, trainer: Trainer) -> None:
+    def _save_last(self, trainer: Trainer, **notes: bool) -> None:
         self.metrics.check_losses()
-        checkpoint = checkpoints.training_state(trainer, self.method, self.context.data) | {
-            "has_best": self.context.run.best_checkpoint.exists()
-        }
+        checkpoint = training_state.last_state(trainer, self.method, self.context.data)
+        checkpoint.update(notes, has_best=self.context.run.best_checkpoint.exists())
 
         def write() -> None:
             assert self.curves is not None

@@ -80,24 +80,17 @@ def make_trainer(hardware: Hardware, ranks: Ranks, strategy: str | None, **setti
             "devices": ranks.local_size,
             "num_nodes": ranks.size // ranks.local_size,
             "plugins": [TorchElasticEnvironment()],
-            # Looking for unused parameters also keeps DDP from regrouping its buckets after the first
-            # step, which would change the order of additions in a resumed run.
-            "strategy": DDPStrategy(find_unused_parameters=True)
+            "strategy": DDPStrategy()
             if strategy == "ddp"
             else ModelParallelStrategy(data_parallel_size=ranks.size, tensor_parallel_size=1),
         }
     trainer = Trainer(
         accelerator="cuda" if hardware.gpu else "cpu",
         precision=hardware.precision,  # type: ignore[arg-type]
-        logger=False,
         enable_checkpointing=False,
         enable_progress_bar=False,
         enable_model_summary=False,
-        use_distributed_sampler=False,
-        # Some methods differentiate at test time.
-        inference_mode=False,
-        **placement,
-        **settings,
+        **({"logger": False} | placement | settings),
     )
     # Lightning's SIGTERM handler starts a collective from inside the handler, which hangs the other ranks.
     trainer._signal_connector.register_signal_handlers = lambda: None  # type: ignore[method-assign]

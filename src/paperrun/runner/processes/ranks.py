@@ -1,5 +1,6 @@
 """The processes of one run, and the few things they tell each other outside Lightning's strategy."""
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any, Self, TypeVar
 
 import torch
 import torch.distributed as dist
+from lightning import Trainer
 from torch import Tensor
 
 from paperrun.common.errors import PaperrunError
@@ -18,6 +20,11 @@ _Value = TypeVar("_Value")
 
 # The others wait while rank 0 scores or exports. A rank that dies closes its sockets, which ends the wait.
 _CONTROL_TIMEOUT = timedelta(hours=12)
+
+
+@functools.lru_cache(maxsize=1)
+def _control_group(world: Any) -> Any:
+    return dist.new_group(backend="gloo", timeout=_CONTROL_TIMEOUT)
 
 
 @dataclass(frozen=True)
@@ -46,8 +53,19 @@ class Ranks:
         if gpu:
             torch.cuda.set_device(launched.local_rank)
         dist.init_process_group("nccl" if gpu else "gloo")
-        group = dist.new_group(backend="gloo", timeout=_CONTROL_TIMEOUT)
+        group = _control_group(dist.group.WORLD)
         return cls(launched.rank, launched.size, launched.local_rank, launched.local_size, group)
+
+    @classmethod
+    def of_trainer(cls, trainer: Trainer) -> Self:
+        """Those that Lightning has connected."""
+        if trainer.world_size == 1:
+            return cls()
+        group = _control_group(dist.group.WORLD)
+        return cls(trainer.global_rank, trainer.world_size, trainer.local_rank, trainer.num_devices, group)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
 
     def disconnect(self) -> None:
         if self.size > 1:

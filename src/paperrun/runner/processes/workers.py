@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
+from types import ModuleType
 from typing import Any
 
 from paperrun.common.errors import InputError, PaperrunError
@@ -62,7 +63,12 @@ class _Worker:
     def __init__(self, environment: Mapping[str, str], work: Callable[..., Any], *arguments: Any) -> None:
         self.connection, reply = _context.Pipe(duplex=False)
         self.process = _context.Process(target=_serve, args=(reply, {**os.environ, **environment}, work, *arguments))
-        self.process.start()
+        # Otherwise the worker would first run again the script that called `paperrun.run`.
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        try:
+            self.process.start()
+        finally:
+            sys.modules["__main__"] = main
         reply.close()
         self.result: Any = None
 
@@ -126,6 +132,14 @@ def _free_port() -> int:
         return probe.getsockname()[1]
 
 
+def rank_environments(processes: int) -> list[dict[str, str]]:
+    """For ranks on this machine alone."""
+    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(_free_port())}
+    if sys.platform == "linux" and "GLOO_SOCKET_IFNAME" not in os.environ:
+        shared["GLOO_SOCKET_IFNAME"] = "lo"
+    return [shared | LaunchedRanks(rank, processes, rank, processes).environment() for rank in range(processes)]
+
+
 class RunningJob:
     """The ranks of one job on this machine."""
 
@@ -135,11 +149,7 @@ class RunningJob:
         if processes == 1:
             self.workers = [_Worker(shared, _execute, job)]
         else:
-            shared |= {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(_free_port())}
-            if sys.platform == "linux" and "GLOO_SOCKET_IFNAME" not in os.environ:
-                shared["GLOO_SOCKET_IFNAME"] = "lo"
-            places = [LaunchedRanks(rank, processes, rank, processes) for rank in range(processes)]
-            self.workers = [_Worker(shared | place.environment(), _execute, job) for place in places]
+            self.workers = [_Worker(shared | own, _execute, job) for own in rank_environments(processes)]
         self._ended: list[_Worker] = []
         self._killed: list[_Worker] = []
         self._kill_at: float | None = None

@@ -5,8 +5,9 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from paperrun.common.files import writing_to
 from paperrun.runner.records.secrets import redact
@@ -16,7 +17,6 @@ _LIBRARIES = (
     *("transformers", "huggingface_hub", "datasets", "torch.distributed"),
 )
 _ADVICE_THAT_DOES_NOT_APPLY = (
-    ".*does not have many workers.*",
     ".*GPU available but not used.*",
     ".*`srun` command is available.*",
     ".*LeafSpec.*",
@@ -60,14 +60,23 @@ class _LogFile(logging.FileHandler):
 
 
 @contextmanager
-def to_terminal(prefix: str = "", *, enabled: bool = True) -> Iterator[None]:
-    logger = logging.getLogger("paperrun")
-    logger.setLevel(logging.DEBUG)
-    outer, logger.handlers = logger.handlers, [_Terminal(prefix) if enabled else logging.NullHandler()]
+def _routed(name: str, level: int, handlers: list[logging.Handler]) -> Iterator[None]:
+    """The logger's records go to `handlers` alone, and not to those of a program that has called paperrun."""
+    logger = logging.getLogger(name)
+    found = logger.level, logger.handlers, logger.propagate
+    logger.setLevel(level)
+    logger.handlers, logger.propagate = handlers, False
     try:
         yield
     finally:
-        logger.handlers = outer
+        logger.setLevel(found[0])
+        logger.handlers, logger.propagate = found[1:]
+
+
+@contextmanager
+def to_terminal(prefix: str = "", *, enabled: bool = True) -> Iterator[None]:
+    with _routed("paperrun", logging.DEBUG, [_Terminal(prefix) if enabled else logging.NullHandler()]):
+        yield
 
 
 @contextmanager
@@ -78,19 +87,26 @@ def to_file(path: Path | None) -> Iterator[None]:
         with writing_to(path):
             handler = _LogFile(path, encoding="utf-8", errors="backslashreplace")
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-    for name in _LIBRARIES:
-        library = logging.getLogger(name)
-        library.handlers, library.propagate = [], True
-        library.setLevel(logging.WARNING)
-    logging.getLogger().addHandler(handler)
-    try:
-        with warnings.catch_warnings():
-            for advice in _ADVICE_THAT_DOES_NOT_APPLY:
-                warnings.filterwarnings("ignore", advice)
-            logging.captureWarnings(True)
-            yield
-    finally:
-        logging.captureWarnings(False)
-        logging.getLogger().removeHandler(handler)
-        with suppress(OSError):
-            handler.close()
+    with ExitStack() as held:
+        held.callback(_close, handler)
+        for name in (*_LIBRARIES, "py.warnings"):
+            held.enter_context(_routed(name, logging.WARNING, [handler]))
+        held.enter_context(_routed("paperrun", logging.DEBUG, [*logging.getLogger("paperrun").handlers, handler]))
+        logging.getLogger().addHandler(handler)
+        held.callback(logging.getLogger().removeHandler, handler)
+        held.enter_context(warnings.catch_warnings())
+        for advice in _ADVICE_THAT_DOES_NOT_APPLY:
+            warnings.filterwarnings("ignore", advice)
+        warnings.showwarning = _log_warning
+        yield
+
+
+def _log_warning(
+    message: Warning | str, category: type[Warning], filename: str, lineno: int, file: Any = None, line: Any = None
+) -> None:
+    logging.getLogger("py.warnings").warning("%s", warnings.formatwarning(message, category, filename, lineno))
+
+
+def _close(handler: logging.Handler) -> None:
+    with suppress(OSError):
+        handler.close()

@@ -24,6 +24,7 @@ class StepMetrics:
         self._losses: list[Tensor] = []
         self._loss_steps: list[int] = []
         self._logged: dict[str, list[Any]] = defaultdict(list)
+        self._noted: dict[str, list[Any]] = defaultdict(list)
 
     def add(self, step: int, outputs: Mapping[str, Any] | None, *, logged: bool) -> None:
         if not outputs:
@@ -36,6 +37,10 @@ class StepMetrics:
                 # Lightning has already divided the loss by the number of micro-batches.
                 self._logged[name].append(float(value) * (self.micro_batches if name == "loss" else 1))
 
+    def note(self, name: str, value: float) -> None:
+        """For the logged step, unless the method reports this itself."""
+        self._noted[name].append(value)
+
     def check_losses(self) -> None:
         """Every rank must call this, and all of them raise together."""
         if self._losses:
@@ -47,7 +52,9 @@ class StepMetrics:
 
     def row(self) -> dict[str, float]:
         """The logged step's means over micro-batches and ranks. Every rank must call this."""
-        names = sorted(self._logged)
-        means = torch.tensor([sum(self._logged[n]) / len(self._logged[n]) for n in names], dtype=torch.float64)
+        values = self._noted | self._logged
+        names = sorted(values)
+        means = torch.tensor([sum(values[name]) / len(values[name]) for name in names], dtype=torch.float64)
         self._logged.clear()
+        self._noted.clear()
         return {f"train/{name}": mean for name, mean in zip(names, self.ranks.mean(means).tolist(), strict=True)}

@@ -11,7 +11,7 @@ from torch import Tensor
 from paperrun.common.errors import PaperrunError
 from paperrun.common.seeding import reseed
 from paperrun.data.base import Batch, BatchKey, Evaluation
-from paperrun.runner.base import Items, Scores
+from paperrun.runner.module.results import Items, Scores
 from paperrun.runner.processes.ranks import Ranks
 
 BatchOutputs = dict[BatchKey, dict[str, Any]]

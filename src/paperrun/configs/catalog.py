@@ -11,12 +11,14 @@ import yaml
 from paperrun.common.errors import InputError, first_line, suggest
 from paperrun.store.roles import ROLES, Role, Roles, roles_in
 
-GROUPS = ("method", "data", "hardware", "logger", "experiment")
+# The groups that change how a method is trained. Each fills the key of its name.
+RECIPE = ("optimizer", "scheduler", "callbacks")
+GROUPS = ("method", "data", *RECIPE, "hardware", "logger", "experiment")
 
 
 def builtin_folder() -> Path:
     """A wheel carries conf/ inside the package; a checkout has it at the top."""
-    package = Path(__file__).resolve().parents[2]
+    package = Path(__file__).resolve().parents[1]
     return package / "conf" if (package / "conf").is_dir() else package.parents[1] / "conf"
 
 
@@ -55,9 +57,10 @@ class Catalog:
             self._files[key] = files
         return key in self._files and key not in GROUPS
 
-    def parts_of(self, method: str) -> list[str]:
-        keys = [key for entry in self._defaults(method) for key in entry]
-        return [key[1:] for key in dict.fromkeys(keys) if key.startswith("/") and self.is_part(key[1:])]
+    def parts_of(self, method: str) -> dict[str, str]:
+        """{group: the method's choice in it}"""
+        chosen = {key: name for entry in self._defaults(method) for key, name in entry.items()}
+        return {key[1:]: name for key, name in chosen.items() if key.startswith("/") and self.is_part(key[1:])}
 
     def require(self, group: str, name: str) -> None:
         if name not in self.names(group):
@@ -65,7 +68,10 @@ class Catalog:
 
     def read(self, group: str, name: str) -> dict[str, Any]:
         """The file over those of its own group that it extends, unresolved. Far quicker than composing."""
-        return functools.reduce(_merge, map(self._load, self._lineage(group, name)), {})
+        return functools.reduce(merged, map(self._load, self._lineage(group, name)), {})
+
+    def root(self) -> dict[str, Any]:
+        return self._load(builtin_folder() / "config.yaml")
 
     def _lineage(self, group: str, name: str) -> list[Path]:
         files = self._files[group]
@@ -143,9 +149,9 @@ def _load(file: Path) -> dict[str, Any]:
         raise InputError(f"{file} is not valid YAML: {first_line(error)}") from error
 
 
-def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    both = dict(base)
     for key, value in changes.items():
         both_nested = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _merge(base[key], value) if both_nested else value
-    return merged
+        both[key] = merged(base[key], value) if both_nested else value
+    return both

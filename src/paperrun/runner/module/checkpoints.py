@@ -6,21 +6,20 @@ happens next, so the format does not move with Lightning's.
 
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
-from lightning import Trainer
 from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor
-from torch.distributed.tensor import DTensor, distribute_tensor
-from torch.optim import Optimizer
-from torch.optim.lr_scheduler import LambdaLR
+from torch.distributed.tensor import DTensor
 
 from paperrun.common.errors import InputError, PaperrunError, first_line
 from paperrun.common.files import atomic_file
 from paperrun.data.base import DataModule
-from paperrun.runner.base import Method
 from paperrun.store.formats import FORMAT, check_format
+
+if TYPE_CHECKING:
+    from paperrun.runner.base import Method
 
 Checkpoint = dict[str, Any]
 
@@ -50,14 +49,14 @@ def load(path: Path, remedy: str = "Restore it from a backup.") -> Checkpoint:
     return checkpoint
 
 
-def _whole(state: Any, method: Method) -> Any:
+def whole(state: Any, method: "Method") -> Any:
     """`state` with whole CPU tensors on rank 0. Every rank must call this, as it gathers shards."""
     copies: dict[tuple[Any, ...], Tensor] = {}
 
     def gather(tensor: Tensor) -> Tensor | None:
         if isinstance(tensor, DTensor):
-            whole = tensor.full_tensor()
-            return whole.cpu() if method.ranks.is_first else None
+            full = tensor.full_tensor()
+            return full.cpu() if method.ranks.is_first else None
         if not method.ranks.is_first:
             return None
         if tensor.is_cpu:
@@ -71,16 +70,16 @@ def _whole(state: Any, method: Method) -> Any:
     return apply_to_collection(state, Tensor, gather)
 
 
-def weights(method: Method, data: DataModule) -> Checkpoint:
-    """What evaluation needs."""
+def weights(method: "Method", data: DataModule, state: dict[str, Any]) -> Checkpoint:
+    """What evaluation needs. `state` is the method's `state_dict`, or what callbacks have made of it."""
     pretrained = method.pretrained_keys()
-    state = {key: value for key, value in method.state_dict().items() if key not in pretrained}
-    checkpoint = {"format": FORMAT, "step": method.step, "state_dict": _whole(state, method), **data.fitted_state()}
+    state = {key: value for key, value in state.items() if key not in pretrained}
+    checkpoint = {"format": FORMAT, "step": method.step, "state_dict": whole(state, method), **data.fitted_state()}
     method.on_save_checkpoint(checkpoint)
     return checkpoint
 
 
-def restore_weights(method: Method, checkpoint: Checkpoint, path: Path) -> None:
+def restore_weights(method: "Method", checkpoint: Checkpoint, path: Path | str) -> None:
     method.is_trained = True
     method.on_load_checkpoint(checkpoint)
     try:
@@ -91,39 +90,3 @@ def restore_weights(method: Method, checkpoint: Checkpoint, path: Path) -> None:
         problem = str(error).splitlines()[-1].strip()
     if problem:
         raise InputError(f"{path} does not fit this model: {problem}\nKeep the model options it was trained with.")
-
-
-def _optimizers(trainer: Trainer) -> list[Optimizer]:
-    """Without the empty stand-in that Lightning gives a method which has none."""
-    return [optimizer for optimizer in trainer.optimizers if optimizer.param_groups]
-
-
-def training_state(trainer: Trainer, method: Method, data: DataModule) -> Checkpoint:
-    """What training needs to go on."""
-    return weights(method, data) | {
-        "optimizer_states": [_whole(optimizer.state_dict(), method) for optimizer in _optimizers(trainer)],
-        "lr_schedulers": [config.scheduler.state_dict() for config in trainer.lr_scheduler_configs],
-        "precision": trainer.precision_plugin.state_dict(),
-        "resume_state": _whole(method.resume_state(), method),
-    }
-
-
-def restore_optimization(trainer: Trainer, checkpoint: Checkpoint) -> None:
-    for optimizer, saved in zip(_optimizers(trainer), checkpoint["optimizer_states"], strict=True):
-        parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
-        for number, moments in saved["state"].items():
-            if isinstance(sharded := parameters[number], DTensor):
-                for name, moment in moments.items():
-                    if isinstance(moment, Tensor) and moment.shape == sharded.shape:
-                        moments[name] = distribute_tensor(moment, sharded.device_mesh, sharded.placements)
-        optimizer.load_state_dict(saved)
-    for config, saved in zip(trainer.lr_scheduler_configs, checkpoint["lr_schedulers"], strict=True):
-        scheduler = config.scheduler
-        scheduler.load_state_dict(saved)
-        if isinstance(scheduler, LambdaLR):
-            # An extended run has a longer schedule; the stored rate is the old one's last, often zero.
-            groups = scheduler.optimizer.param_groups
-            for group, base, factor in zip(groups, scheduler.base_lrs, scheduler.lr_lambdas, strict=True):
-                group["lr"] = base * factor(scheduler.last_epoch)
-    if checkpoint["precision"]:
-        trainer.precision_plugin.load_state_dict(checkpoint["precision"])

@@ -1,0 +1,4 @@
+# Validates, tests and exports a moving average of the weights.
+ema:
+  _target_: lightning.pytorch.callbacks.EMAWeightAveraging
+  decay: 0.99

@@ -1,0 +1,6 @@
+# Adam.
+_target_: torch.optim.Adam
+lr: null  # null keeps the method's
+weight_decay: null  # null keeps the method's
+betas: [0.9, 0.999]
+eps: 1.0e-8
