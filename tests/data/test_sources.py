@@ -16,6 +16,7 @@ from paperrun.conformance.runs import result_of
 from paperrun.data.sourcing import downloads
 from paperrun.data.sourcing.sources import Source
 from tests.file_server import COMMIT, parquet, serve_data_set, serve_model, serving_files, with_hub
+from tests.running import COMMAND
 
 
 @pytest.fixture
@@ -107,6 +108,16 @@ def test_a_terminal_shows_how_far_a_download_is(server, monkeypatch):
     source(f"{server.url}/a.bin").locate()
     assert "a.bin:" in terminal.getvalue()
     assert "/786k" in terminal.getvalue()
+
+
+@pytest.mark.slow
+def test_a_terminal_shows_how_far_a_runs_model_is(server, monkeypatch):
+    serve_model(server, ["config.json", "model.safetensors"])
+    monkeypatch.delenv("HF_HUB_DISABLE_PROGRESS_BARS", raising=False)
+    on_a_terminal = "import pty, sys; pty.spawn(['sh', '-c', 'stty cols 99 rows 9; exec \"$@\"', '-', *sys.argv[1:]])"
+    command = [sys.executable, "-c", on_a_terminal, *COMMAND]
+    done = with_hub(server, "method=emo", "scale=smoke", "method.model=lab/model", command=command)
+    assert "model.safetensors:" in done.output
 
 
 @pytest.mark.slow

@@ -5,13 +5,18 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
+from huggingface_hub.utils import are_progress_bars_disabled, enable_progress_bars
 from transformers.utils import logging as transformers_logging
 
 from paperrun.common.errors import InputError, first_line
 from paperrun.common.precision import full_precision
 from paperrun.data.sourcing import pretrained
 
+# Turning off the bars of loading weights also turns off those of the Hub's downloads, which can take hours.
+_shows_downloads = not are_progress_bars_disabled()
 transformers_logging.disable_progress_bar()
+if _shows_downloads:
+    enable_progress_bars()
 
 
 def from_folder(loader: Any, name: str, what: str, **options: Any) -> Any:
