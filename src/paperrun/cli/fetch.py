@@ -12,7 +12,7 @@ from paperrun.data.sourcing.sources import Source
 from paperrun.parts.vision.classifiers import Architecture
 from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.compose import Composer
-from paperrun.runner.config.targets import instantiate
+from paperrun.runner.config.targets import instantiate, locate
 from paperrun.runner.jobs import grid
 from paperrun.runner.jobs.planning import Planner
 from paperrun.store.identity import Config, flatten, is_model
@@ -97,7 +97,7 @@ def _is_built_in(name: str, config: Config) -> bool:
     """The Hub has names without an owner too, such as gpt2, so the method's signature has to tell."""
     if name.startswith(pretrained.TINY_PREFIX) or name in get_args(Architecture):
         return True
-    method = instantiate({"method": {"_target_": config["method"]["_target_"], "_partial_": True}}, "method").func
+    method = locate(config["method"]["_target_"])
     return any(name in get_args(hint) for hint in get_type_hints(method.__init__).values())
 
 
