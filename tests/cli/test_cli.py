@@ -108,6 +108,7 @@ def test_a_list_of_names_is_known_by_its_full_key(paperrun):
 
     assert data("method=zip", "data.classes=[${seed},cat]")["classes"] == ["${seed}", "cat"]
     assert data("method=laser", "data.classes=3")["classes"] == 3
+    assert data("method=rqgnn", "data.anomaly.label=${seed}")["anomaly"]["label"] == "${seed}"
     labelled = ("method=emo", "data=labelled_text_file", "data.path=a")
     assert data(*labelled, "data.labels={a:'${seed}, net',b:${seed}}")["labels"] == {
         "a": "${seed}, net",

@@ -127,7 +127,8 @@ def normalize(argument: str, roles: Roles, *, sweeping: bool) -> str:
     takes_list = key.endswith(("column", "columns")) or is_within(key, keys_with(roles, "names"))
     if takes_list and value.startswith("[") and value.endswith("]"):
         return f"{left}={_list_of_names(value, parsed)}"
-    if takes_list and "${" in value and parsed is not None and not parsed.is_sweep_override():
+    holds_names = takes_list or key.endswith("label")
+    if holds_names and "${" in value and parsed is not None and not parsed.is_sweep_override():
         return f"{left}={_as_text(parsed.value())}"
     if parsed is not None and (value == "null" or is_quoted):
         return f"{left}={_uninterpolated(value)}" if role else argument
