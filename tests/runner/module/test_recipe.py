@@ -83,12 +83,10 @@ def test_any_callback_can_be_added_and_what_it_logs_is_kept(paperrun):
 
 
 def test_two_callbacks_of_one_class_both_act(paperrun):
-    second = ("+callbacks.loss._target_=lightning.pytorch.callbacks.EarlyStopping", "+callbacks.loss.min_delta=100")
-    watched = ("+callbacks.loss.monitor=train/loss", "callbacks.early_stopping.patience=99")
-    paperrun(
-        "method=toy", "callbacks=early_stopping", *second, *watched, "trainer.val_check_interval=2", "hydra.run.dir=run"
-    )
-    assert checkpoint_of("run")["step"] == 8
+    patient = ("callbacks=early_stopping", "callbacks.early_stopping.patience=99", "trainer.val_check_interval=2")
+    second = "+callbacks.second={_target_:lightning.pytorch.callbacks.EarlyStopping,mode:max}"
+    paperrun("method=toy", *patient, second, "hydra.run.dir=run")
+    assert checkpoint_of("run")["step"] < 12
 
 
 def test_a_stock_trainer_follows_the_recipe_too(paperrun):
@@ -115,6 +113,7 @@ def test_a_sweep_tells_optimisers_apart(paperrun):
         ("method=toy +optimizer._target_=torch.nn.Identity", "Optimizer"),
         ("method=toy scheduler=cosine scheduler.warmup=2", "warmup"),
         ("method=toy callbacks=early_stopping +callbacks.early_stopping.monitor=test/error", "val/"),
+        ("method=toy scheduler=plateau +scheduler.monitor=train/loss", "val/"),
         ("method=toy callbacks=early_stopping monitor=null", "monitor"),
         ("method=toy_guess optimizer=sgd", "trains nothing"),
         ("method=toy_search optimizer=sgd", "no optimiser"),

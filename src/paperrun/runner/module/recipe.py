@@ -48,8 +48,10 @@ class Recipe(Callback):
                 # It is stepped after each validation, wherever in an epoch that falls, and not by Lightning.
                 schedule.frequency = sys.maxsize
         if mode := config["trainer"].get("compile"):
-            for network in _networks(method):
-                network.compile(mode=None if mode is True else mode)
+            # Otherwise a network of torch's own layers alone, such as a `Sequential`, is passed over.
+            with torch._dynamo.config.patch(wrap_top_frame=True):
+                for network in _networks(method):
+                    network.compile(mode=None if mode is True else mode)
 
     def on_train_batch_end(self, trainer: Trainer, method: "Method", *_: Any) -> None:
         if method.run_state.config.get("scheduler") and not method.automatic_optimization:
@@ -114,8 +116,8 @@ def _watching(config: Config, key: str, node: Config) -> Config:
         if "patience" in parameters:
             raise InputError(f"{key} needs a validation metric to watch. Set monitor=val/NAME.")
         return {}
-    if str(monitor).startswith("test/"):
-        raise InputError(f"{key}.monitor={monitor}: choose a val/ metric. Choosing by test data spoils the test.")
+    if not str(monitor).startswith("val/"):
+        raise InputError(f"{key}.monitor={monitor}: choose a val/ metric.")
     better = config["method"].get("about", {}).get("better", {})
     return {"monitor": monitor, "mode": better.get(monitor.partition("/")[2], "min")}
 
