@@ -11,7 +11,7 @@ from paperrun.common.errors import InputError
 from paperrun.configs.catalog import Catalog
 from paperrun.data.splitting.holdout import Holdout
 from paperrun.data.text import chat
-from paperrun.data.text.tokens import IGNORED
+from paperrun.data.text.tokens import IGNORED, Tokenization
 from paperrun.parts.language.language_models import load_tokenizer
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
@@ -156,3 +156,20 @@ def test_what_a_template_leaves_out_is_refused(tokenizer, template, turns, what)
     tokenizer.chat_template = template
     with pytest.raises(InputError, match=f"no place for the {what} of"):
         chat.encode(tokenizer, turns)
+
+
+def test_long_examples_are_cut_only_on_request():
+    rows = ({"prompt": f"Count {number}.", "response": "x" * 600} for number in range(10))
+    Path("long.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+    def tokenized(context, *overrides):
+        words = ["method=emo", "data=instructions_file", "data.path=long.jsonl", *overrides]
+        data = instantiate(Composer(Catalog()).config(words), "data")
+        data.load("fit")
+        data.tokenize(Tokenization(load_tokenizer("tiny-random-gpt2"), "bytes", context))
+        return data
+
+    assert tokenized(1024).facts.sizes["test answer tokens"] >= 600
+    with pytest.raises(InputError, match=r"8 train examples are longer .* data\.block_size=512"):
+        tokenized(512)
+    assert "1 test answers are cut short" in tokenized(512, "data.block_size=512").holdout_rules.notes[-1]

@@ -1,7 +1,6 @@
 """Prompt/response pairs or chats, for instruction tuning."""
 
 import json
-import logging
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -20,8 +19,6 @@ from paperrun.data.text.conversations import EXTRA_COLUMNS, chat_turns, prompt_t
 from paperrun.data.text.record_files import Layout
 from paperrun.data.text.tokens import IGNORED, Tokenization, mapped_arrays
 from paperrun.options import Count, checked
-
-log = logging.getLogger(__name__)
 
 
 def _is_same(cell: Any, text: str) -> bool:
@@ -55,13 +52,25 @@ class _Examples:
 
 
 class InstructionData(RecordData):
-    """Kind `instructions`. Examples are cut at `block_size` tokens. Its `questions` end before the last answer."""
+    """Kind `instructions`. Its `questions` end before the last answer.
+
+    Examples are cut at `block_size` tokens. With None they stay whole, and must fit the model.
+    """
 
     @checked
     def __init__(
-        self, *, prompt_column: str, response_column: str, messages_column: str, answer_tokens: Count, **shared: Any
+        self,
+        *,
+        prompt_column: str,
+        response_column: str,
+        messages_column: str,
+        answer_tokens: Count,
+        block_size: Count | None,
+        **shared: Any,
     ) -> None:
-        super().__init__(**shared)
+        # Without one, `tokenize` takes the model's.
+        super().__init__(block_size=block_size or 2, **shared)
+        self.may_cut = block_size is not None
         self.prompt_column = prompt_column
         self.response_column = response_column
         self.messages_column = messages_column
@@ -134,14 +143,19 @@ class InstructionData(RecordData):
 
         key = [self.records.fingerprint, split, self.tokenization.key, self.block_size]
         examples = _Examples(*mapped_arrays(key, ("ids", "labels", "sizes"), produce))
+        if not self.may_cut and (too_long := examples.num_cut + examples.num_dropped):
+            raise InputError(
+                f"{too_long:,} {split} examples are longer than the model's {self.block_size} tokens. Take a model "
+                f"with a longer context, or cut their ends off with data.block_size={self.block_size}."
+            )
         if not len(examples.ends):
             raise InputError(
                 f"No {split} prompt leaves room for its answer in {self.block_size} tokens. Raise data.block_size."
             )
         if examples.num_cut or examples.num_dropped:
-            log.warning(
-                "At data.block_size=%d, %d %s answers are cut short and %d are left out.",
-                *(self.block_size, examples.num_cut, split, examples.num_dropped),
+            self.holdout_rules.note(
+                f"At data.block_size={self.block_size}, {examples.num_cut:,} {split} answers are cut short "
+                f"and {examples.num_dropped:,} are left out."
             )
         return examples
 
@@ -152,6 +166,8 @@ class InstructionData(RecordData):
         return {split: self._encode(split) for split, size in self.records.sizes.items() if size}
 
     def tokenize(self, tokenization: Tokenization) -> None:
+        if not self.may_cut:
+            self.block_size = tokenization.context
         super().tokenize(tokenization)
         answers = {f"{split} answer tokens": int(examples.targets.sum()) for split, examples in self._examples.items()}
         self.facts.sizes = self.facts.sizes | answers
