@@ -75,6 +75,15 @@ def test_a_model_that_cannot_be_had_fails_the_fetch_also_if_its_name_has_no_owne
     assert "gpt2 cannot be" in paperrun("fetch", "method=emo", "scale=smoke", "method.model=gpt2", status=2).output
 
 
+def test_a_stored_runs_model_is_fetched_at_its_revision(paperrun, monkeypatch):
+    paperrun("method=mle", "scale=smoke", "stage=test", "hydra.run.dir=run")
+    result = result_of("run")
+    result["provenance"]["models"] = {"a/b": "then"}
+    Path("run/result.json").write_text(json.dumps(result))
+    monkeypatch.setattr(pretrained, "_from_hub", lambda name, commit: Path(str(commit)))
+    assert "a/b: then" in paperrun("fetch", "from_run=run", "stage=test", "method.cost_model=a/b").output
+
+
 def test_a_study_and_a_mixture_fetch_for_all_their_parts(paperrun, asked):
     paperrun("fetch", "experiment=llemma/table", "seed=0")
     assert {"minif2f.jsonl", "test.jsonl", "EleutherAI/llemma_7b", "codellama/CodeLlama-34b-hf"} <= set(asked)

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 from paperrun.common.errors import InputError
@@ -16,6 +17,7 @@ from paperrun.runner.config.targets import instantiate, locate
 from paperrun.runner.jobs import grid
 from paperrun.runner.jobs.planning import Planner
 from paperrun.store.identity import Config, flatten, is_model
+from paperrun.store.run import RunDirectory
 
 _COMMAND_KEYS = ("method", "experiment", "from_run")
 
@@ -28,11 +30,11 @@ def fetch(words: Sequence[str], catalog: Catalog, arguments: Namespace) -> int:
     models = [word for word in words if "=" not in word and "/" in word]
     data_names = [word for word in words if "=" not in word and "/" not in word]
     planner = Planner(Composer(catalog), arguments.allow_code)
-    configs = []
+    configs, revisions = [], {}
     if any(grammar.value_of(overrides, key) for key in _COMMAND_KEYS):
         configs = _configs_of(overrides, planner)
         models += [name for config in configs for name in _models_in(config, "method", "data")]
-        overrides = []
+        overrides, revisions = [], _revisions_of(grammar.value_of(overrides, "from_run"))
     elif overrides and not data_names:
         raise InputError("A command to fetch for needs method= or experiment=. For data alone: paperrun fetch wikitext")
     for name in data_names:
@@ -44,9 +46,15 @@ def fetch(words: Sequence[str], catalog: Catalog, arguments: Namespace) -> int:
     for config in {value_digest(_without_seeds(config["data"])): config for config in configs}.values():
         places = dict.fromkeys(map(str, _download(instantiate(config, "data"))))
         print(f"{config['data']['name']}: {', '.join(places) or 'nothing to download'}")
-    for name in dict.fromkeys(models):
-        print(f"{name}: {pretrained.locate(name)}")
+    with pretrained.recording(revisions):
+        for name in dict.fromkeys(models):
+            print(f"{name}: {pretrained.locate(name)}")
     return 0
+
+
+def _revisions_of(run: str | None) -> dict[str, str]:
+    """Stored weights belong to the models as they were then."""
+    return RunDirectory(Path(run).expanduser()).read_result()["provenance"].get("models", {}) if run else {}
 
 
 def _configs_of(overrides: Sequence[str], planner: Planner) -> list[Config]:
