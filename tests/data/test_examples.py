@@ -6,6 +6,7 @@ import shutil
 import struct
 import tarfile
 import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -295,3 +296,45 @@ def test_the_partitions_of_a_table_can_be_its_clients():
     table.to_parquet("wards", partition_cols=["client"])
     data = load("table_file", path="wards")
     assert (data.client_names, data.clients.bincount().tolist()) == (["h1", "h2", "h3"], [20] * 3)
+
+
+def deep_png(colours):
+    """Pillow writes no colours of 16 bits."""
+
+    def chunk(content):
+        return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+
+    header = b"IHDR" + struct.pack(">IIBBBBB", len(colours), 1, 16, 2, 0, 0, 0)
+    pixels = b"IDAT" + zlib.compress(b"\0" + np.array(colours, ">u2").tobytes())
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (header, pixels, b"IEND")))
+
+
+def test_colours_of_twelve_bits_keep_their_levels():
+    twelve = deep_png([[4095, 2048, 16], [0, 160, 1600]])
+    assert decode_picture(twelve, "x")[0, :, 0].T.tolist() == [[255, 128, 1], [0, 10, 100]]
+    assert decode_picture(twelve, "x", bits=16)[0, :, 0].T.tolist() == [[15, 8, 0], [0, 0, 6]]
+
+
+def test_a_stack_of_pictures_is_not_cut_to_its_first():
+    page = Image.fromarray(noise(0, 6, 8))
+    page.save("stack.tif", save_all=True, append_images=[page])
+    with pytest.raises(InputError, match="a stack of 2 pictures"):
+        decode_picture(Path("stack.tif").read_bytes(), "x")
+    page.save("preview.tif", save_all=True, append_images=[page.reduce(2)])
+    assert decode_picture(Path("preview.tif").read_bytes(), "x")[0, 0].tolist() == noise(0, 6, 8).tolist()
+
+
+def test_deep_colours_in_planes_are_not_read_as_noise():
+    Image.fromarray(noise(0, 6, 8, 3)).save(saved := io.BytesIO(), "TIFF")
+    planar = [struct.pack("<HHIH", 284, 3, 1, layout) for layout in (1, 2)]
+    content = saved.getvalue().replace(*planar).replace(b"\x08\0" * 3, b"\x10\0" * 3, 1)
+    with pytest.raises(InputError, match="in separate planes"):
+        decode_picture(content, "x")
+
+
+def test_a_saved_index_is_no_feature():
+    table = pd.DataFrame({"x": np.arange(60) / 2, "label": ["a"] * 30 + ["b"] * 30})
+    table.sample(50, random_state=0).reset_index().to_csv("own.csv", index=False)
+    assert load("table_file", path="own.csv").coding.numeric == ["x"]
+    table.assign(index=np.arange(60) % 5).to_csv("own.csv", index=False)
+    assert load("table_file", path="own.csv").coding.numeric == ["x", "index"]

@@ -18,7 +18,7 @@ from paperrun.data.examples.datamodule import ExampleData, Examples
 from paperrun.data.splitting.holdout import content_keys
 from paperrun.data.tables import Column, InputFile
 from paperrun.data.tables.columns import canonical
-from paperrun.data.tables.frames import TablePath, path_name
+from paperrun.data.tables.frames import TablePath, may_be_reset_index, path_name
 from paperrun.data.tables.labels import encode, label_order, plain_names, stray_class
 from paperrun.data.tables.values import MISSING
 from paperrun.data.tables.whole import Table
@@ -109,6 +109,8 @@ class FeatureTable(ExampleData):
             numeric, categorical = stored.numeric, list(stored.categories)
         columns = [Column(name, "number", nullable=True) for name in numeric]
         table = Table(files, [*others, *columns, *(Column(name, "label", nullable=True) for name in categorical)])
+        if stored is None and len(numeric) + len(categorical) > 1:
+            numeric = [name for name in numeric if not _numbers_the_rows(table, name)]
         features = Features(numeric, _numbers(table, numeric), {name: _words(table[name]) for name in categorical})
 
         named = table[roles["id"].name] if "id" in roles else [None] * len(features.numbers)
@@ -180,6 +182,14 @@ class FeatureTable(ExampleData):
             pieces.append(torch.tensor(codes)[:, None] == torch.arange(len(values)))
         # In float64 up to here, so that a large offset, as in a timestamp, does not swallow the differences.
         return coding.normalised(torch.cat(pieces, 1)).float()
+
+
+def _numbers_the_rows(table: Table, name: str) -> bool:
+    """As a feature, a saved index would give away the labels of a sorted table, and hide copies of a row."""
+    if not all(name in rows.columns and may_be_reset_index(name, rows.columns[name]) for rows, _ in table.chunks):
+        return False
+    log.info("Left out the column %r, a saved index. To keep it as a feature, rename it.", name)
+    return True
 
 
 def _numbers(table: Table, names: list[str]) -> Tensor:

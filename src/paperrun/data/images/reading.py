@@ -23,7 +23,7 @@ from paperrun.data.tables.files import natural_order
 
 log = logging.getLogger(__name__)
 
-_CACHE_FORMAT = 2
+_CACHE_FORMAT = 3
 
 
 @dataclass

@@ -25,6 +25,11 @@ def index_names(frame: pd.DataFrame) -> list[str]:
     return [f"__index_level_{level}__" if name is None else str(name) for level, name in enumerate(frame.index.names)]
 
 
+def may_be_reset_index(name: str, numbers: pd.Series) -> bool:
+    """Whether a column looks like what `reset_index` makes of an index without a name."""
+    return name in ("index", "level_0") and numbers.is_unique and not (numbers % 1 != 0).any()
+
+
 def time_index(path: TablePath) -> str | None:
     """The column that a DataFrame's index of times becomes."""
     if not isinstance(path, pd.DataFrame):
