@@ -5,6 +5,7 @@ import functools
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from paperrun.common.errors import InputError
@@ -173,3 +174,21 @@ def test_long_examples_are_cut_only_on_request():
     with pytest.raises(InputError, match=r"8 train examples are longer .* data\.block_size=512"):
         tokenized(512)
     assert "1 test answers are cut short" in tokenized(512, "data.block_size=512").holdout_rules.notes[-1]
+
+
+def test_a_refusal_is_the_answer_and_reasoning_is_not_dropped(tokenizer):
+    asked = {"role": "user", "content": "Why?"}
+    assert (
+        turns_of({"messages": [asked, {"role": "assistant", "content": "", "refusal": "No."}]})[1]["content"] == "No."
+    )
+    turns = turns_of({"messages": [asked, {"role": "assistant", "content": "So.", "reasoning": "Hm."}]})
+    with pytest.raises(InputError, match="no place for the reasoning"):
+        chat.encode(tokenizer, turns)
+
+
+def test_a_call_in_parquet_has_only_its_own_arguments():
+    calls = [{"function": {"name": "add", "arguments": {name: 1}}} for name in "ab"]
+    turns = [{"role": "user", "content": "Add."}, {"role": "assistant", "tool_calls": calls}]
+    pd.DataFrame({"messages": [turns] * 3}).to_parquet("own.parquet")
+    read = turns_of({}, path="own.parquet")[1]["tool_calls"]
+    assert [call["function"]["arguments"] for call in read] == [{"a": 1}, {"b": 1}]

@@ -10,7 +10,7 @@ from paperrun.data.text.tokens import IGNORED
 
 # `role` and `content`, and perhaps OpenAI's other fields. A conversation's first also holds its `tools`.
 Message = dict[str, Any]
-REASONING = ("reasoning_content", "thinking")
+REASONING = ("reasoning_content", "reasoning", "thinking")
 
 
 def is_learned(turn: Message) -> bool:

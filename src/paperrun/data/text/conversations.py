@@ -26,8 +26,15 @@ def _unpacked(value: Any, what: str) -> Any:
         raise ValueError(f"has {what} in a form that is not JSON.") from None
 
 
+def without_nulls(value: Any) -> Any:
+    """Parquet gives every object the fields of all others, so a call would have other calls' arguments as null."""
+    if isinstance(value, dict):
+        return {key: without_nulls(field) for key, field in value.items() if field is not None}
+    return list(map(without_nulls, value)) if isinstance(value, list) else value
+
+
 def _objects(value: Any, what: str) -> list[dict[str, Any]]:
-    """Without nulls, which Parquet adds for the fields that other rows have."""
+    """Without the fields that are null."""
     listed = [value] if isinstance(value, dict) else value or []
     if not isinstance(listed, list) or not all(isinstance(one, dict) for one in listed):
         raise ValueError(f"is not a list of {what}.")
@@ -60,7 +67,7 @@ def _turn(given: dict[str, Any]) -> Message:
         raise ValueError(f"has a turn with the role {role!r}, which is not system, user, assistant or tool.")
     if "audio" in given:
         raise ValueError("has audio, and only text is read.")
-    content = given.get("content", given.get("value", given.get("refusal")))
+    content = given.get("refusal") or given.get("content", given.get("value"))
     calls = given.get("tool_calls") or given.get("function_call")
     if role == "function_call":
         content, calls = "", content

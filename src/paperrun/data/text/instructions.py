@@ -15,7 +15,7 @@ from paperrun.data.tables import Column, Rows
 from paperrun.data.tables.columns import canonical
 from paperrun.data.text import chat
 from paperrun.data.text.base import RecordData
-from paperrun.data.text.conversations import EXTRA_COLUMNS, chat_turns, prompt_turns
+from paperrun.data.text.conversations import EXTRA_COLUMNS, chat_turns, prompt_turns, without_nulls
 from paperrun.data.text.record_files import Layout
 from paperrun.data.text.tokens import IGNORED, Tokenization, mapped_arrays
 from paperrun.options import Count, checked
@@ -111,6 +111,8 @@ class InstructionData(RecordData):
 
     def _turns(self, rows: Rows, row: int) -> list[chat.Message]:
         cells = {name: values[row] for name, values in rows.columns.items()}
+        if rows.unit == "row":
+            cells = without_nulls(cells)
         is_chat = cells.get(self.messages_column) is not None
         for name, role in ((self.prompt_column, "prompt"), (self.response_column, "response")):
             if not (is_chat or self.has_only_items or cells.get(name, "").strip()):
