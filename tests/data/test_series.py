@@ -297,3 +297,34 @@ def test_a_new_file_is_tested_from_a_short_past_on_and_after_what_was_seen(table
     assert borders(load(table, "test", Holdout(None, True, lambda: seen))) == [expected]
     with pytest.raises(InputError, match="every one of these"):
         load(walk(300)[20:150], "test", Holdout(None, True, lambda: seen))
+
+
+def test_forecasts_keep_to_working_hours():
+    dates = pd.date_range("2024-03-01", "2024-04-05 15:00", freq="bh", tz="Europe/Berlin")
+    assert forecast_times(dated(dates)) == [f"2024-04-{when}:00:00+02:00" for when in ("05 16", "08 09", "08 10")]
+    times = as_times(dates)
+    known = np.delete(times, 7)
+    assert Calendar.of(known, DAY // 24, dates.tz).absent(known, most=30).tolist() == [times[7]]
+
+
+@pytest.mark.parametrize(
+    ("top", "row", "cause"),
+    [("", "{},1.5", "has no header"), ("date,y\n", "{},1,5", "line 2 has 3 cells"), ("date,y\n", "r,{},1", "3 cells")],
+)
+def test_a_row_of_data_never_becomes_the_header(top, row, cause):
+    with pytest.raises(InputError, match=cause):
+        load(top + "\n".join(map(row.format, HOURS)))
+
+
+def test_what_pandas_saves_around_the_values():
+    def layout_and_start(name):
+        (data_set,) = load(None, path=name).sets.values()
+        return data_set.layout.value_columns, as_dates(data_set.series[0].times)[0]
+
+    WIDE.sample(frac=1, random_state=0).reset_index().to_csv("shuffled.csv", index=False)
+    assert layout_and_start("shuffled.csv") == (["a", "b"], HOURS[0])
+    WIDE[["a"]].set_axis(pd.period_range("2024-01-01", periods=100, freq="W")).to_parquet("weeks.parquet")
+    assert layout_and_start("weeks.parquet") == (["a"], pd.Timestamp("2024-01-01"))
+    levels = pd.MultiIndex.from_product([["close"], ["A", "B"]], names=["Price", "Ticker"])
+    WIDE.set_index("date").set_axis(levels, axis=1).to_excel("levels.xlsx")
+    assert layout_and_start("levels.xlsx") == (["close A", "close B"], HOURS[0])

@@ -165,3 +165,47 @@ def test_json_lines_keep_their_text_and_their_long_numbers():
 def test_an_option_that_is_not_set_changes_no_stored_digest():
     assert value_digest(ReadOptions().model_dump())[:16] == "cfc7a748aab3ec82"
     assert ReadOptions(header_rows=2).model_dump()["header_rows"] == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Wed Jan 10 2024 12:00:00 GMT+0100 (Central European Standard Time)",
+        "2024-01-10 12:00 UTC+01:00",
+        "2024-01-10 06:00 GMT-5",
+        "2024-01-10 16:30 UTC+5:30",
+        "20240110T120000+0100",
+        "20240110T110000Z",
+    ],
+)
+def test_an_offset_is_east_of_greenwich_however_it_is_written(text):
+    assert column_of(f"x\n{text}\n", "date") == [pd.Timestamp("2024-01-10 11:00Z")]
+
+
+@pytest.mark.parametrize(
+    ("cells", "other"),
+    [
+        (["2008-09", "2009-10", "2010-11"], "a span of two years"),
+        ([f"{year}.{quarter}" for year in (2020, 2021) for quarter in range(1, 5)], "another part of a year"),
+        (MONTHS.strftime("%y%m"), "a year and a month"),
+    ],
+)
+def test_what_only_passes_for_months_or_years_is_asked_about(cells, other):
+    with pytest.raises(InputError, match=f"line .*, or {other}"):
+        column_of("\n".join(["x", *cells]), "date")
+
+
+def test_years_and_months_that_are_what_they_seem():
+    for cells in (["1901", "1912", "2002"], ["2020-1", "2021-1"], ["2020-9", "2020-10", "2021-1"]):
+        assert column_of("\n".join(["x", *cells]), "date") == [pd.Timestamp(cell) for cell in cells]
+
+
+def test_the_logs_and_leftovers_of_spark_are_no_data():
+    for folder in ("own/site=a", "own/_temporary/0/site=a"):
+        Path(folder).mkdir(parents=True)
+        pd.DataFrame({"x": ["1"]}).to_parquet(f"{folder}/part.parquet")
+    assert as_rows(read_table("own", [], rest="text")) == [("1", "a")]
+    Path("own/_delta_log").mkdir()
+    Path("own/_delta_log/0.json").write_text('{"remove": {"path": "site=a/part.parquet"}}')
+    with pytest.raises(InputError, match="a Delta table"):
+        read_table("own", [], rest="text")

@@ -12,6 +12,7 @@ from paperrun.data.series.clock import DAY, MONTH, Times, as_dates, as_times, de
 
 _FEWEST_WORKING_DAYS = 15
 _WEEK = tuple(range(7))
+_ALL_DAY = (0, DAY)
 # The start of the year 9999.
 _LATEST = 2_932_532 * DAY
 # Weekends and holidays move some dates by a few days.
@@ -97,20 +98,30 @@ class Calendar:
     clock: tzinfo | None
     anchor: Anchor | None
     weekdays: tuple[int, ...]
+    # The times of day from and before which there are steps.
+    hours: tuple[int, int]
 
     @classmethod
     def of(cls, times: Times, step: int, zone: tzinfo | None = None) -> "Calendar":
         clock = _clock(times, step, zone)
         wall = _wall(times, clock)
         anchor = _anchor(wall, step) if step % MONTH == 0 or step < 27 * DAY else None
-        weekdays = _WEEK
-        if step <= DAY and len(days := pd.unique(_wall(times, zone) // DAY)) >= _FEWEST_WORKING_DAYS:
+        weekdays, hours, local = _WEEK, _ALL_DAY, _wall(times, zone)
+        if step <= DAY and len(days := pd.unique(local // DAY)) >= _FEWEST_WORKING_DAYS:
             seen = set(((days + 3) % 7).tolist())
             weekdays = _WEEK[:5] if max(seen) < 5 else tuple(seen) if len(seen) >= 5 else _WEEK
-        return cls(step, zone, clock, anchor, weekdays)
+            opens, closes = int((local % DAY).min()), int((local % DAY).max()) + 1
+            if DAY % step == 0 and DAY // 24 < closes - opens < DAY - 2 * step:
+                hours = (opens, closes)
+        return cls(step, zone, clock, anchor, weekdays, hours)
+
+    @property
+    def _share(self) -> float:
+        """About this share of all steps is within the weekdays and hours."""
+        return len(self.weekdays) / 7 * (self.hours[1] - self.hours[0]) / DAY
 
     def _steps_from(self, time: int, numbers: Times) -> Times:
-        """The times that many steps later, less those on days off."""
+        """The times that many steps later, less those on days off and after hours."""
         wall = int(_wall(np.array([time]), self.clock)[0])
         if self.anchor is None:
             times = wall + self.step * numbers
@@ -121,9 +132,10 @@ class Calendar:
         if self.clock is not None:
             is_summer = np.ones(len(times), bool)
             times = np.unique(as_times(as_dates(times).tz_localize(self.clock, is_summer, "shift_forward")))
-        if self.weekdays != _WEEK:
+        if self._share < 1:
+            days, hours = np.divmod(_wall(times, self.zone), DAY)
             # 1970 began on a Thursday.
-            times = times[np.isin((_wall(times, self.zone) // DAY + 3) % 7, self.weekdays)]
+            times = times[np.isin((days + 3) % 7, self.weekdays) & (self.hours[0] <= hours) & (hours < self.hours[1])]
         return times
 
     def following(self, last: int, count: int, start: int | None = None) -> Times:
@@ -135,7 +147,7 @@ class Calendar:
         # Steps are uneven, so the first one that is due may be on either side of the estimate.
         skipped = 0 if start is None else (start - last) // (self.step + 3 * DAY * bool(self.anchor))
         needed = count + 2 + (0 if start is None else max(0, (start - last) // self.step - skipped))
-        needed = needed if self.weekdays == _WEEK else 2 * needed + 2 * DAY // self.step
+        needed = needed if self._share == 1 else int(2 * needed / self._share) + 3 * DAY // self.step
         ahead = self._steps_from(last, max(1, skipped - 1) + np.arange(needed + 2))
         return ahead[ahead >= (last if start is None else start)][:count]
 
@@ -143,7 +155,7 @@ class Calendar:
         """The steps that have no row. None if the rows keep to no steps, or span over `most` more than they fill."""
         span = int(times[-1] - times[0]) // self.step
         is_regular = self.anchor is not None or _keeps_to(_wall(times, self.clock), self.step)
-        if not is_regular or span * len(self.weekdays) // 7 >= len(times) + most:
+        if not is_regular or int(span * self._share) >= len(times) + most:
             return None
         steps = self._steps_from(int(times[0]), np.arange(span + span // 8 * bool(self.anchor) + 2))
         steps = steps[steps < times[-1]]

@@ -30,9 +30,9 @@ class Header:
         self.files = files
         wanted = {canonical(name): name for name in (*_TIME_NAMES, *expected)}
         # Asking for names finds a header under any title, but gives them back as they were asked for.
-        found = self._cells_if_any([Column(name, required=False) for name in wanted.values()])
-        spelled = self._cells_if_any([]) if found else self._cells([])
-        self.cells = {canonical(name): cells for name, cells in (found or spelled).items()}
+        found = self._cells([Column(name, required=False) for name in wanted.values()])
+        spelled = self._cells_if_any([])
+        self.cells = {canonical(name): cells for name, cells in found.items()}
         self.names = {canonical(name): name for name in (*found, *spelled) if canonical(name) in self.cells}
 
     def _cells(self, columns: Sequence[Column]) -> dict[str, list[str]]:
@@ -54,6 +54,10 @@ class Header:
             return [self.names["date"], self.names["time"]]
         dated = [name for name, cells in self.cells.items() if _DATE.match(cells[0])]
         if known := [self.names[name] for name in (*_TIME_NAMES, *dated) if name in self.names]:
+            if _DATE.match(known[0]) and re.match(rf"(?i)\d|{MONTH}", known[0]):
+                raise InputError(
+                    f"{self.files[0].name} has no header: its first row has the date {known[0]!r}. Add a row of names."
+                )
             return known[:1]
         if "year" in self.names:
             return [self.names[part] for part in TIME_PARTS if part in self.names]

@@ -16,6 +16,7 @@ from paperrun.data.series.series import MICROSECONDS, Layout, Table, TimeUnit
 from paperrun.data.series.zones import common_zone
 from paperrun.data.tables import Column, InputFile, stream_rows
 from paperrun.data.tables.columns import canonical
+from paperrun.data.tables.frames import may_be_reset_index
 
 log = logging.getLogger(__name__)
 
@@ -59,13 +60,9 @@ def _frame(
 
 
 def _is_row_number(cells: pd.Series) -> bool:
-    """What `reset_index` makes of an index without a name."""
-    return (
-        cells.name in ("index", "level_0")
-        and cells.is_monotonic_increasing
-        and cells.is_unique
-        and not (cells % 1).any()
-    )
+    """A price index may have the same name, and distinct whole values."""
+    is_a_count = cells.is_monotonic_increasing or (cells.min(), cells.max()) == (0, len(cells) - 1)
+    return is_a_count and may_be_reset_index(str(cells.name), cells)
 
 
 @dataclass(frozen=True)

@@ -35,13 +35,23 @@ def _seekable(file: InputFile) -> Iterator[IO[bytes]]:
             yield copy
 
 
+def _is_period(kind: pa.DataType) -> bool:
+    return getattr(kind, "extension_name", None) == "pandas.period"
+
+
 def _plain(cells: pa.Array) -> pa.ChunkedArray:
+    if _is_period(cells.type):
+        # Stored as counts since 1970, some of which look like years.
+        cells = pa.array(cells.to_pandas().dt.start_time)
     if pa.types.is_dictionary(cells.type):
         cells = cells.dictionary_decode()
     return pa.chunked_array([cells.cast(TEXT) if cells.type in (pa.string(), pa.string_view()) else cells])
 
 
 def read_parquet(file: InputFile, request: Request, understood: Understood) -> Iterator[Cells]:
+    # Importing this teaches Arrow pandas' periods.
+    import pandas.core.arrays.arrow.extension_types  # noqa: F401
+
     understood.facts.append("Parquet")
     with _seekable(file) as stream:
         try:
@@ -55,6 +65,7 @@ def read_parquet(file: InputFile, request: Request, understood: Understood) -> I
                 for field in parquet.schema_arrow
                 if not field.name.startswith("__index_level_")
                 or pa.types.is_temporal(field.type)
+                or _is_period(field.type)
                 or field.name in asked
             ]
             wanted = {column: stored[at] for column, at in request.match(stored, file.name).items()}

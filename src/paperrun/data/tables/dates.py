@@ -16,7 +16,8 @@ from paperrun.data.tables.values import TEXT, present
 _YEAR_FIRST = r"\d{4}(?:$|[-/.]\d|\d{4}(?:$|T))"
 # With a year, so that the parser never fills one in.
 _MONTH_BY_NAME = rf"(?i){MONTH}.*(?:^|[^.:\d]|[a-z]\.)\d{{4}}|{MONTH}\d{{4}}|^\d{{4}}.[a-z]{{3}}"
-_ZONE = r"(:\d\d(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
+# The end of a time of day, and its offset. Left to the parser, GMT+1 would be an hour behind Greenwich.
+_ZONE = r"((?::\d\d|T\d{4,6})(?:\.\d+)?(?: ?[AaPp][Mm])?) ?(?:UTC|GMT)?(Z|UTC|GMT|[+-]\d\d?(?::?\d\d)?)(?: \(.*\))?$"
 _NAMED_ZONE = r":\d\d(?: ?[AaPp][Mm])? (?:[A-Z]{3,5})$"
 # Months and quarters, which begin on their first day.
 _PERIODS = {
@@ -39,8 +40,9 @@ def _as_stored(cells: pa.ChunkedArray) -> np.ndarray | None:
 
 def _offsets(zones: pd.Series) -> pd.Series:
     def offset(zone: str) -> int:
-        digits = zone[1:].replace(":", "").ljust(4, "0") if zone[0] in "+-" else "0000"
-        return (-1 if zone[0] == "-" else 1) * (60 * int(digits[:2]) + int(digits[2:]))
+        digits = zone[1:].replace(":", "") if zone[0] in "+-" else "0"
+        hours, minutes = divmod(int(digits), 100) if len(digits) > 2 else (int(digits), 0)
+        return (-1 if zone[0] == "-" else 1) * (60 * hours + minutes)
 
     return zones.map({zone: offset(zone) for zone in zones.unique()}).astype("int64")
 
@@ -49,6 +51,7 @@ def _parsed(cells: pd.Series, short: ShortDates) -> pd.Series:
     """NaT where a cell is no date."""
     if (times := _as_stored(pa.array(cells))) is not None:
         return pd.Series(times, cells.index)
+    short.refuse_lookalikes(cells)
     cells = short.as_iso(cells)
     # 201501 is a month, but 200101 alone may be a day.
     if cells.str.fullmatch(r"(?:19|20)(?:1[3-9]|[2-9]\d)\d\d").any():

@@ -35,7 +35,8 @@ MOLECULE_FILES = (".sdf", ".sd", ".mol")
 ARCHIVES = (".zip", ".tar", ".tgz")
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib", ".ckpt")
-_CLUTTER = re.compile(r"^(\.|~\$|__MACOSX$|Thumbs\.db$|desktop\.ini$)")
+# Spark leaves the output of unfinished tasks in _temporary.
+_CLUTTER = re.compile(r"^(\.|~\$|__MACOSX$|_temporary$|Thumbs\.db$|desktop\.ini$)")
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[sc]e|source|citation)(\.(md|txt|rst))?", re.IGNORECASE)
 
 
@@ -87,6 +88,8 @@ def _data_among(names: list[Any], where: str, options: ReadOptions, suffixes: Co
         known = options.format or suffix_of(str(name)) in (*suffixes, *ARCHIVES)
         return bool(known) and not _ABOUT_THE_DATA.fullmatch(PurePosixPath(name).name)
 
+    if any("_delta_log" in PurePosixPath(name).parts for name in names):
+        raise InputError(f"{where} holds a Delta table, whose files include deleted rows. Export it as Parquet.")
     # Beside a table, an SDF file is most often the same molecules again.
     if ".csv" in suffixes and not any(map(is_data, names)) and any(suffix_of(str(n)) in MOLECULE_FILES for n in names):
         suffixes = MOLECULE_FILES

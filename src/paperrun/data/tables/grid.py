@@ -72,7 +72,8 @@ class Body:
             hint = " Put quotes around a cell that contains the separator." if is_line and len(cells) > size else ""
             raise InputError(
                 f"{self.where}, {self.unit} {line} has {filled} cells, and the header on {self.unit} "
-                f"{self.header.line} has {size}.{hint} If the header is elsewhere, set data.read.header_line."
+                f"{self.header.line} has {size}.{hint} If the header is elsewhere, set data.read.header_line, "
+                "and if it has two rows, data.read.header_rows=2."
             )
         else:
             return True

@@ -127,8 +127,8 @@ def find_header(top: Sequence[NumberedRow], request: Request, file: InputFile) -
         return None
     at = [line for line, _ in top].index(found[0])
     if not file.options.header_line and count != 1:
-        if at > 1 and _names_the_index(top[at - 2 :]):
-            at -= 2
+        if starts := [start for start in (at - 2, at - 1) if start >= 0 and _names_the_index(top[start:])]:
+            at = starts[0]
         elif at and not named and _is_upper_row(top[at - 1][1], found[1]):
             at, count = at - 1, count or 2
     rows = top[at:]
@@ -151,7 +151,8 @@ def _is_upper_row(cells: Sequence[Any], lower: Sequence[Any]) -> bool:
 
 def _names_the_index(rows: Sequence[NumberedRow]) -> bool:
     """pandas writes two levels of names, and then a row with only the name of the index."""
-    if len(rows) < 4 or width(rows[2][1]) != 1 or not width(rows[0][1]) == width(rows[1][1]) == width(rows[3][1]) > 1:
+    # In a worksheet, the last of the upper names may be a merged cell.
+    if len(rows) < 4 or width(rows[2][1]) != 1 or not 1 < width(rows[0][1]) <= width(rows[1][1]) == width(rows[3][1]):
         return False
     is_words = not any(_FIGURE.match(_text(cell)) for cell in (*rows[1][1], rows[2][1][0]))
     return is_words and any(_FIGURE.match(_text(cell)) for cell in rows[3][1][1:])

@@ -59,6 +59,21 @@ class ShortDates:
         if is_bad.any():
             raise self.rows.bad_value(int(is_bad.idxmax()), self.name, problem)
 
+    def refuse_lookalikes(self, cells: pd.Series) -> None:
+        """Columns whose every cell passes for a year or a month, though together they are something else."""
+        if not cells.str.fullmatch(r"\d{4}(?:[-/.]\d\d?)?").all():
+            return
+        years, rest = cells.str[:4].astype(int), cells.str[5:].replace("", "0").astype(int)
+        if years.nunique() < 2:
+            return
+        if (rest == (years + 1) % 100).all():
+            self._refuse(years > 0, "may be a month, or a span of two years. Write its first day, as in 2024-04-01.")
+        if rest.nunique() > 1 and (cells.str.len() < 7).all():
+            self._refuse(rest > 0, "may be a month, or another part of a year. Write it as 2024-03 or 2024Q1.")
+        if not rest.any() and (years // 100).nunique() > 1 and (years % 100).between(1, 12).all():
+            problem = "may be a year, or a year and a month. Write it as 2024-01-01 or 2024-03."
+            self._refuse((years % 100 == 12) & (years + 89).isin(years), problem)
+
     def as_iso(self, cells: pd.Series) -> pd.Series:
         """`cells` is indexed by row. Those in other forms stay as they are."""
         cells, asked = cells.copy(), self.options.date_order
