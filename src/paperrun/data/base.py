@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal, Self
 
@@ -106,7 +106,8 @@ class DataModule(LightningDataModule, metaclass=Configured):
         self.holdout_rules = Holdout()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"trainer": None}
+        # What the stored weights had seen is asked for only while the data is loaded.
+        return vars(self) | {"trainer": None, "holdout_rules": replace(self.holdout_rules, seen_before=None)}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """A copy of a module, such as a moving average of it, shares the data."""

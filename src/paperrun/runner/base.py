@@ -4,13 +4,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
+import torch
 from lightning import Callback, LightningModule, Trainer
 from torch import nn
 from torch.optim import Optimizer
 
+from paperrun.common.errors import InputError
 from paperrun.configs.constructors import Configured, DirectCall
 from paperrun.data.base import DataModule, Evaluation, Stage
 from paperrun.runner.module import binding, recipe, scoring, stepping
+from paperrun.runner.module.edits import Edits
 from paperrun.runner.module.results import Items, Outputs, Scores
 from paperrun.runner.module.state import RunState
 from paperrun.runner.processes.ranks import Ranks
@@ -51,6 +54,7 @@ class Method(LightningModule, metaclass=Configured):
         # With `parallel: items`, use `ranks.map` to spread a step's work over the processes.
         self.ranks = Ranks()
         self.run_state = RunState()
+        self.edits = Edits()
 
     @property
     def trains(self) -> bool:
@@ -116,21 +120,36 @@ class Method(LightningModule, metaclass=Configured):
 
     def save_outputs(self, folder: str | Path) -> None:
         """Write `artifacts/` and `figures/` of the last `test` or `predict` into `folder`, as a run does."""
-        scoring.save_outputs(self, Path(folder))
+        with self.edits.unnoticed(self):
+            scoring.save_outputs(self, Path(folder))
 
     @classmethod
     def load_from_checkpoint(  # type: ignore[override]
-        cls, checkpoint_path: str | Path, map_location: Any = None, *, data: DataModule | None = None, **options: Any
+        cls,
+        checkpoint_path: str | Path,
+        map_location: Any = None,
+        *,
+        data: DataModule | None = None,
+        strict: bool | None = None,
+        weights_only: bool | None = None,
+        **options: Any,
     ) -> Self:
         """From a Trainer's checkpoint or a run's. It is built for `data`, or else for what it was trained on."""
         from paperrun.runner.module.loading import from_checkpoint
 
-        method = from_checkpoint(cls, Path(checkpoint_path), data, options)
-        return method.to(map_location) if map_location else method
+        how = {"strict": strict is not False, "weights_only": weights_only is not False}
+        method = from_checkpoint(cls, Path(checkpoint_path), data, options, **how)
+        # It is built on the CPU, which is all that a function or a dict is given for.
+        return method.to(map_location) if isinstance(map_location, str | torch.device) else method
 
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False) -> Any:
         if binding.FROM_WORKER in state_dict:
             return binding.take_over(self, state_dict[binding.FROM_WORKER])
+        if state_dict and self.run_state.data is None and not self.state_dict():
+            raise InputError(
+                f"This {type(self).__name__} has no networks yet, as their sizes follow from the data. "
+                "Take the module from paperrun.build, or use load_from_checkpoint."
+            )
         return super().load_state_dict(state_dict, strict, assign)
 
     def configure_model(self) -> None:

@@ -9,6 +9,7 @@ from paperrun import build, results
 from paperrun.conformance.runs import assert_identical, assert_same_run, checkpoint_of, curves_of, result_of
 from tests.running import TOY_CONFIGS
 
+SWA = "lightning.pytorch.callbacks.StochasticWeightAveraging"
 RECIPES = [
     "optimizer=sgd optimizer.lr=0.01",
     "optimizer=adamw optimizer.weight_decay=0.5 scheduler=cosine",
@@ -118,6 +119,8 @@ def test_a_sweep_tells_optimisers_apart(paperrun):
         ("method=toy_guess optimizer=sgd", "trains nothing"),
         ("method=toy_search optimizer=sgd", "no optimiser"),
         ("method=ca2fl scale=smoke optimizer=adam", "ca2fl"),
+        ("method=ca2fl scale=smoke callbacks=ema", "cannot average"),
+        (f"method=toy +callbacks.swa._target_={SWA} +callbacks.swa.swa_lrs=0.1", "max_epochs"),
         ("method=toy trainer.profiler=fast", "simple"),
         ("method=toy +method.optimizer=sgd", "optimizer=sgd"),
         ("method=toy +trainer.callbacks=[]", "callbacks="),

@@ -4,7 +4,11 @@
 # mypy: disable-error-code="override, assignment"
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from lightning import Callback, Trainer
@@ -17,9 +21,11 @@ from paperrun.configs.defaults import default_config
 from paperrun.data.base import DataModule, Stage
 from paperrun.data.sourcing import pretrained
 from paperrun.runner.config.schema import refuse_unsupported
+from paperrun.runner.config.targets import of_section
 from paperrun.runner.module import checkpoints
 from paperrun.runner.module.building import Place, load_and_build, require_weights, trained_on
 from paperrun.runner.module.source import TRAINED_ON, Source, storable
+from paperrun.runner.module.trainer_files import StatedCheckpoints
 from paperrun.runner.processes.ranks import Ranks
 from paperrun.runner.records.secrets import refuse_secrets
 from paperrun.store.identity import Config, flatten
@@ -43,6 +49,9 @@ class Binding(Callback):
 
     def __init__(self, ranks: Ranks | None = None) -> None:
         self.ranks = ranks
+        self.is_stock = ranks is None
+        # From the module's user, whose edits it has noted. What changes from then on is no edit.
+        self.has_taken_over = False
 
     def setup(self, trainer: Trainer, method: "Method", stage: str) -> None:
         state, stage = method.run_state, getattr(stage, "value", stage)
@@ -51,12 +60,23 @@ class Binding(Callback):
             raise InputError(f"{type(method).__name__} needs its datamodule, as in trainer.{stage}(module, data).")
         ranks = self.ranks or Ranks.of_trainer(trainer)
         self.place = Place(ranks, trainer.strategy.root_device, str(trainer.precision), method.reply_scope)
-        _notice_training(method)
-        if state.data is not data or data.loaded_for is not method or state.stage not in _SERVED_BY[stage]:
+        is_edited = self.is_stock and _notice_edits(method, data)
+        self.has_taken_over = self.is_stock
+        if is_edited or state.data is not data or data.loaded_for is not method or state.stage not in _SERVED_BY[stage]:
             bind(method, data, _SERVED_BY[stage][0], self.place)
         method.ranks, data.plan.rank, data.plan.world_size = ranks, ranks.rank, ranks.size
         refuse_unsupported(method.run_state.config, stage, precision=self.place.precision, is_sharded=False)
         _adapt(trainer, method)
+        if self.is_stock:
+            hooks = partial(_stated, method), partial(_prepare_for, method, self.place)
+            trainer.strategy.checkpoint_io = StatedCheckpoints(trainer.strategy.checkpoint_io, *hooks)
+
+    def teardown(self, trainer: Trainer, method: "Method", stage: str) -> None:
+        if self.has_taken_over and method.edits.handed is not None:
+            method.edits.hand_over(method)
+        self.has_taken_over = False
+
+    on_exception = teardown
 
     def on_train_start(self, trainer: Trainer, method: "Method") -> None:
         method.is_trained, method.run_state.source = True, trained_on(method)
@@ -67,19 +87,7 @@ class Binding(Callback):
     on_predict_start = on_test_start
 
     def on_save_checkpoint(self, trainer: Trainer, method: "Method", checkpoint: dict[str, Any]) -> None:
-        assert method.run_state.data is not None
-        source = method.run_state.source or trained_on(method)
-        checkpoint.update(method.run_state.data.fitted_state(), step=method.step)
-        checkpoint[TRAINED_ON] = source.for_checkpoint()
-
-    def on_load_checkpoint(self, trainer: Trainer, method: "Method", checkpoint: dict[str, Any]) -> None:
-        state = method.run_state
-        assert state.data is not None
-        assert state.stage is not None
-        source = Source.of_checkpoint(checkpoint, str(trainer.ckpt_path))
-        method.is_trained, state.source = True, replace(source, weights=None)
-        if source.fingerprint != state.data.facts.fingerprint and not trainer.training:
-            bind(method, state.data, state.stage, self.place, source)
+        checkpoint.update(_stated(method))
 
     def on_fit_end(self, trainer: Trainer, method: "Method") -> None:
         if isinstance(trainer.strategy.launcher, _MultiProcessingLauncher):
@@ -93,18 +101,16 @@ def bind(method: "Method", data: DataModule, stage: Stage, place: Place, source:
     state = method.run_state
     if source is None and state.source:
         source = state.source if state.data is None else Source.of_checkpoint(_snapshot(method), state.source.name)
-    config, total_steps = _config_of(method, data), method.total_steps
-    refuse_secrets(flatten(storable(config)))
-    try:
-        with pretrained.recording(source.models if source else {}):
-            load_and_build(method, data, config, stage, source, place)
-    except BaseException:
-        # Data that turned out to be wrong must not cost the weights.
-        method.run_state.data, method.run_state.source = None, source
-        raise
+    total_steps, was_training = method.total_steps, method.training
+    with _undone_on_failure(method), _undone_on_failure(data), pretrained.recording(source.models if source else {}):
+        config = _config_of(method, data)
+        refuse_secrets(flatten(storable(config)))
+        load_and_build(method, data, config, stage, source, place)
     method.total_steps = total_steps
-    state = method.run_state
-    state.versions, method.known_numbers, data.known_numbers = _versions(method), numbers_on(method), numbers_on(data)
+    if not was_training:
+        method.eval()
+    method.known_numbers, data.known_numbers = numbers_on(method), numbers_on(data)
+    method.edits.hand_over(method)
     if not method.hparams:
         method._set_hparams(storable(arguments_in(method.config_section)))
         method._hparams_initial, method._log_hyperparams = dict(method.hparams), True
@@ -116,6 +122,7 @@ def take_over(method: "Method", checkpoint: checkpoints.Checkpoint) -> None:
     if state.data is None or state.stage is None:
         state.source = source
     else:
+        _notice_edits(method, state.data)
         bind(method, state.data, state.stage, Place(reply_scope=method.reply_scope), source)
     method.step = method.total_steps = checkpoint["step"]
 
@@ -132,7 +139,7 @@ def _config_of(method: "Method", data: DataModule) -> Config:
     for group, made in (("method", method), ("data", data)):
         edits = {key: value for key, value in numbers_on(made).items() if made.known_numbers.get(key, value) != value}
         if made.direct_call:
-            made.direct_call.options |= edits
+            made.direct_call = replace(made.direct_call, options=made.direct_call.options | edits)
         given[group] = made.direct_call.options if made.direct_call else made.config_section | edits
     method_name, data_name = (
         made.direct_call.name if made.direct_call else made.config_section["name"] for made in (method, data)
@@ -155,24 +162,54 @@ def _config_of(method: "Method", data: DataModule) -> Config:
     return config | run_options | {"method": config["method"], "data": config["data"]}
 
 
-def _versions(method: "Method") -> int:
-    return sum(weight._version for weight in method.parameters())
+@contextmanager
+def _undone_on_failure(made: Any) -> Iterator[None]:
+    """Data that turns out to be wrong must not cost the networks."""
+    before = {key: copy(value) if key == "_modules" else value for key, value in vars(made).items()}
+    try:
+        yield
+    except BaseException:
+        vars(made).clear()
+        vars(made).update(before)
+        raise
 
 
-def _notice_training(method: "Method") -> None:
-    """Weights that the user has loaded or trained without a Trainer count as trained."""
-    state = method.run_state
-    if state.data is not None and state.source is None and state.versions not in (None, _versions(method)):
+def _notice_edits(method: "Method", data: DataModule) -> bool:
+    """Whether options were changed, which takes a rebuild. Weights that the user has set count as trained."""
+    state, edits = method.run_state, method.edits
+    if state.data is None:
+        edits.notice_unbuilt(method, of_section(type(method), method.config_section))
+    if edits.handed is None:
+        return False
+    if state.source is None and edits.have_changed_weights(method):
         method.is_trained, state.source = True, trained_on(method)
+    edits.notice(method)
+    return any(numbers_on(made) != made.known_numbers for made in (method, data))
 
 
-def _snapshot(method: "Method") -> checkpoints.Checkpoint:
+def _stated(method: "Method") -> checkpoints.Checkpoint:
+    """What a checkpoint holds beside the weights."""
     state = method.run_state
     assert state.data is not None
     source = state.source or trained_on(method)
-    checkpoint = {"step": method.step, "state_dict": method.state_dict(), **state.data.fitted_state()}
+    return {**state.data.fitted_state(), "step": method.step, TRAINED_ON: source.for_checkpoint()}
+
+
+def _snapshot(method: "Method") -> checkpoints.Checkpoint:
+    checkpoint = {"state_dict": method.state_dict(), **_stated(method)}
     method.on_save_checkpoint(checkpoint)
-    return checkpoint | {TRAINED_ON: source.for_checkpoint()}
+    return checkpoint
+
+
+def _prepare_for(method: "Method", place: Place, checkpoint: checkpoints.Checkpoint, name: str) -> None:
+    """Before a Trainer loads its `ckpt_path`: weights from other data bring their scales, classes and seen rows."""
+    state, source = method.run_state, Source.of_checkpoint(checkpoint, name)
+    assert state.data is not None
+    assert state.stage is not None
+    is_same_data = all(source.config[key] == storable(state.config[key]) for key in ("data", "seed"))
+    if not is_same_data or source.fingerprint != state.data.facts.fingerprint:
+        bind(method, state.data, state.stage, place, source)
+    method.is_trained, method.run_state.source, method.step = True, replace(source, weights=None), checkpoint["step"]
 
 
 def _adapt(trainer: Trainer, method: "Method") -> None:

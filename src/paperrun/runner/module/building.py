@@ -25,7 +25,7 @@ from paperrun.store.roles import ACTING, is_within, keys_with
 if TYPE_CHECKING:
     from paperrun.runner.base import Method
 
-_TRAINERS_OWN = ("_trainer", "_device_mesh", "_current_fx_name")
+_OUTLAST_A_REBUILD = ("_trainer", "_device_mesh", "_current_fx_name", "_strict_loading", "edits")
 
 
 @dataclass
@@ -96,10 +96,11 @@ def build(method: "Method", data: DataModule, config: Config, stage: Stage, plac
     reseed(config["seed"], "build")
     # One that its user has only just made keeps whatever they have put on it.
     if method.direct_call is None or method.run_state.config or method.config_section is not config["method"]:
-        renew(method, config["method"], *_TRAINERS_OWN)
+        renew(method, config["method"], *_OUTLAST_A_REBUILD)
     method.seed, method.ranks, method.reply_scope = config["seed"], place.ranks, place.reply_scope
     method.run_state = RunState(config)
-    method.build(data)
+    with method.edits.around_build(method):
+        method.build(data)
     # Pretrained models come in evaluation mode, which Lightning would leave as it is.
     method.train()
     if place.precision == "64-true":

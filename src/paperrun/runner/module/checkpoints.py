@@ -24,6 +24,10 @@ if TYPE_CHECKING:
 Checkpoint = dict[str, Any]
 
 
+class UnfitWeights(InputError):
+    """The networks are not those that the weights were trained in."""
+
+
 def save(checkpoint: Checkpoint, path: Path) -> None:
     with atomic_file(path) as file:
         torch.save(checkpoint, file)
@@ -85,8 +89,10 @@ def restore_weights(method: "Method", checkpoint: Checkpoint, path: Path | str) 
     try:
         missing, unexpected = method.load_state_dict(checkpoint["state_dict"], strict=False)
         unmatched = [*sorted(set(missing) - method.pretrained_keys()), *unexpected]
-        problem = f"{len(unmatched)} weights have no counterpart, such as {unmatched[0]}" if unmatched else None
+        problem = None
+        if unmatched and method.strict_loading:
+            problem = f"{len(unmatched)} weights have no counterpart, such as {unmatched[0]}"
     except RuntimeError as error:
         problem = str(error).splitlines()[-1].strip()
     if problem:
-        raise InputError(f"{path} does not fit this model: {problem}\nKeep the model options it was trained with.")
+        raise UnfitWeights(f"{path} does not fit this model: {problem}\nKeep the model options it was trained with.")

@@ -1,12 +1,12 @@
 """A method from a checkpoint: one that a Trainer saved, or one in a run directory."""
 
-from contextlib import suppress
+import logging
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from paperrun.common.errors import InputError
+from paperrun.common.errors import InputError, first_line
 from paperrun.configs.catalog import Catalog, merged
 from paperrun.configs.constructors import Configured
 from paperrun.data.base import DataModule
@@ -15,13 +15,18 @@ from paperrun.runner.config.targets import instantiate, of_section
 from paperrun.runner.config.trust import Trust
 from paperrun.runner.module.binding import bind
 from paperrun.runner.module.building import Place
+from paperrun.runner.module.checkpoints import UnfitWeights
 from paperrun.runner.module.source import TRAINED_ON, Source, has_seal
 from paperrun.store.identity import Config, flatten
 from paperrun.store.run import RunDirectory
 
+log = logging.getLogger(__name__)
 
-def from_checkpoint(kind: Configured, path: Path, data: DataModule | None, options: Config) -> Any:
-    checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+
+def from_checkpoint(
+    kind: Configured, path: Path, data: DataModule | None, options: Config, *, strict: bool, weights_only: bool
+) -> Any:
+    checkpoint = torch.load(path, map_location="cpu", weights_only=weights_only)
     run = RunDirectory(path.resolve().parents[1])
     if TRAINED_ON in checkpoint:
         source, is_sealed = Source.of_checkpoint(checkpoint, str(path)), has_seal(checkpoint)
@@ -38,10 +43,17 @@ def from_checkpoint(kind: Configured, path: Path, data: DataModule | None, optio
         stored = Trust(Composer(Catalog()), ()).config(stored, [*typed, "logger=", "hardware="], is_sealed=False)
     method = of_section(kind, merged(stored["method"], options))
     method.run_state.config, method.run_state.source = stored, source
+    method.strict_loading = strict
     if data is not None:
         bind(method, data, "test", Place())
     else:
-        # Where its data is not at hand, the networks wait for the datamodule that a Trainer brings.
-        with suppress(InputError):
+        try:
             bind(method, instantiate(stored, "data"), "test", Place())
+        except UnfitWeights:
+            raise
+        except InputError as error:
+            log.warning(
+                "The module has no networks until data= or a Trainer brings data, as its own is not at hand: %s",
+                first_line(error),
+            )
     return method

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 from lightning import Callback, Trainer
+from lightning.pytorch.callbacks import StochasticWeightAveraging, WeightAveraging
 from lightning.pytorch.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.utilities.types import LRSchedulerConfig
 from pydantic import ValidationError
@@ -30,6 +31,10 @@ _LENGTHS = ("total_steps", "T_max", "total_iters")
 
 
 class Recipe(Callback):
+    def setup(self, trainer: Trainer, method: "Method", stage: str) -> None:
+        if stage == "fit":
+            _refuse_averaging(method, trainer.callbacks)  # type: ignore[attr-defined]
+
     def on_fit_start(self, trainer: Trainer, method: "Method") -> None:
         config, strategy = method.run_state.config, trainer.strategy
         if (config.get("optimizer") or config.get("scheduler")) and not trainer.optimizers[0].param_groups:
@@ -76,7 +81,19 @@ def check(config: Config, method: "Method") -> None:
         optimizer = _optimizer(config, optimizer)
     if config.get("scheduler"):
         _schedule(config, optimizer, 100)
-    callbacks(config)
+    _refuse_averaging(method, made := callbacks(config))
+    if any(isinstance(callback, StochasticWeightAveraging) for callback in made):
+        raise InputError("StochasticWeightAveraging needs the max_epochs of your own Trainer. Or use callbacks=ema.")
+
+
+def _refuse_averaging(method: "Method", chosen: list[Callback]) -> None:
+    """What such a method scores is not the weights that a callback sees."""
+    has_own_optimizers = "optimizer" in method.config_section.get("about", {}).get("unsupported", {})
+    if has_own_optimizers and any(isinstance(one, WeightAveraging | StochasticWeightAveraging) for one in chosen):
+        raise InputError(
+            f"method={method.config_section['name']} trains with optimisers of its own, so a callback cannot average "
+            "its weights."
+        )
 
 
 def clipping(method: "Method") -> float | None:

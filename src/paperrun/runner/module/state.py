@@ -22,8 +22,6 @@ class RunState:
     models: dict[str, str] = field(default_factory=dict)
     # What the weights were trained on. Until the networks are built, it holds the weights too.
     source: "Source | None" = None
-    # The sum of the weights' version counters once built, to notice that the user has changed them.
-    versions: int | None = None
     # Of the last evaluation.
     evaluation: Evaluation | None = None
     items: Items = field(default_factory=dict)

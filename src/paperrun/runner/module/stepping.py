@@ -8,6 +8,7 @@ import time
 from typing import TYPE_CHECKING, Any
 
 from lightning import Callback, Trainer
+from lightning.pytorch.callbacks import GradientAccumulationScheduler
 from torch.distributed.tensor import DTensor
 from torch.nn.utils import get_total_norm
 from torch.optim import Optimizer
@@ -35,7 +36,9 @@ class Stepping(Callback):
             return
         data, ranks = method.run_state.data, method.ranks
         assert data is not None
-        self.data = data
+        if any(isinstance(callback, GradientAccumulationScheduler) for callback in trainer.callbacks):  # type: ignore[attr-defined]
+            raise InputError("A step is one global batch throughout. Use the Trainer's accumulate_grad_batches.")
+        self.data, self.plan = data, data.plan
         self.micro_batches = trainer.accumulate_grad_batches
         self.metrics = StepMetrics(ranks, self.micro_batches)
         self.has_started = False
@@ -67,6 +70,9 @@ class Stepping(Callback):
             checkpoint["resume_state"] = method.resume_state()
 
     def on_load_checkpoint(self, trainer: Trainer, method: "Method", checkpoint: dict[str, Any]) -> None:
+        if trainer.training and self.plan is not self.data.plan:
+            # The data was loaded again, to suit the checkpoint.
+            self.setup(trainer, method, "fit")
         method.step = checkpoint["step"]
         self.resume_state = checkpoint.get("resume_state") if trainer.training else None
 
@@ -84,7 +90,7 @@ class Stepping(Callback):
         self.clock = time.perf_counter()
 
     def on_train_epoch_start(self, trainer: Trainer, method: "Method") -> None:
-        self.data.plan.step = method.step
+        self.data.plan.step = 0 if trainer.overfit_batches else method.step  # type: ignore[attr-defined]
 
     def on_train_batch_start(self, trainer: Trainer, method: "Method", batch: Batch, position: int) -> None:
         self.logs_step = self.is_logged(trainer, method)
