@@ -93,7 +93,7 @@ class Binding(Callback):
         if isinstance(trainer.strategy.launcher, _MultiProcessingLauncher):
             # Lightning takes only the `state_dict` back to the main process, where nothing may have been built.
             checkpoint = _snapshot(method)
-            method.state_dict = lambda: {FROM_WORKER: checkpoint}  # type: ignore[method-assign]
+            method.state_dict = lambda: {FROM_WORKER: checkpoint}
 
 
 def bind(method: "Method", data: DataModule, stage: Stage, place: Place, source: Source | None = None) -> None:
@@ -222,7 +222,7 @@ def _adapt(trainer: Trainer, method: "Method") -> None:
         trainer.strategy._ddp_kwargs.setdefault("find_unused_parameters", True)
         if parallel == "items" or not method.trains:
             # Each process has a model of its own, and there are no gradients to average.
-            trainer.strategy.configure_ddp = lambda: None  # type: ignore[method-assign]
+            trainer.strategy.configure_ddp = lambda: None
     # Some methods differentiate at test time.
     for loop in (trainer.validate_loop, trainer.test_loop, trainer.predict_loop):
         loop.inference_mode = False

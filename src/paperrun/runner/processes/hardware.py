@@ -84,13 +84,14 @@ def make_trainer(hardware: Hardware, ranks: Ranks, strategy: str | None, **setti
             if strategy == "ddp"
             else ModelParallelStrategy(data_parallel_size=ranks.size, tensor_parallel_size=1),
         }
+    chosen: dict[str, Any] = {"logger": False, **placement, **settings}
     trainer = Trainer(
         accelerator="cuda" if hardware.gpu else "cpu",
         precision=hardware.precision,  # type: ignore[arg-type]
         enable_checkpointing=False,
         enable_progress_bar=False,
         enable_model_summary=False,
-        **({"logger": False} | placement | settings),
+        **chosen,
     )
     # Lightning's SIGTERM handler starts a collective from inside the handler, which hangs the other ranks.
     trainer._signal_connector.register_signal_handlers = lambda: None  # type: ignore[method-assign]
