@@ -130,3 +130,8 @@ assert sorted(paperrun.results("partly")["status"]) == ["failed", "finished"]
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.count("the script started") == 1
     assert "raised:" in done.stdout
+
+
+def test_a_folder_without_a_run_is_named():
+    with pytest.raises(paperrun.InputError, match="nowhere is not a run directory"):
+        paperrun.Run("nowhere").curves  # noqa: B018

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from paperrun.common.errors import InputError
 from paperrun.configs.catalog import RECIPE
 from paperrun.report.findings.runs import find_runs
 from paperrun.store.curves import read_curves
@@ -24,7 +25,10 @@ class Run:
 
     @property
     def _stored(self) -> RunDirectory:
-        return RunDirectory(Path(self.dir))
+        run = RunDirectory(Path(self.dir).expanduser())
+        if not run.config_file.exists():
+            raise InputError(f"{self.dir} is not a run directory: it has no {run.config_file.name}.")
+        return run
 
     @property
     def result(self) -> dict[str, Any]:
