@@ -328,3 +328,8 @@ def test_what_pandas_saves_around_the_values():
     levels = pd.MultiIndex.from_product([["close"], ["A", "B"]], names=["Price", "Ticker"])
     WIDE.set_index("date").set_axis(levels, axis=1).to_excel("levels.xlsx")
     assert layout_and_start("levels.xlsx") == (["close A", "close B"], HOURS[0])
+
+
+def test_a_title_may_have_a_usual_name():
+    (data_set,) = load("Time,10:00\n\n" + WIDE.rename(columns={"date": "day"}).to_csv(index=False)).sets.values()
+    assert (data_set.layout.time_column, data_set.layout.value_columns) == ("day", ["a", "b"])

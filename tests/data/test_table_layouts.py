@@ -209,3 +209,24 @@ def test_the_logs_and_leftovers_of_spark_are_no_data():
     Path("own/_delta_log/0.json").write_text('{"remove": {"path": "site=a/part.parquet"}}')
     with pytest.raises(InputError, match="a Delta table"):
         read_table("own", [], rest="text")
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "names"),
+    [
+        (",North,South\nday,sales,sales", {}, ["day", "North", "South"]),
+        (",North,South\nday,sales,sales", {"header_rows": 2}, ["day", "North", "South"]),
+        ("When,Sales,\nday,north,south", {"header_rows": 2}, ["day", "north", "south"]),
+    ],
+)
+def test_no_row_is_lost_when_the_wanted_name_is_in_the_second_row(header, options, names):
+    rows = "".join(f"\n2024-01-0{day},{day},0" for day in range(1, 6))
+    table = read(header + rows, [Column("day", "date")], rest="number", **options)
+    assert list(table) == names
+    assert table[names[1]].tolist() == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("second", ["", "kg"])
+def test_a_second_row_may_be_short(second):
+    table = read(f"x,y\n{second}\n1,2\n3,4\n", [Column("x", "number")], rest="number", header_rows=2)
+    assert as_rows(table) == [(1, 2), (3, 4)]

@@ -30,9 +30,11 @@ class Header:
         self.files = files
         wanted = {canonical(name): name for name in (*_TIME_NAMES, *expected)}
         # Asking for names finds a header under any title, but gives them back as they were asked for.
-        found = self._cells([Column(name, required=False) for name in wanted.values()])
-        spelled = self._cells_if_any([])
-        self.cells = {canonical(name): cells for name, cells in found.items()}
+        self.usual = [Column(name, required=False) for name in wanted.values()]
+        # A title such as `Time,10:00` has a usual name too, and fails as a header.
+        found = self._cells_if_any(self.usual)
+        spelled = self._cells_if_any([]) if found else self._cells([])
+        self.cells = {canonical(name): cells for name, cells in (found or spelled).items()}
         self.names = {canonical(name): name for name in (*found, *spelled) if canonical(name) in self.cells}
 
     def _cells(self, columns: Sequence[Column]) -> dict[str, list[str]]:
@@ -55,6 +57,8 @@ class Header:
         dated = [name for name, cells in self.cells.items() if _DATE.match(cells[0])]
         if known := [self.names[name] for name in (*_TIME_NAMES, *dated) if name in self.names]:
             if _DATE.match(known[0]) and re.match(rf"(?i)\d|{MONTH}", known[0]):
+                # If there is a header that does not fit the rows, this says why.
+                self._cells(self.usual)
                 raise InputError(
                     f"{self.files[0].name} has no header: its first row has the date {known[0]!r}. Add a row of names."
                 )

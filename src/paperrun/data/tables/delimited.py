@@ -154,7 +154,7 @@ def read_delimited(file: InputFile, request: Request, understood: Understood) ->
     header_text = first[header.line - 1]
     is_padded = f"{separator} " in header_text and not re.search(rf"{re.escape(separator)}[^ \n]", header_text)
     suits_arrow = not is_padded and quoting != "backslash" and separator.isascii()
-    body = Body(header, request, file.name, understood, "line")
+    body, size = Body(header, request, file.name, understood, "line"), max(1, len(header.names))
 
     def by_row(lines: Iterable[str], start: int) -> Iterator[NumberedRow]:
         return _split(lines, separator, quoting, start, is_padded=is_padded)
@@ -170,7 +170,7 @@ def read_delimited(file: InputFile, request: Request, understood: Understood) ->
                 # The block may end inside a cell.
                 rest = (line for later in chain([block], blocks) for line in later.lines())
                 yield from body.of_rows(by_row(rest, block.numbers.start))
-            elif (parsed := _parsed(block, separator, quoting != "none", len(cells))) and body.is_all_data(parsed[0]):
+            elif (parsed := _parsed(block, separator, quoting != "none", size)) and body.is_all_data(parsed[0]):
                 yield body.of_table(*parsed)
             else:
                 yield from body.of_rows(by_row(block.lines(), block.numbers.start))

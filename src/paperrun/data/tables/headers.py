@@ -131,6 +131,10 @@ def find_header(top: Sequence[NumberedRow], request: Request, file: InputFile) -
             at = starts[0]
         elif at and not named and _is_upper_row(top[at - 1][1], found[1]):
             at, count = at - 1, count or 2
+        elif at and count != 3 and _is_lower_row(top[at - 1 : at + 2], is_declared=count == 2):
+            # Joined names are of use only if the wanted ones are among them.
+            joined = _names(*_grid(top[at - 1 : at + 1], len(found[1])))
+            at, count = (at - 1, 2) if not named or request.fits(joined) else (at, 1)
     rows = top[at:]
     if count is None:
         count = 3 if _names_the_index(rows) else 2 if _has_second_row(rows, request, file.name) else 1
@@ -147,6 +151,16 @@ def _is_upper_row(cells: Sequence[Any], lower: Sequence[Any]) -> bool:
     has_gap = any(_text(name) and not _text(below) for name, below in zip(cells, lower, strict=False))
     is_words = not any(_FIGURE.match(_text(cell)) for cell in cells)
     return has_gap and is_words and 1 < width(cells) < width(lower) and not _is_comment(cells)
+
+
+def _is_lower_row(rows: Sequence[NumberedRow], *, is_declared: bool) -> bool:
+    """Whether `rows[1]` ends a header of two rows: data follows it, and only the row above tells its names apart."""
+    if len(rows) < 3 or width(rows[0][1]) < 2 or _is_comment(rows[0][1]):
+        return False
+    upper, lower, below = _grid(rows, len(rows[1][1]))
+    named = list(filter(None, lower))
+    is_needed = is_declared or len(set(named)) < len(named) == len(set(filter(None, _names(upper, lower))))
+    return is_needed and any(map(_FIGURE.match, below))
 
 
 def _names_the_index(rows: Sequence[NumberedRow]) -> bool:
