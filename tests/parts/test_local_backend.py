@@ -2,7 +2,6 @@ import pytest
 import torch
 
 from paperrun.parts.language.backends import Local, Request
-from paperrun.parts.language.backends.local import nucleus_sample
 from paperrun.parts.language.language_models import load_generator, load_tokenizer
 
 PROMPTS = ["A shared beginning, and then one end", "A shared beginning, and another", "Other", "A shared beginning"]
@@ -96,8 +95,11 @@ def test_a_prompt_that_fills_the_context_fails_alone(backend):
     assert not backend.fits("x" * 3000, 1)
 
 
-def test_nucleus_sampling_has_the_renormalised_law():
-    logits = torch.tensor([0.1, 0.5, 0.05, 0.35]).log().expand(1000, 4)
-    uniform = (torch.arange(1000) + 0.5) / 1000
-    assert nucleus_sample(logits, uniform, 1, 1).bincount().tolist() == [100, 500, 50, 350]
-    assert nucleus_sample(logits, uniform, 1, 0.8).bincount().tolist() == [0, 588, 0, 412]
+def test_requests_of_all_kinds_share_a_batch(backend):
+    requests = [
+        Request("One", max_tokens=6),
+        Request("Two", "choose", ("ab", "cd")),
+        Request("Three", n=2, temperature=2, top_p=0.7, max_tokens=5),
+        Request("Four", temperature=1, max_tokens=7),
+    ]
+    assert backend.run(requests) == [backend.run([request])[0] for request in requests]

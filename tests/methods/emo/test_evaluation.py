@@ -13,10 +13,11 @@ from paperrun.methods.emo import EMO, MLE, TokenCost
 from paperrun.methods.emo.few_shot import mean_losses
 from paperrun.methods.emo.mauve import cluster_counts, mauve_from_counts
 from paperrun.methods.emo.oracle import Oracle
-from paperrun.methods.emo.sampling import Decoding, sample
+from paperrun.methods.emo.sampling import sample
 from paperrun.methods.emo.temperature import temperature_for
 from paperrun.parts.language.features import Featurizer
 from paperrun.parts.language.language_models import TINY_MODELS, load_causal_lm, load_encoder, load_tokenizer
+from paperrun.parts.language.sampling import Decoding
 from paperrun.parts.language.token_losses.network import LossNetwork
 
 CPU = torch.device("cpu")

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from paperrun.common.errors import InputError
 from paperrun.options import Count, Options, Positive, Share
-from paperrun.parts.language.backends.local import nucleus_sample
 from paperrun.parts.language.backends.sessions import CausalSession, Prefixes
 from paperrun.parts.language.language_models import context_length, padded
+from paperrun.parts.language.sampling import draw_tokens, nucleus
 from paperrun.parts.language.token_losses.network import has_plain_head
 
 
@@ -22,7 +22,8 @@ class Sampling(Options):
     top_p: Share
 
     def draw(self, logits: Tensor) -> Tensor:
-        return nucleus_sample(logits, torch.rand(len(logits), device=logits.device), self.temperature, self.top_p)
+        uniforms = torch.rand(len(logits), device=logits.device)
+        return draw_tokens(logits, uniforms, nucleus(self.temperature, self.top_p))
 
 
 @dataclass
@@ -107,7 +108,8 @@ class LanguagePolicy(Policy):
         is_end = torch.isin(tokens, tokens.new_tensor(self.ends))
         mask = is_end.cumsum(1) == is_end
         texts = [
-            self.tokenizer.decode(row[kept], skip_special_tokens=True) for row, kept in zip(tokens, mask, strict=True)
+            self.tokenizer.decode(row[:length], skip_special_tokens=True)
+            for row, length in zip(tokens.tolist(), mask.sum(1).tolist(), strict=True)
         ]
         inputs = {
             "ids": torch.cat([padded(encoded, tokens.device, left=True)[0], tokens[:, :-1]], 1),

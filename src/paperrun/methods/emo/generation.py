@@ -12,9 +12,10 @@ from paperrun.common.seeding import generator
 from paperrun.data.base import Batch
 from paperrun.methods.emo.mauve import cluster_counts, mauve_from_counts
 from paperrun.methods.emo.oracle import Oracle
-from paperrun.methods.emo.sampling import Decoding, sample
+from paperrun.methods.emo.sampling import sample
 from paperrun.options import Count
 from paperrun.parts.language.features import Featurizer
+from paperrun.parts.language.sampling import Decoding
 from paperrun.runner.base import Scores
 
 log = logging.getLogger(__name__)

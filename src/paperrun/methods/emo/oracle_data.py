@@ -20,9 +20,10 @@ from paperrun.data.text.corpus import TextData
 from paperrun.data.text.record_files import Loaded
 from paperrun.data.text.records import Chunk, cached_records
 from paperrun.data.text.row_splits import named_splits
-from paperrun.methods.emo.sampling import Decoding, sample
+from paperrun.methods.emo.sampling import sample
 from paperrun.options import Count, checked
 from paperrun.parts.language import language_models
+from paperrun.parts.language.sampling import Decoding
 
 log = logging.getLogger(__name__)
 

@@ -1,60 +1,27 @@
-"""Continues prompts by pure sampling, or with top-k, top-p or typical decoding."""
+"""Continues prompts with any model that transformers can generate from."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Any
 
 import torch
-from pydantic import Field
 from torch import Tensor
-from transformers import (
-    GenerationConfig,
-    LogitsProcessor,
-    LogitsProcessorList,
-    TopKLogitsWarper,
-    TopPLogitsWarper,
-    TypicalLogitsWarper,
-)
+from transformers import GenerationConfig, LogitsProcessor
 
-from paperrun.options import Count, Options, Positive
 from paperrun.parts.language.language_models import context_length, end_tokens, padded
-
-
-class Decoding(Options):
-    """The defaults sample from the model as it is."""
-
-    temperature: Positive = 1.0
-    top_k: Count | None = None
-    top_p: Annotated[float, Field(gt=0, le=1)] | None = None
-    typical_p: Annotated[float, Field(gt=0, lt=1)] | None = None
+from paperrun.parts.language.sampling import Decoding, draw_tokens
 
 
 class _Draw(LogitsProcessor):
-    """Draws each token by inverting the cumulative distribution, and leaves it as the only choice.
-
-    One uniform number per token, where `torch.multinomial` takes one per vocabulary entry. The numbers are
-    given, so a text depends on neither its batch nor its device, and compared methods share their luck.
-    """
+    """Draws each token, and leaves it as the only choice."""
 
     def __init__(self, uniforms: Tensor, decoding: Decoding, banned: Sequence[int]) -> None:
-        self.uniforms = uniforms
-        self.temperature = decoding.temperature
-        self.banned = list(banned)
-        cuts = (
-            (TopKLogitsWarper, decoding.top_k),
-            (TopPLogitsWarper, decoding.top_p),
-            (TypicalLogitsWarper, decoding.typical_p),
-        )
-        self.warpers = LogitsProcessorList(warper(value) for warper, value in cuts if value is not None)
-        self.position = 0
+        self.uniforms = iter(uniforms.T)
+        self.decoding = decoding
+        self.banned = uniforms.new_tensor(banned, dtype=torch.long)
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
-        scores = scores.float() / self.temperature
-        scores[:, self.banned] = -torch.inf
-        cumulative = self.warpers(input_ids, scores).softmax(1).cumsum(1, dtype=torch.float64)
-        target = self.uniforms[:, self.position, None] * cumulative[:, -1:]
-        self.position += 1
-        drawn = torch.searchsorted(cumulative, target, right=True).clamp(max=scores.shape[1] - 1)
-        return scores.fill_(-torch.inf).scatter_(1, drawn, 0.0)
+        drawn = draw_tokens(scores.index_fill(1, self.banned, -torch.inf), next(self.uniforms), self.decoding)
+        return torch.full_like(scores, -torch.inf).scatter_(1, drawn[:, None], 0.0)
 
 
 @torch.no_grad()

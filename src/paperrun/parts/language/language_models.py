@@ -1,6 +1,5 @@
 """Loads language models by name, and makes tiny random ones that need no download."""
 
-import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -22,6 +21,7 @@ from transformers import (
 )
 from transformers.utils import logging as transformers_logging
 
+from paperrun.common.devices import sent
 from paperrun.common.errors import InputError
 from paperrun.data.sourcing.pretrained import TINY_PREFIX
 from paperrun.parts.model_loading import from_folder, load_model
@@ -173,5 +173,5 @@ def padded(rows: list[list[int]], device: torch.device, *, left: bool = False) -
         filler = [0] * (longest - len(row))
         return filler + row if left else row + filler
 
-    as_tensor = functools.partial(torch.tensor, dtype=torch.long, device=device)
-    return as_tensor([pad(row) for row in rows]), as_tensor([pad([1] * len(row)) for row in rows])
+    tokens, mask = [pad(row) for row in rows], [pad([1] * len(row)) for row in rows]
+    return sent(tokens, device).long(), sent(mask, device).long()

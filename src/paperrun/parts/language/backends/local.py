@@ -8,30 +8,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from paperrun.common.devices import sent
 from paperrun.common.seeding import derive_seed
 from paperrun.parts.language.backends.base import Backend, Reply, ReplyCache, Request
 from paperrun.parts.language.backends.sessions import CausalSession, EncoderDecoderSession, Prefixes, Session
 from paperrun.parts.language.language_models import context_length, end_tokens, padded
-
-_USUAL_NUCLEUS = 1024
-
-
-def nucleus_sample(logits: Tensor, uniform: Tensor, temperature: float, top_p: float) -> Tensor:
-    """Top-p sampling: from softmax(logits / temperature), cut to the likeliest tokens that together reach `top_p`.
-
-    (B,), from logits (B, V) and a draw in [0, 1) for each row, so that no row depends on the others.
-    """
-    probabilities = (logits.float() / temperature).softmax(1)
-    tokens = None
-    if top_p < 1:
-        # The nucleus is mostly small, and sorting a whole vocabulary costs as much as a small model's step.
-        likeliest = probabilities.topk(min(_USUAL_NUCLEUS, logits.shape[1]))
-        is_enough = bool(likeliest.values.sum(1).min() >= top_p)
-        probabilities, tokens = likeliest if is_enough else probabilities.sort(1, descending=True)
-        probabilities = probabilities * (probabilities.cumsum(1) - probabilities < top_p)
-    cumulative = probabilities.cumsum(1)
-    chosen = (cumulative[:, :-1] <= uniform[:, None] * cumulative[:, -1:]).sum(1)
-    return chosen if tokens is None else tokens.gather(1, chosen[:, None])[:, 0]
+from paperrun.parts.language.sampling import draw_tokens, nucleus
 
 
 @dataclass
@@ -103,7 +85,7 @@ class Local(Backend):
         return CausalSession(self.prefixes, prompts) if self.is_causal else EncoderDecoderSession(self.model, prompts)
 
     def _rows(self, rows: list[int]) -> Tensor:
-        return torch.tensor(rows, device=self.model.device)
+        return sent(rows, self.model.device)
 
     @torch.no_grad()
     def answer(self, requests: list[Request]) -> Iterator[tuple[int, Reply]]:
@@ -153,18 +135,33 @@ class Local(Backend):
             scores += ((log_probabilities * mask).sum(1) / mask.sum(1)).tolist()
         return scores
 
-    def _next_token(self, sample: _Sample, logits: Tensor) -> int:
-        request = sample.request
-        depth = len(sample.tokens)
-        if sample.allowed:
-            reachable = (option for option in sample.allowed if list(option[:depth]) == sample.tokens)
-            # After an option's last token comes the end of the text.
-            legal = sorted({token for option in reachable for token in option[depth : depth + 1] or self.ends})
-            return legal[int(logits[self._rows(legal)].argmax())]
-        if not request.temperature:
-            return int(logits.argmax())
-        uniform = logits.new_tensor([sample.draws.random()], dtype=torch.float32)
-        return int(nucleus_sample(logits[None], uniform, request.temperature, request.top_p))
+    def _within_options(self, samples: list[_Sample], logits: Tensor) -> Tensor:
+        """`logits` (B, V), where those that choose can go on only with a token of one of their options."""
+        is_legal = torch.ones(logits.shape, dtype=torch.bool, device="cpu")
+        for row, sample in enumerate(samples):
+            if sample.allowed:
+                depth = len(sample.tokens)
+                reachable = (option for option in sample.allowed if list(option[:depth]) == sample.tokens)
+                # After an option's last token comes the end of the text.
+                legal = [token for option in reachable for token in option[depth : depth + 1] or self.ends]
+                is_legal[row] = False
+                is_legal[row, legal] = True
+        return logits.where(sent(is_legal, logits.device), -torch.inf)
+
+    def _next_tokens(self, samples: list[_Sample], logits: Tensor) -> Tensor:
+        """(B,), from each sample's row of `logits`, without waiting for the device."""
+        if any(sample.allowed for sample in samples):
+            logits = self._within_options(samples, logits)
+        uniforms = sent([sample.draws.random() for sample in samples], logits.device).float()
+        kinds: dict[tuple[float, float], list[int]] = {}
+        for row, sample in enumerate(samples):
+            temperature = 0 if sample.allowed else sample.request.temperature
+            kinds.setdefault((temperature, sample.request.top_p), []).append(row)
+        tokens = logits.new_empty(len(samples), dtype=torch.long)
+        for kind, members in kinds.items():
+            rows = self._rows(members) if len(kinds) > 1 else slice(None)
+            tokens[rows] = draw_tokens(logits[rows], uniforms[rows], nucleus(*kind))
+        return tokens
 
     def _finished_text(self, request: Request, tokens: list[int], room: int) -> str | None:
         is_over = tokens[-1] in self.ends or len(tokens) >= room
@@ -179,8 +176,10 @@ class Local(Backend):
         session = self._session([prompts[position] for position in positions])
         rows, size = [positions.index(sample.position) for sample in samples], len(positions)
         while samples:
-            for sample, row in zip(samples, rows, strict=True):
-                sample.tokens.append(self._next_token(sample, session.logits[row]))
+            is_in_order = rows == list(range(size))
+            tokens = self._next_tokens(samples, session.logits if is_in_order else session.logits[self._rows(rows)])
+            for sample, token in zip(samples, tokens.tolist(), strict=True):
+                sample.tokens.append(token)
                 if not sample.allowed:
                     sample.text = self._finished_text(sample.request, sample.tokens, sample.room)
                 elif sample.tokens[-1] in self.ends or len(sample.tokens) >= sample.room:
@@ -215,6 +214,6 @@ class Local(Backend):
             if not running:
                 return
             parents, beams, sums = map(list, zip(*running, strict=True))
-            totals = totals.new_tensor(sums)
+            totals = sent(sums, totals.device).float()
             session.keep(self._rows(parents))
             session.advance(self._rows([tokens[-1] for tokens in beams])[:, None])

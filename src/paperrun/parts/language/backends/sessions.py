@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from transformers import Cache, DynamicCache, DynamicLayer
 
+from paperrun.common.devices import sent
 from paperrun.parts.language.language_models import cache_argument, padded
 
 # Each layer's keys and values, (B, heads, length, size).
@@ -86,7 +87,7 @@ class Prefixes:
             if 4 * known >= len(other):
                 del self.recent[lengths.index(known)]
         cache = _as_cache([(keys[:, :, :known], values[:, :, :known]) for keys, values in past])
-        rest = torch.tensor([tokens[known:]], device=self.model.device)
+        rest = sent([tokens[known:]], self.model.device)
         logits = self.model(rest, use_cache=True, logits_to_keep=1, **{cache_argument(self.model): cache}).logits[:, -1]
         self.recent.append((tokens, [(layer.keys, layer.values) for layer in cache.layers]))
         return logits, self.recent[-1][1]
