@@ -6,7 +6,7 @@ name: ag_news_topics
 about:
   summary: AG News, in four topics.
   credit: Gulli; Zhang, Zhao and LeCun (2015). For non-commercial use.
-template: '"{text}" It is about {label}.'
+template: '"{text}" It is about {label}.'  # how an example is written, from {text} and {label}
 labels: {"0": world, "1": sports, "2": business, "3": science and technology}
 source:
   folder: ag_news

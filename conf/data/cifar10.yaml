@@ -7,7 +7,7 @@ _target_: paperrun.data.images.sets.NamedImages
 about:
   summary: 60,000 photographs of 32 x 32 pixels in 10 classes.
   credit: Collected and labelled by Krizhevsky, Nair and Hinton (2009).
-official_size: 60000
+official_size: 60000  # images in the official release, which a local copy is measured against
 source:
   folder: cifar10
   parts:

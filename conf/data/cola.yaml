@@ -7,7 +7,7 @@ about:
   summary: CoLA, whether a sentence is grammatical, tested on GLUE's development split.
   credit: Warstadt, Singh and Bowman (2019), from the judgements in linguistics publications.
 text_column: sentence
-template: '"{text}" It is {label}.'
+template: '"{text}" It is {label}.'  # how an example is written, from {text} and {label}
 labels: {"0": unacceptable, "1": acceptable}
 source:
   folder: cola

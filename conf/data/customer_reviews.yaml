@@ -7,7 +7,7 @@ about:
   summary: CR, the sentiment of product reviews.
   credit: Hu and Liu (2004).
 label_column: label_text
-template: '"{text}" It is {label}.'
+template: '"{text}" It is {label}.'  # how an example is written, from {text} and {label}
 source:
   folder: customer_reviews
   hub: SetFit/CR

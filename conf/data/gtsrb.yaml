@@ -8,7 +8,7 @@ about:
   summary: Photographs of German traffic signs in 43 classes, 26,640 to train on and 12,630 to test.
   credit: Stallkamp, Schlipsing, Salmen and Igel (2011).
 size: 32
-official_size: 39270
+official_size: 39270  # images in the official release, which a local copy is measured against
 source:
   folder: gtsrb
   parts:

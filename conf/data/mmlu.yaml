@@ -9,7 +9,7 @@ about:
   credit: Hendrycks et al. (2021), MIT licence.
 text_column: question
 label_column: answer
-template: "{text}\nAnswer: {label}\n"
+template: "{text}\nAnswer: {label}\n"  # how an example is written, from {text} and {label}
 labels: {"0": A, "1": B, "2": C, "3": D}
 shots: 5
 selection: fixed

@@ -7,7 +7,7 @@ _target_: paperrun.data.images.sets.NamedImages
 about:
   summary: 70,000 handwritten digits of 28 x 28 pixels.
   credit: LeCun, Cortes and Burges, from NIST's data. CC BY-SA 3.0, according to the Keras manual.
-official_size: 70000
+official_size: 70000  # images in the official release, which a local copy is measured against
 source:
   folder: mnist
   parts:

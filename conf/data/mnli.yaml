@@ -8,7 +8,7 @@ about:
   credit: Williams, Nangia and Bowman (2018), with crowd-sourced labels.
 text_column: premise
 pair_column: hypothesis
-template: '"{text}" The second is {label}.'
+template: '"{text}" The second is {label}.'  # how an example is written, from {text} and {label}
 labels: {"0": entailed, "1": neutral, "2": contradicted}
 split:
   val: 0.01

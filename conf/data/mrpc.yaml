@@ -8,7 +8,7 @@ about:
   credit: Dolan and Brockett (2005).
 text_column: sentence1
 pair_column: sentence2
-template: '"{text}" Their meaning is {label}.'
+template: '"{text}" Their meaning is {label}.'  # how an example is written, from {text} and {label}
 labels: {"0": different, "1": equivalent}
 source:
   folder: mrpc

@@ -8,7 +8,7 @@ about:
   credit: Wang et al. (2019), from SQuAD (Rajpurkar et al., 2016).
 text_column: question
 pair_column: sentence
-template: '"{text}" The question is {label}.'
+template: '"{text}" The question is {label}.'  # how an example is written, from {text} and {label}
 labels: {"0": answered, "1": open}
 split:
   val: 0.02

@@ -8,7 +8,7 @@ about:
   credit: Quora (Iyer, Dandekar and Csernai, 2017).
 text_column: question1
 pair_column: question2
-template: '"{text}" The questions are {label}.'
+template: '"{text}" The questions are {label}.'  # how an example is written, from {text} and {label}
 labels: {"0": different, "1": duplicates}
 split:
   val: 0.01

@@ -6,7 +6,7 @@ name: rotten_tomatoes
 about:
   summary: Rotten Tomatoes film review sentiment.
   credit: Pang and Lee (2005).
-template: '"{text}" It is {label}.'
+template: '"{text}" It is {label}.'  # how an example is written, from {text} and {label}
 labels: {"0": negative, "1": positive}
 source:
   folder: rotten_tomatoes

@@ -8,7 +8,7 @@ about:
   credit: The PASCAL RTE challenges (Dagan et al., 2006, and its successors).
 text_column: sentence1
 pair_column: sentence2
-template: '"{text}" The second is {label}.'
+template: '"{text}" The second is {label}.'  # how an example is written, from {text} and {label}
 labels: {"0": entailed, "1": unsupported}
 source:
   folder: rte

@@ -7,7 +7,7 @@ about:
   summary: SST-2 film review sentiment, tested on GLUE's development split.
   credit: Socher et al. (2013), with crowd-sourced labels.
 text_column: sentence
-template: '"{text}" It is {label}.'
+template: '"{text}" It is {label}.'  # how an example is written, from {text} and {label}
 labels: {"0": negative, "1": positive}
 split:
   val: 0.02

@@ -7,7 +7,7 @@ _target_: paperrun.data.text.labelled.TrecData
 about:
   summary: TREC questions, in six classes.
   credit: Labelled by Xin Li and Dan Roth (2002). Distributed for research.
-template: '"{text}" It is about {label}.'
+template: '"{text}" It is about {label}.'  # how an example is written, from {text} and {label}
 labels:
   ABBR: abbreviation
   ENTY: entity

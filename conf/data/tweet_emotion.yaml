@@ -6,7 +6,7 @@ name: tweet_emotion
 about:
   summary: TweetEval's four emotions.
   credit: Mohammad et al. (2018); Barbieri et al. (2020). The terms of SemEval-2018 and of Twitter apply.
-template: '"{text}" It expresses {label}.'
+template: '"{text}" It expresses {label}.'  # how an example is written, from {text} and {label}
 labels: {"0": anger, "1": joy, "2": optimism, "3": sadness}
 source:
   folder: tweet_emotion

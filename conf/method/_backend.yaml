@@ -8,11 +8,11 @@ method:
   endpoint:
     url: null  # an OpenAI-compatible server, such as http://localhost:8000/v1, in place of a local model
     key_variable: PAPERRUN_API_KEY  # the environment variable that holds its key
-    concurrency: 8
-    timeout_seconds: 120
-    attempts: 6
-    backoff_seconds: 1
-    max_prompt_characters: null
+    concurrency: 8  # requests under way at once
+    timeout_seconds: 120  # to wait for a reply
+    attempts: 6  # at one request, before the run stops
+    backoff_seconds: 1  # the first wait before another attempt
+    max_prompt_characters: null  # the longest prompt that the server takes; null sets no limit
     reasoning_tokens: null  # that a reasoning model may spend before it answers; null is 16,384
     drop_fields: null  # of each request's body, as in [seed]
     rename_fields: null  # as in {max_tokens:max_output_tokens}

@@ -1,4 +1,4 @@
 # The same rate throughout, after any warm-up.
 _target_: paperrun.parts.training.schedules.WarmupThenDecay
-shape: constant
+shape: constant  # constant, cosine or linear, after the warm-up
 warmup: 0.0  # share of the steps

@@ -7,17 +7,52 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from paperrun.configs.catalog import RECIPE, Catalog
-from paperrun.store.identity import flatten
+from paperrun.common.errors import InputError, suggest
+from paperrun.configs.catalog import GROUPS, RECIPE, Catalog
+from paperrun.configs.explanations import common_options, options_of
 from paperrun.store.results import judged_cells, results_folder, stored_results
 
 _WIDTH = 110
-_SHOWN_SECTIONS = ("method.", "data.batch_size", "data.eval_limit", "trainer.max_", "trainer.val_", "monitor")
+_OPTIONS = "Options (a | b | c: at scale=smoke | quick | paper)"
+_COMMON = "options"
 
 
-def show_list(methods: Sequence[str], catalog: Catalog) -> int:
-    print("\n".join(method_page(catalog, name) for name in methods) or overview(catalog))
+def show_list(words: Sequence[str], catalog: Catalog) -> int:
+    print("\n".join(page for word in words for page in pages(word, catalog)) or overview(catalog))
     return 0
+
+
+def pages(word: str, catalog: Catalog) -> list[str]:
+    """For `emo`, `method=emo`, a whole group such as `data`, or `options`. A bare name may be in several groups."""
+    group, equals, name = word.partition("=")
+    if word == _COMMON:
+        return [_section(_OPTIONS, _option_rows(common_options(catalog)))]
+    if equals and not (group in GROUPS or catalog.is_part(group)):
+        raise InputError(f"{group} is not a config group. {suggest(group, GROUPS)}")
+    if not name and (group in GROUPS or catalog.is_part(group)):
+        return [_choices(catalog, group)]
+    if equals:
+        catalog.require(group, name)
+        return [_page(catalog, group, name)]
+    if found := [_page(catalog, one, word) for one in GROUPS if word in catalog.names(one)]:
+        return found
+    names = {*GROUPS, _COMMON, *(known for one in GROUPS for known in catalog.names(one))}
+    hint = suggest(word, names)
+    raise InputError(f"There is no config {word!r}. {hint if hint.endswith('?') else '`paperrun list` has them all.'}")
+
+
+def _page(catalog: Catalog, group: str, name: str) -> str:
+    if own := {"method": method_page, "data": _data_page, "experiment": _experiment_page}.get(group):
+        return own(catalog, name)
+    options = _section(_OPTIONS, _option_rows(options_of(catalog, group, name)))
+    return "\n".join(filter(None, [f"{group}={name}: {catalog.first_comment(group, name)}\n", options]))
+
+
+def _option_rows(options: dict[str, tuple[object, str]]) -> list[tuple[str, str]]:
+    return [
+        (key, "   # ".join(filter(None, ["(required)" if value == "???" else _value(value), explanation])))
+        for key, (value, explanation) in options.items()
+    ]
 
 
 def _section(title: str, rows: list[tuple[str, str]]) -> str:
@@ -56,21 +91,28 @@ def _commented_rows(catalog: Catalog, group: str, names: list[str]) -> list[tupl
     return [(name, catalog.first_comment(group, name)) for name in names]
 
 
-def overview(catalog: Catalog) -> str:
+def _choices(catalog: Catalog, group: str) -> str:
+    names = catalog.names(group)
+    if group != "method":
+        rows = _data_rows(catalog, names) if group == "data" else _commented_rows(catalog, group, names)
+        return _section(f"{group}=", rows)
     methods = []
-    for name in catalog.names("method"):
+    for name in names:
         about = _about(catalog, name)
         if not about.get("baseline_of"):
             baselines = ", ".join(_baselines(catalog, name))
             methods.append((name, about.get("summary", "") + (f" Baselines: {baselines}." if baselines else "")))
-    sections = [_section("method=", methods), _section("data=", _data_rows(catalog, catalog.names("data")))]
-    for group in ("experiment", *RECIPE, "hardware", "logger"):
-        sections.append(_section(f"{group}=", _commented_rows(catalog, group, catalog.names(group))))
-    return "\n".join([*filter(None, sections), "`paperrun list METHOD` shows a method's options."])
+    return _section("method=", methods)
+
+
+def overview(catalog: Catalog) -> str:
+    sections = [_choices(catalog, group) for group in ("method", "data", "experiment", *RECIPE, "hardware", "logger")]
+    closing = "`paperrun list NAME` explains any of these, and `paperrun list options` what every run takes."
+    return "\n".join([*filter(None, sections), closing])
 
 
 def _value(value: Any) -> str:
-    if not isinstance(value, str):
+    if not isinstance(value, str) or not value:
         return json.dumps(value)
     if not value.startswith("${"):
         return value
@@ -108,9 +150,11 @@ def _arguments(text: str) -> list[str]:
     return arguments
 
 
-def _result_rows(paper: str) -> list[tuple[str, str]]:
+def _result_rows(paper: str, only: str | None = None) -> list[tuple[str, str]]:
     rows = []
     for experiment, results in stored_results(results_folder(), glob.escape(paper)).items():
+        if only not in (None, experiment):
+            continue
         rows += [
             (cell["name"], f"{cell['verdict']}: {cell['mean']:.4g}, published {cell['published']:g}")
             for cell in judged_cells(results)
@@ -121,14 +165,8 @@ def _result_rows(paper: str) -> list[tuple[str, str]]:
 
 def method_page(catalog: Catalog, name: str) -> str:
     catalog.require("method", name)
-    config, about = catalog.read("method", name), _about(catalog, name)
+    about = _about(catalog, name)
     paper = about.get("baseline_of") or name
-    comments = catalog.option_comments("method", name)
-    options = [
-        (key, "   ".join(filter(None, [_value(value), comments.get(key.rpartition(".")[2])])))
-        for key, value in flatten(config).items()
-        if key.startswith(_SHOWN_SECTIONS) and not key.startswith(("method.about.", "method.name", "method._"))
-    ]
     facts = [
         ("paper", about.get("paper", "")),
         ("default data", catalog.default_data(name) or ""),
@@ -140,7 +178,7 @@ def method_page(catalog: Catalog, name: str) -> str:
     experiments = [found for found in catalog.names("experiment") if found.startswith(f"{paper}/")]
     sections = [
         _section(f"{name}: {about.get('summary', '')}", facts),
-        _section("Options (a | b | c: at scale=smoke | quick | paper)", options),
+        _section(_OPTIONS, _option_rows(options_of(catalog, "method", name))),
         _section(
             "Baselines", [(other, _about(catalog, other).get("summary", "")) for other in _baselines(catalog, name)]
         ),
@@ -150,3 +188,59 @@ def method_page(catalog: Catalog, name: str) -> str:
         _section("Experiments", _commented_rows(catalog, "experiment", experiments)),
     ]
     return "\n".join(filter(None, sections))
+
+
+def _data_page(catalog: Catalog, name: str) -> str:
+    config = catalog.read("data", name)
+    about, source = config.get("about", {}), config.get("source") or {}
+    methods = [one for one in catalog.names("method") if config.get("kind") in _about(catalog, one).get("kinds", [])]
+    addresses = [source.get("hub"), *(part.get("url") for part in source.get("parts", {}).values())]
+    facts = [
+        ("kind", config.get("kind", "")),
+        ("methods", ", ".join(methods)),
+        ("credit", about.get("credit", "")),
+        ("download", ", ".join(dict.fromkeys(filter(None, addresses)))),
+        ("local copy", f"$PAPERRUN_DATA/{source['folder']}" if "folder" in source else ""),
+        ("extras", ", ".join(about.get("extras", {}))),
+    ]
+    sections = [
+        _section(f"data={name}: {about.get('summary', '')}", [fact for fact in facts if fact[1]]),
+        _section(_OPTIONS, _option_rows(options_of(catalog, "data", name))),
+    ]
+    return "\n".join(filter(None, sections))
+
+
+def _experiment_page(catalog: Catalog, name: str) -> str:
+    config = catalog.read("experiment", name)
+    study = config.get("study") or {}
+    seeds = study.get("seeds")
+    swept = config.get("hydra", {}).get("sweeper", {}).get("params") or {}
+    facts = [
+        *((key, _value(value)) for key, value in catalog.choices_of(name).items() if value),
+        ("seeds", _value(seeds) if seeds else ""),
+        ("every arm", " ".join(study.get("overrides", []))),
+        *((key, _value(values)) for key, values in swept.items()),
+        ("jobs", f"paperrun experiment={name} --dry-run"),
+    ]
+    arms = [(arm, _arm(keys or {}) or f"method={arm}") for arm, keys in study.get("arms", {}).items()]
+    cells = [
+        (cell, f"{keys.get('published')} in {keys.get('source', table.get('source'))}")
+        for table in study.get("tables", [])
+        for cell, keys in table["cells"].items()
+    ]
+    statements = [(f"{number}.", one["text"]) for number, one in enumerate(study.get("statements", []), 1)]
+    sections = [
+        _section(f"experiment={name}: {catalog.first_comment('experiment', name)}", [one for one in facts if one[1]]),
+        _section("Arms", arms),
+        _section("Statements", statements),
+        _section("Published cells (study.only= chooses among them)", cells),
+        _section("Results", _result_rows(name.partition("/")[0], name)),
+    ]
+    return "\n".join(filter(None, sections))
+
+
+def _arm(keys: dict[str, Any]) -> str:
+    grid = f"grid: {json.dumps(keys['grid'])}" if keys.get("grid") else ""
+    start = f"from {keys['starts_from']}:" if keys.get("starts_from") else ""
+    overrides = keys.get("overrides", [])
+    return " ".join(filter(None, [start, *([_value(overrides)] if isinstance(overrides, str) else overrides), grid]))

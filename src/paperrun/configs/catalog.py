@@ -68,20 +68,21 @@ class Catalog:
 
     def read(self, group: str, name: str) -> dict[str, Any]:
         """The file over those of its own group that it extends, unresolved. Far quicker than composing."""
-        return functools.reduce(merged, map(self._load, self._lineage(group, name)), {})
+        return functools.reduce(merged, map(self._load, self.lineage(group, name)), {})
 
     def root(self) -> dict[str, Any]:
         return self._load(builtin_folder() / "config.yaml")
 
-    def _lineage(self, group: str, name: str) -> list[Path]:
+    def lineage(self, group: str, name: str) -> list[Path]:
+        """The files that it extends, and then its own."""
         files = self._files[group]
         extended = [parent for parent in self._load(files[name]).get("defaults", []) if isinstance(parent, str)]
         parents = [parent for parent in extended if parent != name and parent in files]
-        return [*(file for parent in parents for file in self._lineage(group, parent)), files[name]]
+        return [*(file for parent in parents for file in self.lineage(group, parent)), files[name]]
 
     def _defaults(self, name: str, group: str = "method") -> list[dict[str, Any]]:
         """The choices that a file makes in other groups."""
-        entries = [entry for file in self._lineage(group, name) for entry in self._load(file).get("defaults", [])]
+        entries = [entry for file in self.lineage(group, name) for entry in self._load(file).get("defaults", [])]
         return [entry for entry in entries if isinstance(entry, dict)]
 
     def default_data(self, method: str) -> str | None:
@@ -104,11 +105,6 @@ class Catalog:
             r"^# (?!@package)(.*)", self._files[group][name].read_text(encoding="utf-8"), re.MULTILINE
         )
         return comments[0] if comments else ""
-
-    def option_comments(self, group: str, name: str) -> dict[str, str]:
-        """{key: the comment at the end of its line}"""
-        text = "\n".join(file.read_text(encoding="utf-8") for file in self._lineage(group, name))
-        return dict(re.findall(r"^ *(\w+):.*?  (# .*)$", text, re.MULTILINE))
 
     def data_of_kinds(self, kinds: Sequence[str]) -> list[str]:
         return [name for name in self.names("data") if self.read("data", name).get("kind") in kinds]

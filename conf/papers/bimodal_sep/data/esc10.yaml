@@ -6,7 +6,7 @@ name: esc10
 about:
   summary: Environmental sounds of ten classes.
   credit: Piczak (2015), from Freesound uploads, CC BY 3.0.
-layout: esc10
+layout: esc10  # which reader takes the files
 source:
   folder: esc10
   parts:

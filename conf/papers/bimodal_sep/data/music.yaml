@@ -6,5 +6,5 @@ name: music
 about:
   summary: Your copy of MUSIC, in the authors' layout.
   credit: Zhao et al. (2018).
-layout: music
+layout: music  # which reader takes the files
 path: ???

@@ -5,6 +5,6 @@ defaults:
 name: recording
 about:
   summary: Your own recordings and a query, for stage=predict.
-layout: captions
+layout: captions  # which reader takes the files
 path: ???
 query: ???

@@ -5,4 +5,4 @@ defaults:
 name: synthetic_sounds
 about:
   summary: Ten kinds of tones, chirps and noises (synthetic).
-layout: synthetic
+layout: synthetic  # which reader takes the files

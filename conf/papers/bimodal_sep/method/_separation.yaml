@@ -18,5 +18,5 @@ method:
       ours:
         - This yardstick is our own, and not among the paper's.
   stft:
-    size: ${by_scale:30,126,1022}
-    hop: ${by_scale:16,64,256}
+    size: ${by_scale:30,126,1022}  # samples in a window of the spectrogram
+    hop: ${by_scale:16,64,256}  # samples between two windows

@@ -10,4 +10,4 @@ method:
     summary: The ideal ratio mask, which reads the sources.
     baseline_of: bimodal_sep
     unsupported: {predict: it is only a yardstick for tests. Use method=bimodal_sep.}
-  mask: ideal
+  mask: ideal  # ideal, from the true sources; or ones, which gives back the mixture

@@ -10,4 +10,4 @@ method:
     summary: The untouched mixture.
     baseline_of: bimodal_sep
     unsupported: {predict: it is only a yardstick for tests. Use method=bimodal_sep.}
-  mask: ones
+  mask: ones  # ideal, from the true sources; or ones, which gives back the mixture

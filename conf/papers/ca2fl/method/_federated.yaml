@@ -40,16 +40,16 @@ method:
     stem: small  # or imagenet, for a ResNet on large images
   lora:
     rank: 1  # for text; 0 trains and exchanges every weight
-    alpha: 1
-    dropout: 0.0
+    alpha: 1  # an adapter's output is scaled by alpha / rank
+    dropout: 0.0  # on the adapters' inputs
     targets: null  # layer names; null takes the attention's query and value
   lr: ${pick:${data.kind},{labelled_text:1.0e-3},0.01}  # the clients' learning rate
   local:
     optimizer: ${pick:${data.kind},{labelled_text:adamw},sgd}  # sgd or adamw, fresh for each job
-    epochs: ${pick:${data.kind},{labelled_text:1},2}
+    epochs: ${pick:${data.kind},{labelled_text:1},2}  # passes over a client's rows in one job
     steps: null  # the same number for every client, in place of epochs
-    momentum: 0.9  # of sgd
-    weight_decay: 1.0e-4
+    momentum: 0.9  # the share of sgd's last update that the next one keeps
+    weight_decay: 1.0e-4  # the optimiser's pull of the weights towards zero
     proximal: 0.0  # the pull towards the weights received
   partition:
     kind: auto  # dirichlet, iid or column; auto is column where the data names its clients, else dirichlet
@@ -65,7 +65,7 @@ method:
   target_accuracy: null  # report the time and updates until validation reaches it
 
 data:
-  batch_size: ${pick:${data.kind},{labelled_text:32},50}  # a client's
+  batch_size: ${pick:${data.kind},{labelled_text:32},50}  # rows in one of a client's steps
   eval_limit: ${by_scale:50,null,null}
 
 trainer:

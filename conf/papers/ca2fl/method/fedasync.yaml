@@ -5,7 +5,7 @@ defaults:
 
 method:
   name: fedasync
-  rule: fedasync
+  rule: fedasync  # how the server takes updates in: ca2fl, fedbuff, fedasync or fedavg
   about:
     summary: Asynchronous federated learning that mixes in each client's model as it arrives.
     baseline_of: ca2fl

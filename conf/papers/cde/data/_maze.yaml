@@ -6,6 +6,6 @@ _target_: paperrun.methods.cde.data.GeneratedMaze
 about:
   extras: {rl: gymnasium_robotics}
 domain: maze
-steps: ${by_scale:2000,100000,1000000}
-seed: 0
-reference_episodes: ${by_scale:10,1000,1000}
+steps: ${by_scale:2000,100000,1000000}  # transitions to generate
+seed: 0  # of the generated data
+reference_episodes: ${by_scale:10,1000,1000}  # that measure the returns which score 0 and 100

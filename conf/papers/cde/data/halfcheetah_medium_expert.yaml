@@ -7,7 +7,7 @@ about:
   summary: D4RL's halfcheetah-medium-expert-v2, with the paper's sparse rewards.
 domain: mujoco
 env: HalfCheetah-v4
-references: [-280.18, 12135.0]
+references: [-280.18, 12135.0]  # [low,high]: the returns that score 0 and 100
 sparse: {above: 10703.44}
 source:
   folder: d4rl

@@ -7,7 +7,7 @@ about:
   summary: D4RL's hammer-expert-v1.
 domain: adroit_expert
 env: AdroitHandHammer-v1
-references: [-274.86, 12794.13]
+references: [-274.86, 12794.13]  # [low,high]: the returns that score 0 and 100
 source:
   folder: d4rl
   cached_as: hammer_expert

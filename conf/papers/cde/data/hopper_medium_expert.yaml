@@ -7,7 +7,7 @@ about:
   summary: D4RL's hopper-medium-expert-v2, with the paper's sparse rewards.
 domain: mujoco
 env: Hopper-v4
-references: [-20.27, 3234.3]
+references: [-20.27, 3234.3]  # [low,high]: the returns that score 0 and 100
 sparse: {above: 3561.87}
 source:
   folder: d4rl

@@ -7,7 +7,7 @@ about:
   summary: D4RL's maze2d-large-v1.
 domain: maze
 layout: large
-references: [6.7, 273.99]
+references: [6.7, 273.99]  # [low,high]: the returns that score 0 and 100
 source:
   folder: d4rl
   cached_as: maze2d_large

@@ -7,7 +7,7 @@ about:
   summary: D4RL's maze2d-medium-v1.
 domain: maze
 layout: medium
-references: [13.13, 277.39]
+references: [13.13, 277.39]  # [low,high]: the returns that score 0 and 100
 source:
   folder: d4rl
   cached_as: maze2d_medium

@@ -7,7 +7,7 @@ about:
   summary: D4RL's maze2d-umaze-v1.
 domain: maze
 layout: umaze
-references: [23.85, 161.86]
+references: [23.85, 161.86]  # [low,high]: the returns that score 0 and 100
 source:
   folder: d4rl
   cached_as: maze2d_umaze

@@ -7,7 +7,7 @@ about:
   summary: D4RL's pen-human-v1.
 domain: adroit_human
 env: AdroitHandPen-v1
-references: [96.26, 3076.83]
+references: [96.26, 3076.83]  # [low,high]: the returns that score 0 and 100
 source:
   folder: d4rl
   cached_as: pen_human

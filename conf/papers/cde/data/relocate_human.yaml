@@ -7,7 +7,7 @@ about:
   summary: D4RL's relocate-human-v1.
 domain: adroit_human
 env: AdroitHandRelocate-v1
-references: [-6.43, 4233.88]
+references: [-6.43, 4233.88]  # [low,high]: the returns that score 0 and 100
 source:
   folder: d4rl
   cached_as: relocate_human

@@ -19,7 +19,7 @@ method:
       ours:
         - Returns are measured in Gymnasium's simulators, and not in D4RL's own.
   width: ${by_scale:8,64,256}  # of the two hidden layers
-  lr: ${by_scale:1.0e-3,1.0e-3,3.0e-4}
+  lr: ${by_scale:1.0e-3,1.0e-3,3.0e-4}  # the learning rate
 
 trainer:
   max_steps: ${by_scale:4,10000,${pick:${data.domain},{maze:100000,mujoco:500000},200000}}

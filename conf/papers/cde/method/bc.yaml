@@ -14,4 +14,4 @@ method:
         - Returns are measured in Gymnasium's simulators, and not in D4RL's own.
         - The network, batch and budget are CDE's, where the paper quotes other papers' scores.
   squash: true  # the policy's Gaussian, by a tanh
-  only_successful: false
+  only_successful: false  # true clones the successful episodes alone

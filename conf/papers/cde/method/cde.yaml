@@ -10,7 +10,7 @@ method:
     summary: Learns a policy from little logged experience with sparse rewards, keeping unseen actions unlikely.
   objective:
     alpha: ${pick:${data.domain},{maze:${by_scale:0.01,0.01,0.001},mujoco:0.1},0.01}  # the weight of the divergence from the data
-    discount: 0.99
+    discount: 0.99  # of later rewards, for each step
     zeta: 0.9  # the data's share of the proposal; 1 removes the constraint on unseen actions
     epsilon: 0.3  # the cap on an unseen action's density ratio
     unseen_actions: 5  # for each state
@@ -18,10 +18,10 @@ method:
     extraction: ${pick:${data.domain},{adroit_human:weighted_bc},projection}  # projection or weighted_bc
     squash: ${pick:${data.domain},{adroit_human:false},true}  # the policy's Gaussian, by a tanh
     components: 3  # of the behaviour model
-    critic_predicts: advantage  # or q
+    critic_predicts: advantage  # what the critic gives: advantage or q
     behaviour_fits: data  # or proposal, which includes the unseen actions
   multiplier_lr: 3.0e-4  # of the three scalars
-  reward_scale: 0.1  # after standardising
+  reward_scale: 0.1  # what rewards are multiplied by, after standardising
   warmup_steps: ${by_scale:2,2500,${pick:${data.domain},{maze:20000,mujoco:100000},40000}}  # before the policy is trained
   separate_phases: false  # true trains only the policy after the warm-up
   success_mask: true  # project on the states of successful episodes alone

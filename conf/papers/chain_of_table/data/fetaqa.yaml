@@ -9,7 +9,7 @@ about:
   credit: Nan et al. (2022), CC BY-SA 4.0.
   extras: {sentences: sacrebleu}
 task: sentence
-layout: fetaqa
+layout: fetaqa  # which benchmark's files these are
 eval_limit: ${by_scale:4,10,null}
 source:
   folder: fetaqa

@@ -9,7 +9,7 @@ about:
 path: ???
 table_path: null  # the one table that they are about, or the folder of their tables
 question_column: null  # null takes question, and so on
-table_column: null
-answer_column: null
-caption_column: null
-id_column: null
+table_column: null  # has each question's table, or its file; null takes table
+answer_column: null  # has the answer; null takes answer
+caption_column: null  # has the table's caption; null takes caption
+id_column: null  # has each question's name; null takes id

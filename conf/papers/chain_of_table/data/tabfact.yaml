@@ -8,7 +8,7 @@ about:
   summary: TabFact's small test split, as the paper uses it.
   credit: Chen et al. (2020), MIT licence, as prepared by the authors of Dater.
 task: verify
-layout: tabfact
+layout: tabfact  # which benchmark's files these are
 eval_limit: ${by_scale:4,10,null}
 source:
   folder: tabfact

@@ -8,7 +8,7 @@ about:
   summary: TabFact's small test split from its own repository, with lemmatised statements.
   credit: Chen et al. (2020), MIT licence.
 task: verify
-layout: tabfact_official
+layout: tabfact_official  # which benchmark's files these are
 eval_limit: ${by_scale:4,10,null}
 source:
   folder: tabfact

@@ -7,6 +7,6 @@ _target_: paperrun.methods.chain_of_table.data.OneQuestion
 about:
   summary: One question about your own table.
 path: ???  # the table
-question: ???
-caption: ""
+question: ???  # what to ask of the table
+caption: ""  # the table's title, which the model is shown
 _roles_: {question: [text], caption: [text]}

@@ -8,7 +8,7 @@ about:
   summary: The test questions of WikiTableQuestions.
   credit: Pasupat and Liang (2015), CC BY-SA 4.0.
 task: answer
-layout: wikitq
+layout: wikitq  # which benchmark's files these are
 eval_limit: ${by_scale:4,10,null}
 source:
   folder: wikitq

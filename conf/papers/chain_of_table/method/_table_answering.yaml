@@ -24,6 +24,6 @@ method:
     ${by_scale:tiny-random-long-llama, HuggingFaceTB/SmolLM2-135M-Instruct, meta-llama/Llama-2-13b-chat-hf}
   decoding: ${by_scale:auto,auto,free}  # free or constrained; auto is constrained for a local model
   demonstrations: ${by_scale:1,2,8}  # in a prompt, at most
-  max_tokens: ${by_scale:4,64,200}
+  max_tokens: ${by_scale:4,64,200}  # the most that the model writes in one reply
   temperature: ${pick:${data.task},{verify:0.5},1.0}  # wherever several samples are drawn
   query_samples: 1  # more than 1 votes on the answer

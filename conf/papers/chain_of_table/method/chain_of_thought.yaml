@@ -8,4 +8,4 @@ method:
   about:
     summary: The same, after examples with written reasoning.
     baseline_of: chain_of_table
-  reasons: true
+  reasons: true  # true lets the model explain before it answers

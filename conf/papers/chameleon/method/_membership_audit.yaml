@@ -35,16 +35,16 @@ method:
   points_path: null  # a file of their ids instead
   answers_path: null  # in stage=predict, an outside model's labels for the queries
   shadows: ${by_scale:4,${pick:${method.preset},{paper:16},8},${pick:${method.preset},{paper:16},8}}  # 2m, in each round
-  targets: ${by_scale:6,${pick:${method.preset},{paper:64},16},${pick:${method.preset},{paper:64},16}}
+  targets: ${by_scale:6,${pick:${method.preset},{paper:64},16},${pick:${method.preset},{paper:64},16}}  # models that are attacked
   compare_clean: true  # also train the targets without poison, for the accuracy lost
   candidates: ${by_scale:6,128,128}  # augmentations of each record
   candidate_augment:
-    flip: ${pick:${data.name},{cifar10:true,cifar100:true,gtsrb:true},false}
-    crop: ${pick:${data.name},{gtsrb:4},0}  # pixels
-    rotate: ${pick:${data.name},{gtsrb:0},10}  # degrees
-    shift: ${pick:${data.name},{cifar10:2,cifar100:2,gtsrb:0},0.5}  # pixels
-    blur: ${pick:${data.name},{gtsrb:1},0}
-    colour: ${pick:${data.name},{cifar10:0.4,cifar100:0.4},0}
+    flip: ${pick:${data.name},{cifar10:true,cifar100:true,gtsrb:true},false}  # mirror pictures at random
+    crop: ${pick:${data.name},{gtsrb:4},0}  # pixels of padding before a random crop
+    rotate: ${pick:${data.name},{gtsrb:0},10}  # the largest rotation, in degrees
+    shift: ${pick:${data.name},{cifar10:2,cifar100:2,gtsrb:0},0.5}  # the largest shift, in pixels
+    blur: ${pick:${data.name},{gtsrb:1},0}  # the largest deviation of a Gaussian blur, in pixels
+    colour: ${pick:${data.name},{cifar10:0.4,cifar100:0.4},0}  # the largest change of saturation, contrast and brightness
     noise: ${pick:${data.name},{cifar10:0,cifar100:0,gtsrb:0},0.3}  # on normalised pixels, or a table's numbers
     bit_flips: 0.025  # the chance that a table's two-valued or categorical column changes
   neighbourhood:
@@ -59,25 +59,25 @@ method:
     hidden: ${by_scale:[16],[128],[128]}  # the MLP's layers
     width: ${by_scale:4,64,64}  # the other networks' channels
     norm: batch  # of the ResNets and VGG; DP-SGD needs group
-    stem: imagenet  # or small
-  epochs: ${by_scale:3,30,100}
-  optimizer: sgd  # or adamw
-  lr: 0.1
-  momentum: 0.9
-  weight_decay: 5.0e-4
-  schedule: cosine  # or constant
+    stem: imagenet  # a ResNet's first layers: imagenet, or small for small pictures
+  epochs: ${by_scale:3,30,100}  # of training each shadow and target model
+  optimizer: sgd  # of the audited recipe: sgd or adamw
+  lr: 0.1  # the learning rate
+  momentum: 0.9  # the share of SGD's last update that the next one keeps
+  weight_decay: 5.0e-4  # the optimiser's pull of the weights towards zero
+  schedule: cosine  # of the learning rate: cosine or constant
   augment:  # in training, of the poison too
-    flip: ${by_scale:false,false,true}
-    crop: ${by_scale:0,0,4}
-    rotate: 0
-    shift: 0
-    blur: 0
-    colour: 0
-    noise: 0
-    bit_flips: 0
+    flip: ${by_scale:false,false,true}  # mirror pictures at random
+    crop: ${by_scale:0,0,4}  # pixels of padding before a random crop
+    rotate: 0  # the largest rotation, in degrees
+    shift: 0  # the largest shift, in pixels
+    blur: 0  # the largest deviation of a Gaussian blur, in pixels
+    colour: 0  # the largest change of brightness, contrast and saturation
+    noise: 0  # the deviation of noise on normalised pixels, or a table's numbers
+    bit_flips: 0  # the chance that a table's two-valued or categorical column changes
   privacy:
     epsilon: null  # trains with DP-SGD; needs the privacy extra
-    delta: 1.0e-5
+    delta: 1.0e-5  # the delta of (epsilon, delta)-differential privacy
     clip: 1.0  # the largest norm of one row's gradient
 
 data:

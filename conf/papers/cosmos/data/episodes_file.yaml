@@ -15,6 +15,6 @@ vocabulary:  # each attribute's values
   shape: [circle, triangle, square, cross, ring]
 _roles_: {vocabulary: [names]}
 split:
-  val: 0.1
-  test: 0.15
-  seed: 0
+  val: 0.1  # the share that is held out for validation
+  test: 0.15  # the share that is held out for the test
+  seed: 0  # of the split, which the run's own seed leaves as it is

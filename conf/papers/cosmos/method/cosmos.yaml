@@ -23,22 +23,22 @@ method:
         - The layers' sizes, the number of rules and rounds, the rate and the losses' weights are our own.
         - So are the objects' shapes and colours, and how a pair moves.
   autoencoder:
-    slot_width: ${by_scale:8,32,64}
-    encoder_widths: ${by_scale:[4],[16,32],[64,128,256,512]}
-    encoder_depth: ${by_scale:1,1,2}
+    slot_width: ${by_scale:8,32,64}  # of the vector for one object
+    encoder_widths: ${by_scale:[4],[16,32],[64,128,256,512]}  # channels of the encoder's stages
+    encoder_depth: ${by_scale:1,1,2}  # blocks in each of the encoder's stages
     broadcast: ${by_scale:5,5,14}  # the side of the grid that a slot is tiled over
-    strides: ${by_scale:[2,3],[8],[2,2,2,2]}
-    decoder_width: ${by_scale:8,96,64}
+    strides: ${by_scale:[2,3],[8],[2,2,2,2]}  # by which the decoder's layers enlarge that grid
+    decoder_width: ${by_scale:8,96,64}  # channels of the decoder
   transition:
-    kind: symbolic
+    kind: symbolic  # which model predicts the next slots; each baseline has its own
     form: ${by_scale:sequential,parallel,sequential}  # sequential, as printed: one slot changes in a round; or parallel
-    rules: 8
+    rules: 8  # the number of learned rules
     rounds: 2  # of the sequential form
-    width: ${by_scale:8,64,128}
-    attribute_width: 16
-    temperature: 1.0
+    width: ${by_scale:8,64,128}  # hidden units of the transition's networks
+    attribute_width: 16  # of the embedding of an attribute's value
+    temperature: 1.0  # of the Gumbel softmax that chooses rules
   warm_steps: ${by_scale:2,600,15000}  # for the autoencoder alone: half of all steps at most, and none with from_run
-  lr: ${by_scale:3.0e-3,3.0e-3,3.0e-4}
+  lr: ${by_scale:3.0e-3,3.0e-3,3.0e-4}  # the learning rate
 
 monitor: val/mse
 trainer:

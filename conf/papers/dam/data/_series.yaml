@@ -3,8 +3,8 @@ defaults:
   - _self_
 
 split:
-  val: 0.1
-  test: 0.2
+  val: 0.1  # the share that is held out for validation
+  test: 0.2  # the share that is held out for the test
   rows: null  # instead of shares: the rows at which training, validation and test end
   per_series: false  # split each series by its own timestamps
 step: null  # the sampling interval, such as 15min; null takes the median gap

@@ -12,6 +12,6 @@ method:
     published:
       ours:
         - This baseline is our own, and not among the paper's.
-  summary: mean
+  summary: mean  # latest repeats the last season; mean averages several
   season: null  # in steps; null takes a day, or a week of days, or a year
-  seasons: 14
+  seasons: 14  # how many past seasons are averaged

@@ -12,6 +12,6 @@ method:
     published:
       ours:
         - This baseline is our own, and not among the paper's.
-  summary: latest
+  summary: latest  # latest repeats the last season; mean averages several
   season: null  # in steps; null takes a day, or a week of days, or a year. 1 repeats the last value
   seasons: 14  # how far back to look where the last season has a gap

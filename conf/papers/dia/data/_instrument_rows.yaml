@@ -4,8 +4,8 @@ defaults:
 
 _target_: paperrun.methods.dia.files.RowsFile
 kind: instruments
-batch_size: 1
-eval_limit: null
+batch_size: 1  # trials that are worked on at once; your rows are one trial
+eval_limit: null  # at most this many items of each evaluation set, evenly spaced; null takes all
 covariate_columns: []  # numbers or yes/no
 category_columns: []  # covariates that are labels
 treated: null  # the treatment's value that counts as 1, if it is a label

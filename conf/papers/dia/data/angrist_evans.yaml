@@ -10,6 +10,6 @@ source:
   folder: angrist_evans
   parts:
     rows: {url: "https://raw.githubusercontent.com/vincentarelbundock/Rdatasets/c65edd84dfff0fbdce02d34828c554aabf017884/csv/AER/Fertility2.csv", rows: 30000}
-instrument_columns: [gender1, gender2]
-treatment_column: morekids
-outcome_column: work
+instrument_columns: [gender1, gender2]  # each combination of their values is a level
+treatment_column: morekids  # says whether the subject took the treatment
+outcome_column: work  # has the outcome

@@ -5,10 +5,10 @@ defaults:
 name: conditional_iv
 about:
   summary: Instruments whose direction depends on a covariate (synthetic).
-domain: conditional_iv
-instruments: 10
-confounding: 0.5
+domain: conditional_iv  # the simulator: iv, conditional_iv or tripadvisor
+instruments: 10  # the number of the instrument's levels
+confounding: 0.5  # the strength of the hidden confounder
 samples: ${by_scale:120,5000,5000}  # of each trial
-first_batch: ${by_scale:60,1000,1000}
-trials: ${by_scale:4,20,100}
+first_batch: ${by_scale:60,1000,1000}  # samples that are drawn uniformly, before any design
+trials: ${by_scale:4,20,100}  # independent repeats of the experiment
 batch_size: ${by_scale:2,5,5}  # trials that are worked on at once

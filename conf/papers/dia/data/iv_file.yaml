@@ -7,5 +7,5 @@ about:
   summary: The rows of your own experiment so far, each with an instrument, a treatment and an outcome.
 path: ???
 instrument_columns: [instrument]  # each combination of their values is a level
-treatment_column: treatment
-outcome_column: outcome
+treatment_column: treatment  # says whether the subject took the treatment
+outcome_column: outcome  # has the outcome

@@ -29,9 +29,9 @@ method:
   estimator: ${pick:${data.name},{conditional_iv:linear,tripadvisor:network},2sls}  # 2sls, linear or network
   target: >-  # whose error counts: the outcome g(x, a), or the effect
     ${pick:${data.name}, {iv_file: effect, angrist_evans: effect}, outcome}
-  ridge: 1.0e-5
+  ridge: 1.0e-5  # the penalty that keeps the estimator's fits stable
   network:
-    hidden: 8
+    hidden: 8  # units of the estimator's networks
     steps: ${by_scale:5,1000,1000}  # of Adam, for each stage
     warm_steps: ${by_scale:3,100,500}  # for a replicate, from its last fit
     damping: 1.0e-3  # for each row, added to the Hessians' eigenvalues

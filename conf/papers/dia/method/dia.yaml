@@ -17,14 +17,14 @@ method:
     2,
     ${pick:${data.name}, {tripadvisor: 25}, 100},
     ${pick:${data.name}, {conditional_iv: 100, tripadvisor: 100}, 1000}}
-  replicates: >-
+  replicates: >-  # resampled data sets behind each gradient
     ${by_scale:
     3,
     ${pick:${data.name}, {conditional_iv: 20, tripadvisor: 10}, 30},
     ${pick:${data.name}, {conditional_iv: 20, tripadvisor: 10}, 30}}
   power: ${pick:${data.name},{tripadvisor:0.6},0.7}  # a replicate has n^power rows
   credit: taylor  # taylor, authors, loo or naive
-  lr: 0.05
+  lr: 0.05  # the learning rate
   final_lr_share: 0.02  # of lr, at the last step of a round
   policy_hidden: null  # units of a policy that sees the covariates; null takes 8, or none with 2sls
   floor: ${pick:${data.name},{iv_file:0.01,angrist_evans:0.01},0.0}  # the least probability of a level

@@ -13,4 +13,4 @@ method:
       ours:
         - The settings are from the authors' code, and are not confirmed from the paper.
         - On iv the allocation is the true optimum, and not the authors' hand-set one.
-  allocation: oracle
+  allocation: oracle  # uniform, or oracle for the best that is known for the domain

@@ -9,4 +9,4 @@ method:
   about:
     summary: Offers every instrument equally often.
     baseline_of: dia
-  allocation: uniform
+  allocation: uniform  # uniform, or oracle for the best that is known for the domain

@@ -21,7 +21,7 @@ method:
     unsupported: {fsdp: its few weights are not worth sharding. Use hardware=ddp.}
   widths: ${by_scale:[8],[128,64,32,16],[128,64,32,16]}  # of the encoder's hidden layers, mirrored in the decoder
   restarts: ${by_scale:2,3,8}  # the one with the least validation loss is used
-  lr: 3.0e-3
+  lr: 3.0e-3  # the learning rate
   codes: ${by_scale:100,10000,10000}  # on the grid that kernels are classified by
   threshold: 0.3  # on 1 - cosine, for 7 x 7 and larger
   small_threshold: 0.2  # for smaller kernels

@@ -6,7 +6,7 @@ name: gpt2_output
 about:
   summary: OpenAI's pure samples from GPT-2 large, the corpus of the paper's oracle experiment (synthetic).
   credit: OpenAI's GPT-2 output data set.
-synthetic: true
+synthetic: true  # true marks the text as generated, wherever results are shown
 source:
   folder: gpt2_output
   parts:

@@ -6,5 +6,5 @@ name: text_file
 about:
   summary: Your own plain text, or a table with a text column.
 path: ???
-val_path: null
-test_path: null
+val_path: null  # a file of validation items, in place of a share of data.path
+test_path: null  # a file of test items, in place of a share of data.path

@@ -25,31 +25,31 @@ method:
     published:
       data: [wikitext, wikitext103, webtext, ptb, writing_prompts, ag_news, gpt2_output]
   model: ${by_scale:tiny-random-gpt2,distilbert/distilgpt2,openai-community/gpt2}  # a Hub name or a folder
-  lr: 5.0e-5
-  weight_decay: 0.0
+  lr: 5.0e-5  # the learning rate
+  weight_decay: 0.0  # the optimiser's pull of the weights towards zero
   warmup: 0.0  # share of the steps
   schedule: linear  # linear, cosine or constant
   dropout: true  # false switches the model's dropout off
-  activation_checkpointing: false
+  activation_checkpointing: false  # run each block again in the backward pass, which saves memory
   lora:
     rank: 0  # 0 trains every weight
-    alpha: 16
-    dropout: 0.05
+    alpha: 16  # an adapter's output is scaled by alpha / rank
+    dropout: 0.05  # on the adapters' inputs
     targets: null  # layer names; null takes peft's choice
   cost: fixed  # fixed, external, adaptive or identity; baselines use it only for the metric
   cost_model: null  # whose head gives an external cost
   match_entropy: null  # test at the temperature that gives this validation entropy
   generation:
-    samplings: ${by_scale:2,2,5}
+    samplings: ${by_scale:2,2,5}  # continuations of each test prompt
     max_new_tokens: ${by_scale:8,null,null}  # null follows the data set
     reference_length: ${by_scale:tokens,tokens,words}  # tokens: as long as the samples; words: the authors' longer ones
-    temperature: 1.0
-    top_k: null
-    top_p: null
-    typical_p: null
-  featurizer_model: ${by_scale:tiny-random-gpt2,distilbert/distilgpt2,openai-community/gpt2-large}  # for MAUVE
+    temperature: 1.0  # of sampling
+    top_k: null  # sample among this many likeliest tokens
+    top_p: null  # sample among the likeliest tokens that make up this probability
+    typical_p: null  # typical sampling, with this probability
+  featurizer_model: ${by_scale:tiny-random-gpt2,distilbert/distilgpt2,openai-community/gpt2-large}  # embeds texts, for MAUVE
   oracle_model: ${oc.select:data.oracle_model,null}  # for oracle perplexity
-  retriever_model: >-
+  retriever_model: >-  # embeds texts, to find few-shot examples
     ${by_scale:tiny-random-gpt2, sentence-transformers/all-MiniLM-L6-v2, sentence-transformers/all-mpnet-base-v2}
   compare_untuned: true  # few-shot accuracy of the pretrained model too
 

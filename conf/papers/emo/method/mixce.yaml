@@ -11,5 +11,5 @@ method:
     published:
       ours:
         - The paper searches eta among three values, as emo/table does.
-  objective: mixce
+  objective: mixce  # the loss: emo, mle, mixce or tailr
   eta: 0.8  # the share of plain cross-entropy

@@ -8,4 +8,4 @@ method:
   about:
     summary: Plain cross-entropy.
     baseline_of: emo
-  objective: mle
+  objective: mle  # the loss: emo, mle, mixce or tailr

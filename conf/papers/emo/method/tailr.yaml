@@ -11,5 +11,5 @@ method:
     published:
       ours:
         - This is the loss of TaiLr's own authors. The code of EMO's paper has tailr_emo_repo.
-  objective: tailr
+  objective: tailr  # the loss: emo, mle, mixce or tailr
   gamma: 0.2  # 0 is plain cross-entropy

@@ -11,6 +11,6 @@ method:
     published:
       ours:
         - The paper searches the mixing weight among three values, as emo/table does.
-  objective: tailr
+  objective: tailr  # the loss: emo, mle, mixce or tailr
   gamma: 0.2  # 1 - eta, in that repository's terms
-  mle_share: 0.8  # eta
+  mle_share: 0.8  # eta: the share of plain cross-entropy

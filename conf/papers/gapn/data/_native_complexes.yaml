@@ -9,6 +9,6 @@ folds: null  # cross-validate: train a policy for each fold, and test every comp
 all_test: false  # test on every complex, and train on none
 train_chains: [2, 30]  # train only on complexes of these sizes
 split:
-  val: 0.15
-  test: 0.15
-  seed: 0
+  val: 0.15  # the share that is held out for validation
+  test: 0.15  # the share that is held out for the test
+  seed: 0  # of the split, which the run's own seed leaves as it is

@@ -10,7 +10,7 @@ about:
 features_path: null  # a table of pdb_id, chain and features, in place of the sequences
 min_residues: 50  # shorter chains are left out
 expand: false  # build each file's first biological assembly
-with_training_list: ${by_scale:false,false,true}
+with_training_list: ${by_scale:false,false,true}  # true also takes the official training complexes; false has the test list alone
 folds: ${by_scale:4,4,null}
 source:
   folder: pdb-m

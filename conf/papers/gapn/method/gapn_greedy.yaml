@@ -8,4 +8,4 @@ method:
   about:
     summary: Docks dimers without clashes first, and then those with the most contacts.
     baseline_of: gapn
-  rule: greedy
+  rule: greedy  # how the next chain is chosen: greedy, largest, oracle, random or mcts

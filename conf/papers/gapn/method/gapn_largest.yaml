@@ -8,4 +8,4 @@ method:
   about:
     summary: Docks the largest pairs of chains first.
     baseline_of: gapn
-  rule: largest
+  rule: largest  # how the next chain is chosen: greedy, largest, oracle, random or mcts

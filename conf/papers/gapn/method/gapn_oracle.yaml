@@ -8,4 +8,4 @@ method:
   about:
     summary: An upper bound that reads the native structure.
     baseline_of: gapn
-  rule: oracle
+  rule: oracle  # how the next chain is chosen: greedy, largest, oracle, random or mcts

@@ -8,4 +8,4 @@ method:
   about:
     summary: Docks random pairs.
     baseline_of: gapn
-  rule: random
+  rule: random  # how the next chain is chosen: greedy, largest, oracle, random or mcts

@@ -12,5 +12,5 @@ method:
       ours:
         - PDB-M is a sister paper's list, and not this paper's 7,243 complexes, and our decoy dimers are not predicted ones.
         - This search only approximates the paper's MoLPC baseline, and its budget is our own.
-  rule: mcts
-  iterations: ${by_scale:20,1000,10000}  # at most
+  rule: mcts  # how the next chain is chosen: greedy, largest, oracle, random or mcts
+  iterations: ${by_scale:20,1000,10000}  # of tree search for one complex, at most

@@ -9,8 +9,8 @@ about:
   summary: 15,535 peptides with ten functions to recognise.
   credit: Long Range Graph Benchmark (Dwivedi et al. 2022), from SATPdb. CC BY-NC 4.0.
   extras: {chem: rdkit}
-task: multilabel
-targets: [antifungal, cell_cell_communication, anticancer, drug_delivery_vehicle, antimicrobial, antiviral,
+task: multilabel  # multilabel or regression
+targets: [antifungal, cell_cell_communication, anticancer, drug_delivery_vehicle, antimicrobial, antiviral,  # the names of what is predicted
           antihypertensive, antibacterial, antiparasitic, toxic]
 source:
   folder: peptides-func

@@ -9,8 +9,8 @@ about:
   summary: 15,535 peptides with eleven standardised measures of their shape.
   credit: Long Range Graph Benchmark (Dwivedi et al. 2022), from SATPdb. CC BY-NC 4.0.
   extras: {chem: rdkit}
-task: regression
-targets: [Inertia_mass_a, Inertia_mass_b, Inertia_mass_c, Inertia_valence_a, Inertia_valence_b, Inertia_valence_c,
+task: regression  # multilabel or regression
+targets: [Inertia_mass_a, Inertia_mass_b, Inertia_mass_c, Inertia_valence_a, Inertia_valence_b, Inertia_valence_c,  # the names of what is predicted
           length_a, length_b, length_c, Spherocity, Plane_best_fit]
 source:
   folder: peptides-struct

@@ -33,20 +33,20 @@ method:
       added_per_node: min
     unsupported: {fsdp: the network is too small to gain from sharding. Use hardware=ddp.}
   model: gcn  # gcn, gin, gat or sage
-  layers: ${pick:${data.kind},{graphs:4},5}
+  layers: ${pick:${data.kind},{graphs:4},5}  # rounds of message passing
   width: ${by_scale:12,56,${pick:${data.kind},{graphs:64},300}}  # of the network without rewiring
   match_parameters: ${by_scale:true,true,${pick:${data.kind},{graphs:false},true}}  # narrow a network with more edge types to the same number of parameters
   head_layers: 1  # above 1, the head is an MLP
-  residual: false
+  residual: false  # true adds each layer's input to its output
   l2_normalise: ${by_scale:false,false,${pick:${data.kind},{graphs:true},false}}  # node vectors, after each layer
-  dropout: 0.0
-  lr: ${by_scale:3.0e-3,3.0e-3,1.0e-3}
-  weight_decay: 0.0
+  dropout: 0.0  # the rate of dropout after each layer
+  lr: ${by_scale:3.0e-3,3.0e-3,1.0e-3}  # the learning rate
+  weight_decay: 0.0  # the optimiser's pull of the weights towards zero
   schedule: ${by_scale:plateau,cosine,plateau}  # plateau halves the rate when the validation loss stalls
   patience: ${by_scale:0,20,${pick:${data.name},{pcqm_contact:10},20}}  # of plateau, in validations
-  min_lr: 1.0e-5  # of plateau
+  min_lr: 1.0e-5  # the rate that plateau never goes below
   rewiring_seed: null  # null takes the run's seed
-  diagnosed_graphs: ${by_scale:3,100,100}
+  diagnosed_graphs: ${by_scale:3,100,100}  # test graphs on which the rewiring itself is measured
 
 monitor: val/score
 

@@ -8,5 +8,5 @@ method:
   about:
     summary: Dense multi-hop message passing, with every pair up to the largest distance.
     baseline_of: laser
-  rewiring: laser
+  rewiring: laser  # laser, random, fosr, sdrf or none
   rho: 1.0

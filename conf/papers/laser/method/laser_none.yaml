@@ -8,4 +8,4 @@ method:
   about:
     summary: The same GNN on the graphs as they are.
     baseline_of: laser
-  rewiring: none
+  rewiring: none  # laser, random, fosr, sdrf or none

@@ -8,4 +8,4 @@ method:
   about:
     summary: LASER with a uniform choice among the nodes at each distance.
     baseline_of: laser
-  rewiring: random
+  rewiring: random  # laser, random, fosr, sdrf or none

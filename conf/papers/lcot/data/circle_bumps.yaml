@@ -6,6 +6,6 @@ name: circle_bumps
 _target_: paperrun.methods.lcot.synthetic.SyntheticAngles
 about:
   summary: Jittered densities with one, two and three bumps (synthetic).
-family: bumps
-per_class: 25
-seed: 0
+family: bumps  # what is generated: bumps, classes or rotations
+per_class: 25  # distributions in each class
+seed: 0  # of the generated data

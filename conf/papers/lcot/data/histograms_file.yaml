@@ -8,5 +8,5 @@ _target_: paperrun.methods.lcot.files.HistogramsFile
 about:
   summary: Your own circular histograms, one per row.
 path: ???
-group_column: group
-label_column: label
+group_column: group  # names the distribution that a row belongs to
+label_column: label  # has the group's class; may be absent

@@ -18,4 +18,4 @@ method:
       ours:
         - The paper shows plots only, so the metrics are our own.
   p: 2  # the exponent of the transport cost
-  neighbours: 5
+  neighbours: 5  # that vote on a distribution's class

@@ -8,4 +8,4 @@ method:
   about:
     summary: Exact circular optimal transport, through POT.
     baseline_of: lcot
-  distance: cot
+  distance: cot  # wrapped (LCOT), cot, chord, cut, flat or histogram

@@ -7,7 +7,7 @@ method:
   name: lcot
   about:
     summary: Fast optimal transport between distributions of angles, directions or times of day.
-  distance: wrapped
+  distance: wrapped  # wrapped (LCOT), cot, chord, cut, flat or histogram
   exact: false  # integrate exactly instead of on the grid
   grid: ${by_scale:64,1024,1000}  # points of the embedding
   reference: uniform  # uniform, barycenter, or the name of a group

@@ -11,4 +11,4 @@ method:
     published:
       ours:
         - The paper shows plots only, so the metrics are our own. So is this baseline.
-  distance: cut
+  distance: cut  # wrapped (LCOT), cot, chord, cut, flat or histogram

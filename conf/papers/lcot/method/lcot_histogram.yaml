@@ -11,6 +11,6 @@ method:
     published:
       ours:
         - The paper shows plots only, so the metrics are our own. So is the number of bins.
-  distance: histogram
-  bins: 36
+  distance: histogram  # wrapped (LCOT), cot, chord, cut, flat or histogram
+  bins: 36  # of the histograms
   clusters: null  # for k-means; null takes the number of labels, or 4

@@ -14,13 +14,13 @@ method:
       ours:
         - The settings are from the authors' code and model card, and answers are compared by math-verify, not by their grader.
         - The mixture lacks the paper's 5% of replay, and the test is MATH-500, not all of MATH.
-  lr: ${by_scale:1.0e-4,2.0e-5,1.0e-4}
-  warmup_steps: ${by_scale:1,3,500}
+  lr: ${by_scale:1.0e-4,2.0e-5,1.0e-4}  # the learning rate
+  warmup_steps: ${by_scale:1,3,500}  # in which the rate rises
   schedule_steps: ${by_scale:null,null,48000}  # where the cosine ends; null is the budget
-  final_lr_share: 0.033
+  final_lr_share: 0.033  # of lr, where the cosine ends
   weight_decay: 0.1  # not on biases or gains
   rope_base: ${by_scale:null,null,10000}  # null keeps the model's
-  activation_checkpointing: ${by_scale:false,false,true}
+  activation_checkpointing: ${by_scale:false,false,true}  # run each block again in the backward pass, which saves memory
 
 trainer:
   max_steps: ${by_scale:4,60,48000}

@@ -7,7 +7,7 @@ defaults:
 method:
   about:
     parallel: gradients
-  lr: ${by_scale:3.0e-3,3.0e-3,1.0e-4}
+  lr: ${by_scale:3.0e-3,3.0e-3,1.0e-4}  # the learning rate
   warmup: 0.05  # the share of the steps in which the rate rises; a cosine follows
   final_lr_share: 0.01  # of lr, at the last step
   weight_decay: 0.1  # not on biases or gains

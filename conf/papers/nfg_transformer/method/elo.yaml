@@ -17,5 +17,5 @@ method:
   task: payoff
   cycles: 0  # pairs of extra dimensions, each of which can hold a cycle such as rock, paper, scissors
   ridge: 1.0  # on the squared parameters
-  steps: ${by_scale:20,300,1000}  # of Adam
+  steps: ${by_scale:20,300,1000}  # of Adam, to fit the ratings
   starts: 1  # fits from other first values, of which the best is kept

@@ -13,7 +13,7 @@ method:
         - The training recipe is the released code's default, as the paper's main text gives none.
   width: ${by_scale:8,32,64}  # D, of an action's embedding
   attention_width: ${method.width}  # of queries, keys and values, over all heads
-  heads: ${by_scale:2,4,8}
-  blocks: ${by_scale:2,3,8}  # K
+  heads: ${by_scale:2,4,8}  # of each attention layer
+  blocks: ${by_scale:2,3,8}  # K: how often the embeddings are refined
   action_layers: ${by_scale:1,1,2}  # A: self-attention over all actions, in each block
   activation_checkpointing: false  # run each block again in the backward pass, which saves memory

@@ -14,9 +14,9 @@ method:
     unsupported: {fsdp: its few weights are not worth sharding. Use hardware=ddp.}
     published:
       data: [mcf7, molt4, pc3, sw620, nci_h23, ovcar8, p388, sf295, sn12c, uacc257]
-  hidden: ${by_scale:8,64,64}
+  hidden: ${by_scale:8,64,64}  # units of the hidden layers
   dropout: 0.4  # before the last layer
-  lr: 5.0e-3
+  lr: 5.0e-3  # the learning rate
   loss: balanced  # the class-balanced focal loss, or plain cross-entropy
   beta: 0.999  # class weights stop growing apart at about 1 / (1 - beta) graphs
   gamma: 1.5  # the focal exponent

@@ -12,6 +12,6 @@ method:
     published:
       ours:
         - The network's size is our own, and it is trained with RQGNN's loss.
-  architecture: chebynet
-  layers: 3
+  architecture: chebynet  # gcn, gin or chebynet
+  layers: 3  # rounds of message passing
   terms: 3  # of each layer's Chebyshev filter

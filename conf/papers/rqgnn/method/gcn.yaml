@@ -12,5 +12,5 @@ method:
     published:
       ours:
         - This baseline is our own, and not among the paper's.
-  architecture: gcn
-  layers: 3
+  architecture: gcn  # gcn, gin or chebynet
+  layers: 3  # rounds of message passing

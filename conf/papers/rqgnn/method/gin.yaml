@@ -12,5 +12,5 @@ method:
     published:
       ours:
         - This baseline is our own, and not among the paper's.
-  architecture: gin
-  layers: 3
+  architecture: gin  # gcn, gin or chebynet
+  layers: 3  # rounds of message passing

@@ -1,7 +1,7 @@
 # @package method.backbone
 # A ResNet CLIP, except on the drawn scenes.
 name: ${pick:${data.layout},{discs:pixels},clip_resnet}
-model: >-
+model: >-  # whose features are clustered: a Hub name or a folder
   ${pick:${.name},
   {pixels:null},
   ${by_scale:tiny-random-clip-resnet,timm/resnet50_clip.openai,timm/resnet50x64_clip.openai}}

@@ -6,7 +6,7 @@ name: coco_val
 about:
   summary: The 5,000 validation images of COCO 2017, with 80 classes.
   credit: Collected and labelled by the COCO Consortium (Lin et al., 2014). Annotations CC BY 4.0; each image has its own Flickr licence.
-layout: coco
+layout: coco  # which reader takes the files: coco, folder or discs
 test_images: ${by_scale:2,16,null}
 source:
   folder: coco_val50

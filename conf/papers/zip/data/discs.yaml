@@ -5,5 +5,5 @@ defaults:
 name: discs
 about:
   summary: Drawn scenes of outlined discs that touch (synthetic).
-layout: discs
+layout: discs  # which reader takes the files: coco, folder or discs
 test_images: ${by_scale:3,6,200}

@@ -5,5 +5,5 @@ defaults:
 name: scenes_folder
 about:
   summary: Your own images, and the names of the classes to find in them.
-layout: folder
+layout: folder  # which reader takes the files: coco, folder or discs
 path: ???

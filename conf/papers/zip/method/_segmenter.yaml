@@ -15,4 +15,4 @@ method:
     unsupported: {fsdp: it fits on one device. Use hardware=ddp.}
     published:
       data: [coco_val, coco]
-  sam_model: ${by_scale:tiny-random-sam,facebook/sam-vit-base,facebook/sam-vit-base}
+  sam_model: ${by_scale:tiny-random-sam,facebook/sam-vit-base,facebook/sam-vit-base}  # SAM's Hub name or folder; null does without it

@@ -21,16 +21,16 @@ method:
   min_score: ${by_scale:0.0,0.05,0.05}  # of what is reported
   copy_paste: 1.0  # the share of training pictures
   drop_below: 0.01  # DropLoss's IoU; null calls every unmatched prediction background
-  lr: ${by_scale:1.0e-3,2.0e-3,1.0e-4}
-  weight_decay: 0.05
+  lr: ${by_scale:1.0e-3,2.0e-3,1.0e-4}  # the learning rate
+  weight_decay: 0.05  # the optimiser's pull of the weights towards zero
   detector:
-    backbone_model: ${by_scale:null,null,microsoft/resnet-50}
-    side: ${by_scale:64,96,1024}
-    width: ${by_scale:32,32,256}
-    encoder_layers: ${by_scale:1,1,6}
-    decoder_layers: ${by_scale:1,3,9}
-    queries: ${by_scale:8,20,100}
-    loss_points: ${by_scale:32,400,12544}
+    backbone_model: ${by_scale:null,null,microsoft/resnet-50}  # a pretrained backbone; null trains a small one anew
+    side: ${by_scale:64,96,1024}  # pixels that pictures are scaled to
+    width: ${by_scale:32,32,256}  # of the detector's tokens
+    encoder_layers: ${by_scale:1,1,6}  # of the pixel decoder's transformer
+    decoder_layers: ${by_scale:1,3,9}  # of the transformer that refines the queries
+    queries: ${by_scale:8,20,100}  # the most objects in a picture
+    loss_points: ${by_scale:32,400,12544}  # at which the mask loss is sampled
 
 trainer:
   max_steps: ${by_scale:4,800,160000}
