@@ -36,7 +36,7 @@ def pages(word: str, catalog: Catalog) -> list[str]:
         return [_page(catalog, group, name)]
     if found := [_page(catalog, one, word) for one in GROUPS if word in catalog.names(one)]:
         return found
-    names = {*GROUPS, _COMMON, *(known for one in GROUPS for known in catalog.names(one))}
+    names = {*GROUPS, _COMMON, *(known for one in ("method", "data", "experiment") for known in catalog.names(one))}
     hint = suggest(word, names)
     raise InputError(f"There is no config {word!r}. {hint if hint.endswith('?') else '`paperrun list` has them all.'}")
 
