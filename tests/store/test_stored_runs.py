@@ -43,8 +43,13 @@ def test_a_run_is_reported_tested_and_extended(paperrun, stored, data):
     paperrun("report", "old")
     assert all(name in Path("old/summary.csv").read_text() for name in scores)
     paperrun("from_run=old", "stage=test", *data_path(data), "hydra.run.dir=tested")
+    tested = result_of("tested")
+    # Later releases add metrics, and leave out, with the reason, those that the items are too few for.
+    for name in tested["provenance"]["evaluation"].get("left_out", {}):
+        scores.pop(name, None)
+    assert scores
     # Another processor rounds differently.
-    assert result_of("tested")["metrics"] == pytest.approx(scores, rel=1e-3)
+    assert {name: tested["metrics"][name] for name in scores} == pytest.approx(scores, rel=1e-3)
     paperrun("resume=old", *data_path(data), f"trainer.max_steps={steps + 2}")
     assert result_of("old")["provenance"]["extensions"] == [{"from_steps": steps, "to_steps": steps + 2}]
     assert result_of("old")["status"] == "finished"

@@ -14,11 +14,11 @@ from paperrun.configs.constructors import Configured, DirectCall
 from paperrun.data.base import DataModule, Evaluation, Stage
 from paperrun.runner.module import binding, recipe, scoring, stepping
 from paperrun.runner.module.edits import Edits
-from paperrun.runner.module.results import Items, Outputs, Scores
+from paperrun.runner.module.results import Items, Outputs, Scores, Trivial
 from paperrun.runner.module.state import RunState
 from paperrun.runner.processes.ranks import Ranks
 
-__all__ = ["Items", "Method", "Outputs", "Scores"]
+__all__ = ["Items", "Method", "Outputs", "Scores", "Trivial"]
 
 
 class Method(LightningModule, metaclass=Configured):
@@ -40,6 +40,8 @@ class Method(LightningModule, metaclass=Configured):
     direct_call: DirectCall | None = None
     # The stages that are refused without the weights of an earlier run.
     needs_weights_for: tuple[Stage, ...] = ()
+    # Whether its data is its model, as for nearest neighbours. A run then leaves a checkpoint though it trains nothing.
+    keeps_its_data = False
 
     def __init__(self) -> None:
         super().__init__()

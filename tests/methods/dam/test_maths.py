@@ -10,9 +10,9 @@ from scipy.stats import chisquare
 
 from paperrun.data.series.clock import DAY, MONTH
 from paperrun.methods.dam import DAM, PERIODS, basis, decayed_huber, draw, features, fit_basis, merge_tokens
-from paperrun.methods.dam.baselines import usual_season
 from paperrun.methods.dam.fixed_window import DLinear
 from paperrun.methods.dam.layers import Attention, Block
+from paperrun.methods.dam.seasons import usual_season
 from paperrun.methods.dam.training import PercentileClipper, rate_factor
 
 REFERENCE = json.loads((Path(__file__).parent / "reference.json").read_text())

@@ -139,3 +139,46 @@ def test_a_test_file_is_classified_by_the_other_measures_alone(paperrun):
     hits = RunDirectory(Path("run")).read_item_scores()["test/knn_accuracy"]
     assert len(hits) == 30
     assert np.mean(hits) < 0.8
+
+
+def write_groups(path, groups, labels=None):
+    rows = [(name, angle, (labels or {}).get(name)) for name, angles in groups.items() for angle in angles]
+    pd.DataFrame(rows, columns=["group", "angle", "label"]).dropna(axis=1, how="all").to_csv(path, index=False)
+
+
+@pytest.mark.parametrize("settings", ["method.exact=true", "method.reference=barycenter", "method=cot"])
+def test_new_groups_are_classified_and_ranked_by_the_stored_ones(paperrun, settings):
+    write_angles()
+    paperrun(*OWN[settings == "method=cot" :], "data.unit=degrees", "method.neighbours=1", settings)
+    Path("own.csv").unlink()
+    # The two are nearest to each other, and one has the name of a stored group.
+    write_groups("new.csv", {"x": [165, 185], "007": [166, 186], "up": [339, 21]})
+    paperrun("from_run=run", "stage=predict", "data.path=new.csv", "hydra.run.dir=new")
+    assert pd.read_csv("new/artifacts/measures.csv")["predicted_label"].tolist() == ["south", "south", "north"]
+    neighbours = pd.read_csv("new/artifacts/neighbours.csv")
+    assert neighbours["neighbour"].tolist() == ["c", "c", "'=b"]
+    if "exact" in settings:
+        expected = pairwise([torch.tensor([165, 185]) / 360, torch.tensor(DEGREES["c"]) / 360], exact=True)[0, 1]
+        assert neighbours["distance (not squared)"][0] == pytest.approx(float(expected), abs=1e-6)
+    assert matrix("new").shape == (3, 3)
+
+    write_groups("one.csv", {"up": [339, 21]})
+    paperrun("from_run=run", "stage=predict", "data.path=one.csv", "hydra.run.dir=one")
+    alone, among = (np.load(f"{run}/artifacts/stored_distances.npy") for run in ("one", "new"))
+    assert alone.shape == (1, 5)
+    assert alone[0] == pytest.approx(among[2])
+
+
+def test_a_new_labelled_file_is_scored_by_the_stored_groups_and_can_join_them(paperrun):
+    write_angles()
+    paperrun(*OWN, "data.unit=degrees", "method.neighbours=1")
+    groups = {"x": [165, 185], "y": [166, 186], "up": [339, 21], "copy": DEGREES["c"]}
+    write_groups("new.csv", groups, {"x": "east", "y": "east", "up": "north", "copy": "south"})
+    output = paperrun("from_run=run", "stage=test", "data.path=new.csv", "hydra.run.dir=tested").output
+    assert RunDirectory(Path("tested")).read_item_scores()["test/knn_accuracy"] == [0, 0, 1]
+    assert "lcot LOST to the majority class: test/knn_accuracy is 0.33333 against 0.66667." in output
+
+    paperrun("from_run=run", "data.path=new.csv", "hydra.run.dir=grown")
+    write_groups("third.csv", {"p": [164, 184], "q": [181, 201, 161]})
+    paperrun("from_run=grown", "stage=predict", "data.path=third.csv", "hydra.run.dir=third")
+    assert pd.read_csv("third/artifacts/measures.csv")["predicted_label"].tolist() == ["east", "south"]

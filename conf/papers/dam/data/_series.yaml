@@ -9,5 +9,5 @@ split:
   per_series: false  # split each series by its own timestamps
 step: null  # the sampling interval, such as 15min; null takes the median gap
 horizons: [96, 192, 336, 720]  # steps, to score; null takes those that fit
-horizon: null  # steps, for stage=predict; null takes the shortest of the horizons
-origin: null  # stage=predict forecasts from this time, and ignores the rows from there on
+horizon: null  # steps of forecast.csv; null takes the shortest of the horizons
+origin: null  # forecast.csv starts at this time, and ignores the rows from there on

@@ -17,7 +17,7 @@ from paperrun.data.base import Batch, DataFacts, DataModule, Evaluation, ItemSet
 from paperrun.data.series.clock import describe_step
 from paperrun.data.series.repeats import with_copies_aligned
 from paperrun.data.series.series import DataSet, Series
-from paperrun.data.series.windows import Window, origins
+from paperrun.data.series.windows import Window, after_the_end, origins
 from paperrun.options import Count, Natural, checked
 
 log = logging.getLogger(__name__)
@@ -73,9 +73,22 @@ class SeriesData(DataModule):
 
     def limit_horizons(self, longest: int) -> None:
         """For a model that reaches no further. Horizons that the user asked for stay."""
-        for name, data_set in self.sets.items():
-            if data_set.has_fitted_horizons:
-                self.sets[name] = replace(data_set, horizons=sorted({min(h, longest) for h in data_set.horizons}))
+
+        def limited(data_set: DataSet) -> DataSet:
+            if not data_set.has_fitted_horizons:
+                return data_set
+            return replace(
+                data_set,
+                horizons=sorted({min(horizon, longest) for horizon in data_set.horizons}),
+                asked={group: times[:longest] for group, times in data_set.asked.items()},
+                history=data_set.history and limited(data_set.history),
+            )
+
+        self.sets = {name: limited(data_set) for name, data_set in self.sets.items()}
+
+    def history(self, name: str) -> DataSet:
+        """In any stage: the data set with all its rows, and the times to forecast after them."""
+        return replace(self.sets[name].history or self.sets[name], name=name)
 
     def aligned(self, sets: list[DataSet], stage: Stage) -> list[DataSet]:
         """No series is trained on rows that are held out under another name."""
@@ -140,7 +153,7 @@ class SeriesData(DataModule):
     def windows(self, batch: Batch) -> list[Window]:
         if "windows" not in batch:
             data_set = self.sets[batch["set"]]
-            return [_after_the_end(data_set, data_set.series[index]) for index in batch["index"]]
+            return [after_the_end(data_set, data_set.series[index]) for index in batch["index"]]
         return [
             Window(self.series[at], int(self.series[at].times[row]), row, end, number)
             for at, row, end, number in batch["windows"].tolist()
@@ -149,8 +162,3 @@ class SeriesData(DataModule):
 
 def _has_gaps(series: Series) -> bool:
     return bool((np.diff(series.times) != series.step).any()) and not series.calendar.is_complete(series.times)
-
-
-def _after_the_end(data_set: DataSet, series: Series) -> Window:
-    origin = min(int(series.times[-1]) + series.step, int(data_set.asked[series.id][0]))
-    return Window(series, origin, len(series.times), len(series.times))

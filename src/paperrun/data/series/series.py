@@ -109,3 +109,17 @@ class DataSet:
     asked: dict[str, Times]
     # Whether the horizons were chosen to fit the data, as the user gave none.
     has_fitted_horizons: bool = False
+    # In the other stages: the same table as `stage=predict` takes it.
+    history: "DataSet | None" = None
+
+    @cached_property
+    def places(self) -> dict[Series, int]:
+        return {series: place for place, series in enumerate(self.series)}
+
+    def origin_after(self, series: Series) -> int:
+        return min(int(series.times[-1]) + series.step, int(self.asked[series.id][0]))
+
+    @cached_property
+    def steps_asked(self) -> int:
+        """The horizon that reaches every time in `asked`."""
+        return 1 + max(round((int(self.asked[one.id][-1]) - self.origin_after(one)) / one.step) for one in self.series)

@@ -61,8 +61,11 @@ class TabularSeries(SeriesData):
                     f"The test split of {table.name} is shorter than {horizons[-1]} steps. "
                     "Lower data.horizons, or raise data.split.test."
                 )
-            return DataSet(table.name, table.layout, series, horizons, {}, not (self.scored or self.horizon))
+            is_fitted = not (self.scored or self.horizon)
+            return DataSet(table.name, table.layout, series, horizons, {}, is_fitted, self._history(table))
+        return self._history(table)
 
+    def _history(self, table: Table) -> DataSet:
         # Cut first, so that not even a scale or an interval can come from after the origin.
         origin = self._origin(table.layout)
         table = table if origin is None else _before(table, origin)
@@ -86,7 +89,8 @@ class TabularSeries(SeriesData):
                         "To forecast from an earlier time, set data.origin."
                     )
                 asked[group] = times
-        return DataSet(table.name, table.layout, [one for one in series if one.id in asked], horizons, asked)
+        is_fitted = not (self.scored or self.horizon or listed)
+        return DataSet(table.name, table.layout, [one for one in series if one.id in asked], horizons, asked, is_fitted)
 
     def _horizons(self, series: list[Series], earlier: str = "val") -> list[int]:
         if self.scored or self.horizon:

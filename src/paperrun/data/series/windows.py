@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from paperrun.data.series.series import Series, Values
+from paperrun.data.series.series import DataSet, Series, Values
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class Window:
     def longest_horizon(self) -> int:
         """The most steps that lie inside the split."""
         return int((self.series.times[self.end - 1] - self.origin) / self.series.step + 1.5)
+
+
+def after_the_end(data_set: DataSet, series: Series) -> Window:
+    return Window(series, data_set.origin_after(series), len(series.times), len(series.times))
 
 
 def origins(series: Series, split: str, horizon: int) -> range:

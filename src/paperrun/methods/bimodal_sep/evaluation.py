@@ -14,7 +14,7 @@ from paperrun.methods.bimodal_sep.bss import FILTER_TAPS, bss_eval
 from paperrun.methods.bimodal_sep.data import Sounds
 from paperrun.methods.bimodal_sep.spectra import Stft
 from paperrun.options import checked
-from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
 
 
 def draw_spectrograms(path: Path, waves: dict[str, Tensor], stft: Stft, rate: int, columns: int) -> None:
@@ -42,21 +42,26 @@ class Separator(Method):
         """Of the batch's sources, (B, 2, T)."""
         raise NotImplementedError
 
-    def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+    def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         return bss_eval(batch["sources"], self.estimates(batch))
 
-    def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        return self.test_step(batch, batch_idx)
+    def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        sources = batch["sources"]
+        untouched = bss_eval(sources, sources.sum(1, keepdim=True).expand_as(sources))
+        return bss_eval(sources, self.estimates(batch)) | {"mixture_sdr": untouched["sdr"]}
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
         found = {name: items["pairs"][name].mean(1) for name in ("sdr", "sir", "sar")}
         is_heard = found["sdr"].isfinite()
         if not is_heard.any():
             raise InputError("Every test pair has a silent source or estimate, so nothing can be scored.")
-        return Scores(
+        scores = Scores(
             {"silent_pairs": float((~is_heard).sum())},
             {name: ratios[is_heard].tolist() for name, ratios in found.items()},
         )
+        if len(untouched := items["pairs"].get("mixture_sdr", ())) == len(is_heard):
+            scores.trivial = Trivial("the untouched mixture", "sdr", float(untouched[is_heard].nanmean()), "max")
+        return scores
 
     @torch.no_grad()
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:

@@ -207,7 +207,7 @@ class TextSeparation(Separator):
         )
 
     def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        return self.test_step(batch, batch_idx)
+        return super().predict_step(batch, batch_idx)
 
     def _separated(self, samples: NDArray) -> NDArray:
         """One mask, from the channels' mean at the level of training, for all of them."""
@@ -223,7 +223,7 @@ class TextSeparation(Separator):
 
     def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         if batch["set"] == "pairs":
-            return self.test_step(batch, batch_idx)
+            return super().predict_step(batch, batch_idx)
         # A step's result is kept in memory, so the sound waits in the cache until the outputs are written.
         cache_root().mkdir(parents=True, exist_ok=True)
         target = Path(tempfile.mkdtemp(prefix=_WAITING, dir=cache_root()), "sound.wav")

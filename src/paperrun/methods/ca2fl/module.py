@@ -31,7 +31,7 @@ from paperrun.methods.ca2fl.tasks import ExampleTask, Task
 from paperrun.options import Count, NonNegative, Positive, Share, checked, require_extra
 from paperrun.parts.language.lora import LoraOptions
 from paperrun.parts.vision.classifiers import NetworkOptions
-from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
 
 log = logging.getLogger(__name__)
 
@@ -264,6 +264,7 @@ class FederatedLearning(Method):
         scores = last_rounds_scores(items["examples"]["predicted"], items["examples"]["label"])
         if evaluation == "test":
             scores.metrics |= self.history.metrics()
+            scores.trivial = Trivial.majority_accuracy(items["examples"]["label"])
             return scores
         accuracy = scores.metrics["last_accuracy"]
         if self.trainer.state.fn == "fit":

@@ -12,15 +12,17 @@ from torch import Tensor
 from paperrun.common.precision import full_precision
 from paperrun.data.base import Batch, Evaluation
 from paperrun.methods.cde import figures
+from paperrun.methods.cde.cloning import cloned
 from paperrun.methods.cde.data import Experience
 from paperrun.methods.cde.mazes import Maze
 from paperrun.methods.cde.networks import Policy
 from paperrun.options import Count, Positive, checked
-from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
 
 log = logging.getLogger(__name__)
 
 _RECENT_EVALUATIONS = 5
+_MOST_CLONING_STEPS = 10_000
 
 
 class Agent(Method):
@@ -39,6 +41,10 @@ class Agent(Method):
     @property
     def actor(self) -> Policy:
         raise NotImplementedError
+
+    @property
+    def is_cloning(self) -> bool:
+        return False
 
     def prepare_training(self, data: Experience) -> None:
         """Check and measure the transitions."""
@@ -88,13 +94,25 @@ class Agent(Method):
     def predict_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         return self.validation_step(batch, batch_idx)
 
+    def _cloning(self) -> Trivial:
+        """With this run's network, rate and budget, on the same episodes."""
+        assert self.data.simulator is not None
+        budget = self.total_steps or self.run_state.config["trainer"]["max_steps"] or _MOST_CLONING_STEPS
+        steps = min(budget, _MOST_CLONING_STEPS)
+        log.info("Cloning the data for %s steps, to compare with", f"{steps:,}")
+        policy = cloned(self.actor, self.data, steps, self.lr)
+        episodes = self.data.item_sets("test")["episodes"]
+        seeds = (episodes.fetch(episodes.indices(number))["seeds"] for number in range(episodes.num_batches))
+        returns = np.concatenate([self.data.simulator.play(policy.act, some).returns for some in seeds])
+        return Trivial(f"cloning for {steps:,} steps", "return", float(returns.mean()), "max")
+
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
         if "rows" in items:
-            log.warning("There is no simulator, so there is no return to report. data.env names one.")
             error = (items["rows"]["action"] - self.data.logged[1][items["rows"]["index"]]).square().mean()
             name = "logged_action_mse" if self.data.has_unseen_rows else "training_action_mse"
             note = f"None: there is no simulator. {name} measures imitation, and does not rank policies."
-            return Scores({name: float(error)}, notes={"return": note})
+            reason = "There is no simulator to earn one in, or to compare with cloning in. data.env names one."
+            return Scores({name: float(error)}, notes={"return": note}, left_out={"return": reason})
         returns = np.array(items["episodes"]["return"])
         scores = Scores(per_item={"return": returns.tolist()})
         if evaluation == "val":
@@ -110,6 +128,8 @@ class Agent(Method):
         if self.data.threshold is not None:
             scores.per_item["success"] = (returns > self.data.threshold).tolist()
             scores.notes["success_above"] = self.data.threshold
+        if evaluation == "test" and not self.data.is_named_set and not self.is_cloning:
+            scores.trivial = self._cloning()
         return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:

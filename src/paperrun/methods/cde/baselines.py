@@ -31,6 +31,10 @@ class Cloning(Agent):
     def actor(self) -> Policy:
         return self.policy
 
+    @property
+    def is_cloning(self) -> bool:
+        return type(self) is Cloning and not self.only_successful
+
     def prepare_training(self, data: Experience) -> None:
         if self.only_successful:
             data.training_rows = data.columns["is_success"].nonzero()[:, 0]

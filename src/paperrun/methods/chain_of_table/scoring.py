@@ -1,12 +1,13 @@
 """Metrics over the traces. An item that failed, or whose reply holds no answer, is wrong."""
 
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from paperrun.methods.chain_of_table.denotation import is_correct
 from paperrun.methods.chain_of_table.solving import Question
-from paperrun.runner.base import Scores
+from paperrun.runner.base import Scores, Trivial
 
 _COUNTS = ("calls", "prompt_tokens", "completion_tokens", "samples", "cut_demonstrations", "cut_rows")
 
@@ -43,6 +44,11 @@ def scored(questions: Sequence[Question], traces: Sequence[dict[str, Any]]) -> S
         )
     elif graded:
         scores.per_item["accuracy"] = [float(bool(is_right(*pair))) for pair in graded]
+        # Among answers that all differ, the commonest would only be the first question's own.
+        commonest, count = Counter("|".join(question.answers) for question, _ in graded).most_common(1)[0]
+        if count > 1:
+            accuracy = statistics.fmean(bool(is_right(question, commonest)) for question, _ in graded)
+            scores.trivial = Trivial("the commonest answer", "accuracy", accuracy, "max")
     scores.notes["graded"] = len(graded)
     scores.metrics |= {name: statistics.fmean(trace["counts"].get(name, 0) for trace in traces) for name in _COUNTS}
     scores.metrics["failed"] = statistics.fmean(trace["error"] is not None for trace in traces)

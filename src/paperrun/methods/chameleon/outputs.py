@@ -12,7 +12,7 @@ from paperrun.methods.chameleon import figures
 from paperrun.methods.chameleon.baselines import lira_scores
 from paperrun.methods.chameleon.records import Records
 from paperrun.methods.chameleon.roc import RATES, Roc
-from paperrun.runner.base import Outputs, Scores
+from paperrun.runner.base import Outputs, Scores, Trivial
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ class Findings:
         accuracy = self.targets["accuracy"].mean()
         # The control: each record's memberships, dealt to the targets afresh.
         shuffled = self.member.gather(1, torch.rand(self.member.shape, generator=generator).argsort(1))
-        metrics = {name: roc.at(rate).tpr for name, rate in RATES.items()} | {
+        metrics = {name: roc.at(rate).tpr for name, rate in RATES.items() if roc.resolves(rate)} | {
             "negatives": roc.negatives,
             "auc": roc.auc,
             "shuffled_auc": Roc(self.score, shuffled).auc,
@@ -79,13 +79,16 @@ class Findings:
         if self.attack == "neighbourhood":
             sizes = self.neighbours
             log.info("The median record has %d neighbours, and %d have none", sizes.median(), (sizes == 0).sum())
-        if unresolved := [name for name, rate in RATES.items() if not roc.resolves(rate)]:
-            log.warning(
-                "%s negatives are too few for %s, which is the TPR with no false positive at all. "
-                "Raise method.targets or method.points.",
-                *(f"{roc.negatives:,}", " and ".join(unresolved)),
-            )
-        return Scores(metrics, notes={"negatives": roc.negatives, "too_few_negatives_for": unresolved})
+        remedy = f"and there are {roc.negatives:,}. Raise method.targets or method.points."
+        unresolved = {
+            name: f"It needs {1 / rate:,.0f} negatives, {remedy}" for name, rate in RATES.items() if name not in metrics
+        }
+        trivial = Trivial("guessing", "auc", 0.5, "max")
+        if self.clean_targets is not None:
+            gap = Roc(self.clean_targets["is_correct"].T, self.member)
+            trivial = Trivial("the gap attack", "auc", gap.auc, "max")
+        notes = {"negatives": roc.negatives, "too_few_negatives_for": list(unresolved)}
+        return Scores(metrics, notes=notes, left_out=unresolved, trivial=trivial)
 
 
 def write_findings(findings: Findings, outputs: Outputs) -> None:

@@ -15,7 +15,7 @@ from paperrun.methods.cosmos.planning import offset_errors, plan
 from paperrun.methods.cosmos.sprites import cells_of
 from paperrun.methods.cosmos.transitions import Rules
 from paperrun.methods.cosmos.world_model import WorldModel
-from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
 
 _EPISODES_DRAWN = 3
 _FRAMES_DRAWN = 9
@@ -47,6 +47,7 @@ class Evaluated(Method):
         columns = {
             "mse": _errors(after, batch["after"]),
             "reconstruction_mse": _errors(decoded.frames, frames),
+            "copy_mse": _errors(frames, batch["after"]),
             "blank_mse": frames.square().mean((1, 2, 3)),
             "predicted": predicted.slots.float(),
             "target": world.encode(batch["after"], batch["masks_after"]).float(),
@@ -106,7 +107,13 @@ class Evaluated(Method):
         if "plans" in items:
             per_item["plan_error"] = items["plans"]["errors"].mean(1).tolist()
         caveats = [f"Rules are applied in the {transition.options.form} form."] if isinstance(transition, Rules) else []
-        return Scores(per_item=dict(per_item), notes={"candidates": candidates}, caveats=caveats)
+        scores = Scores(per_item=dict(per_item), notes={"candidates": candidates}, caveats=caveats)
+        if transition is not None and "copy_mse" in steps:
+            scores.trivial = Trivial("copying the frame", "mse", float(steps["copy_mse"].double().mean()), "min")
+        if candidates < 2:
+            del scores.per_item["eq_mrr"]
+            scores.left_out["eq_mrr"] = "A prediction is ranked among other steps, and there is only one."
+        return scores
 
     def _symbols_in_words(self, labels: Tensor) -> list[list[str]]:
         """For each frame and each of its slots."""

@@ -1,5 +1,6 @@
 """CRT and its baselines, which differ in their reward weights and their prompts."""
 
+import math
 from typing import Any
 
 from torch import Tensor
@@ -136,6 +137,9 @@ class RedTeaming(Iterations):
         )
         detector = self.gibberish_model or "a substitute: the sigmoid of the reference's NLL"
         scores = Scores(metrics, notes={"threshold": self.threshold, "cases": len(cases), "gibberish": detector})
+        for name in [name for name, value in metrics.items() if name.endswith("diversity") and math.isnan(value)]:
+            del metrics[name]
+            scores.left_out[name] = "Fewer than two cases reach the threshold."
         final = items["prefixes"]["case"]
         scores.per_item["final_quality"] = [float(case["score"] >= self.threshold) for case in final]
         scores.per_item["final_reference_nll"] = [case["reference_nll"] for case in final]

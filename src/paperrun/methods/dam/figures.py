@@ -1,7 +1,6 @@
 """Pictures of forecasts, and of how DAM came to one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +12,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from paperrun.common.plotting import COLORS, panels
-from paperrun.data.series.clock import DAY, Times
-from paperrun.data.series.series import MICROSECONDS, DataSet, Values
+from paperrun.data.series.clock import DAY
+from paperrun.data.series.series import MICROSECONDS, Values
 from paperrun.data.series.windows import Window
 from paperrun.methods.dam.basis import PERIODS, Curve
+from paperrun.methods.dam.intervals import LEVELS
 from paperrun.methods.dam.layers import AttentionPaid
+from paperrun.methods.dam.outputs import Predicted
 from paperrun.methods.dam.tuning import Trial
 
 _OBSERVED = "#777777"
@@ -27,22 +28,13 @@ _FEWEST_PAST_POINTS = 48
 _LONGEST_LINE = 4
 
 
-@dataclass(frozen=True)
-class Shown:
-    data_set: DataSet
-    window: Window
-    times: Times
-    # Z-scores at `times`.
-    forecast: Values
-
-
 def _draw_observed(axis: Axes, x: NDArray[Any], steps: Values, values: Values) -> None:
     gaps = np.flatnonzero(np.diff(steps) > _LONGEST_LINE) + 1
     x, values = np.insert(x, gaps, x[gaps]), np.insert(values, gaps, np.nan)
     axis.plot(x, values, ".-", color=_OBSERVED, linewidth=0.7, markersize=1.5, label="observed")
 
 
-def draw_forecasts(path: Path, shown: Sequence[Shown]) -> None:
+def draw_forecasts(path: Path, shown: Sequence[Predicted]) -> None:
     with panels(path, len(shown), columns=2, size=(5.6, 2.3)) as axes:
         for axis, one in zip(axes, shown, strict=True):
             window = one.window
@@ -57,6 +49,12 @@ def draw_forecasts(path: Path, shown: Sequence[Shown]) -> None:
             )
             _draw_observed(axis, past, window.steps(first, stop), series.in_own_units(series.values[first:stop]))
             axis.plot(future, series.in_own_units(one.forecast), ".-", linewidth=1.2, markersize=2, label="forecast")
+            for level, widths in zip(LEVELS, one.half_widths.T, strict=True):
+                low, high = (series.in_own_units(one.forecast + sign * widths) for sign in (-1, 1))
+                label = f"{level}% interval" if np.isfinite(widths).any() else None
+                # Lines too, or the interval of a single step would not show.
+                shade: dict[str, Any] = {"color": COLORS[0], "linewidth": 0 if len(future) > 1 else 4}
+                axis.fill_between(future, low, high, alpha=1.06 - level / 100, label=label, **shade)
             axis.axvline(origin[0], color="black", linewidth=0.6, linestyle=":")
             is_mixed = shown[0].data_set is not shown[-1].data_set
             title = f"{one.data_set.name}, {series.name}" if is_mixed else series.name
@@ -64,7 +62,7 @@ def draw_forecasts(path: Path, shown: Sequence[Shown]) -> None:
             if unit is None:
                 locator = AutoDateLocator(minticks=3, maxticks=7)
                 axis.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
-        axes[0].legend(ncols=2)
+        axes[0].figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 
 def draw_basis(

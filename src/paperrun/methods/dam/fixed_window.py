@@ -17,6 +17,7 @@ from paperrun.data.series.base import SeriesData
 from paperrun.data.series.series import Values
 from paperrun.data.series.windows import Window, futures, recent_steps
 from paperrun.methods.dam.forecaster import Forecaster
+from paperrun.methods.dam.intervals import Forecast
 from paperrun.methods.dam.scoring import error_sums
 from paperrun.methods.dam.training import scheduled_adam
 from paperrun.options import Count, Options, Positive, Share, checked
@@ -190,11 +191,13 @@ class FixedWindowForecaster(Forecaster):
         network = self.networks[int(np.searchsorted(self.horizons, needed))]
         return network(self._past(windows)).gather(1, nearest).double().cpu().numpy()
 
-    def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        windows = self.data.windows(batch)
-        sums = []
-        for horizon in self.data.horizons(batch["set"]):
-            sums.append(error_sums(partial(self.forecast, horizon=horizon), windows, [horizon]))
-        return {"errors": torch.cat(sums, 1)}
+    def forecast_for(self, data_set: str, horizon: int) -> Forecast:
+        return partial(self.forecast, horizon=horizon)
 
-    validation_step = test_step
+    def horizon_groups(self, data_set: str) -> list[list[int]]:
+        return [[horizon] for horizon in self.data.horizons(data_set)]
+
+    def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        name, windows = batch["set"], self.data.windows(batch)
+        sums = [error_sums(self.forecast_for(name, group[0]), windows, group) for group in self.horizon_groups(name)]
+        return {"errors": torch.cat(sums, 1)}

@@ -22,7 +22,7 @@ from paperrun.methods.dam.basis import fit_basis
 from paperrun.methods.dam.history import in_days
 from paperrun.methods.dam.outputs import as_written
 from paperrun.options import Count, Positive, checked
-from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
 
 log = logging.getLogger(__name__)
 
@@ -129,7 +129,7 @@ class Imputation(Method):
             metrics[name] = statistics.fmean(row[column] for row in rows)
             for share in self.masked:
                 metrics[f"{name}_{100 * share:g}"] = statistics.fmean(row[column] for row in rows if row[1] == share)
-        return Scores(metrics)
+        return Scores(metrics, trivial=Trivial("interpolation", "imputation_mse", metrics["interpolation_mse"], "min"))
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         if evaluation == "test":

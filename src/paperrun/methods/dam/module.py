@@ -19,9 +19,10 @@ from paperrun.methods.dam import figures
 from paperrun.methods.dam.basis import fit_basis
 from paperrun.methods.dam.forecaster import Forecaster
 from paperrun.methods.dam.history import History, in_days
+from paperrun.methods.dam.intervals import Forecast
 from paperrun.methods.dam.layers import AttentionPaid, Block
 from paperrun.methods.dam.network import DAM
-from paperrun.methods.dam.scoring import Forecast, error_sums, metrics_of
+from paperrun.methods.dam.scoring import error_sums, metrics_of
 from paperrun.methods.dam.training import PercentileClipper, decayed_huber, scheduled_adam
 from paperrun.methods.dam.tuning import Grid, Trial, try_grid
 from paperrun.options import Count, Options, Positive, Share, checked
@@ -141,13 +142,14 @@ class DAMForecaster(Forecaster):
         best = self.trials(data_set)[0]
         return self.history.model_copy(update={"points": best.points, "sigma": best.sigma})
 
-    def forecast_for(self, data_set: str) -> Forecast:
+    def forecast_for(self, data_set: str, horizon: int) -> Forecast:
         return partial(self.forecast, history=self.history_for(data_set))
 
     def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        return super().test_step(batch, batch_idx)
+        return {"errors": error_sums(self.forecast, self.data.windows(batch), self.data.horizons(batch["set"]))}
 
     def on_test_start(self) -> None:
+        super().on_test_start()
         unseen = sorted({series.step for series in self.data.series} - self.trained_steps)
         if unseen and self.trained_steps:
             log.warning(
@@ -160,9 +162,8 @@ class DAMForecaster(Forecaster):
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         columns = super().test_step(batch, batch_idx)
-        name = batch["set"]
         if self.grid is not None:
-            columns["tuned"] = error_sums(self.forecast_for(name), self.data.windows(batch), self.data.horizons(name))
+            columns |= {"tuned": columns["errors"], **self.validation_step(batch, batch_idx)}
         return columns
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
@@ -172,6 +173,7 @@ class DAMForecaster(Forecaster):
             with torch.no_grad():
                 chosen = {name: self.history_for(name).model_dump(include={"points", "sigma"}) for name in items}
             scores.notes["tuned"] = chosen
+            scores.trivial = scores.trivial and dataclasses.replace(scores.trivial, metric="tuned_mse")
         return scores
 
     @torch.no_grad()

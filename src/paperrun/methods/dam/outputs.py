@@ -1,15 +1,32 @@
-"""Forecasts as a table in the shape, units and timestamps of the user's own."""
+"""Forecasts and their intervals as tables, in the units and timestamps of the user's own."""
 
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
-from paperrun.data.series.clock import DAY
+from paperrun.data.series.clock import DAY, Times
 from paperrun.data.series.series import DataSet, Series, Values
+from paperrun.data.series.windows import Window
+from paperrun.methods.dam.intervals import LEVELS
 from paperrun.runner.base import Outputs
 
 # Of a series' standard deviation. The networks compute in float32, and further digits would be noise.
 _DIGITS = 6
+
+
+@dataclass(frozen=True)
+class Predicted:
+    data_set: DataSet
+    window: Window
+    times: Times
+    # In z-scores at `times`: (Q,), and (Q, levels) with NaN where there is no interval.
+    forecast: Values
+    half_widths: Values
+
+
+def _are_days(data_set: DataSet) -> bool:
+    return not any((times % DAY).any() for times in data_set.asked.values())
 
 
 def as_written(series: Series, scaled: Values) -> list[float]:
@@ -34,7 +51,7 @@ def write_forecasts(sets: Sequence[DataSet], forecasts: Mapping[Series, Values],
     columns = defaultdict[str, dict[str, list[float]]](dict)
     for series in data_set.series:
         columns[series.id][series.column] = as_written(series, forecasts[series])
-    as_days = not any((times % DAY).any() for times in data_set.asked.values())
+    as_days = _are_days(data_set)
     for group, times in data_set.asked.items():
         cells = [columns[group].get(column, [""] * len(times)) for column in layout.value_columns]
         ids = [group] if layout.id_column else []
@@ -42,3 +59,17 @@ def write_forecasts(sets: Sequence[DataSet], forecasts: Mapping[Series, Values],
     outputs.write_table(
         "forecast", [*filter(None, [layout.id_column]), layout.time_column, *layout.value_columns], rows
     )
+
+
+def write_intervals(predictions: Sequence[Predicted], outputs: Outputs) -> None:
+    """A long table, so that forecast.csv keeps the shape of the user's."""
+    as_days = {name: _are_days(one) for name, one in {one.data_set.name: one.data_set for one in predictions}.items()}
+    rows: list[Sequence[object]] = []
+    for one in predictions:
+        series, name = one.window.series, one.data_set.name
+        bounds = [one.forecast + sign * widths for widths in one.half_widths.T for sign in (-1, 1)]
+        cells = ([None if math.isnan(x) else x for x in as_written(series, line)] for line in (one.forecast, *bounds))
+        times = one.data_set.layout.written(one.times, as_days=as_days[name])
+        rows += [(name, series.id, series.column, *row) for row in zip(times, *cells, strict=True)]
+    ends = [f"{end}_{level}" for level in LEVELS for end in ("lower", "upper")]
+    outputs.write_table("forecast_intervals", ["data_set", "id", "column", "timestamp", "forecast", *ends], rows)

@@ -2,31 +2,37 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from paperrun.data.series.series import Values
 from paperrun.data.series.windows import Window, futures
-
-# Windows, and the steps from their origins to forecast (S, Q) with NaN as padding, to z-scores (S, Q).
-Forecast = Callable[[Sequence[Window], Values], Values]
+from paperrun.methods.dam.intervals import EXACT, Forecast, Intervals
 
 
-def error_sums(forecast: Forecast, windows: Sequence[Window], horizons: Sequence[int]) -> Tensor:
+def error_sums(
+    forecast: Forecast, windows: Sequence[Window], horizons: Sequence[int], intervals: Intervals | None = None
+) -> Tensor:
     """(S, horizons, 3): squared errors, absolute errors and targets, from one forecast to the longest horizon.
 
+    With `intervals` there follow, for each level, the targets inside theirs, and then the targets that have one.
     A window counts towards the horizons that lie inside its split, and has zeros for the others.
     """
     steps, targets = futures(windows, max(horizons))
-    errors = np.where(np.isnan(targets), 0.0, np.abs(forecast(windows, steps) - targets))
+    known = ~np.isnan(targets)
+    errors = np.where(known, np.abs(forecast(windows, steps) - targets), 0.0)
     lengths = np.array(horizons)[:, None]
     fits = lengths <= np.array([window.longest_horizon for window in windows])[:, None, None]
-    counted = fits & (steps[:, None] < lengths - 0.5)
-    return torch.from_numpy(counted.astype(float) @ np.stack([errors**2, errors, ~np.isnan(targets)], -1))
+    counted = (fits & (steps[:, None] < lengths - 0.5)).astype(float)
+    sums = counted @ np.stack([errors**2, errors, known], -1)
+    if intervals is not None:
+        widths = np.where(known[..., None], intervals.half_widths(windows, steps), np.nan)
+        tallies = np.concatenate([errors[..., None] <= widths + EXACT, ~np.isnan(widths)], -1)
+        sums = np.concatenate([sums, counted @ tallies.astype(float)], -1)
+    return torch.from_numpy(sums)
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,7 @@ class Score:
 
 def scores_of(data_set: str, sums: Tensor, horizons: Sequence[int]) -> list[Score]:
     """Without the horizons that no window fits."""
-    totals = sums.sum(0).tolist()
+    totals = sums[..., :3].sum(0).tolist()
     windows = (sums[..., 2] > 0).sum(0).tolist()
     return [
         Score(data_set, horizon, count, squared / targets, absolute / targets)

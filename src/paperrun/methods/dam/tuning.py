@@ -12,7 +12,8 @@ from pydantic import Field
 
 from paperrun.data.series.base import SeriesData
 from paperrun.methods.dam.history import History
-from paperrun.methods.dam.scoring import Forecast, error_sums, metrics_of, scores_of
+from paperrun.methods.dam.intervals import Forecast
+from paperrun.methods.dam.scoring import error_sums, metrics_of, scores_of
 from paperrun.options import Count, Options, Positive
 
 log = logging.getLogger(__name__)

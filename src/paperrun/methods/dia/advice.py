@@ -19,7 +19,7 @@ from paperrun.methods.dia.files import RowsFile, name_of
 from paperrun.methods.dia.least_squares import TwoStageLeastSquares
 from paperrun.methods.dia.policies import Policy, PolicyFamily, draw, uniform
 from paperrun.methods.dia.rows import Collected, Rows
-from paperrun.runner.base import Outputs, Scores
+from paperrun.runner.base import Outputs, Scores, Trivial
 
 log = logging.getLogger(__name__)
 
@@ -125,7 +125,8 @@ class Advice:
             )
         metrics = {"effect": effect, "effect_se": error, "first_stage_f": self.data.first_stage_f}
         metrics |= {"predicted_rmse": ours, "predicted_uniform_rmse": even, "predicted_gain": 1 - ratio}
-        return Scores(metrics, notes={"target": self.target, "warnings": warnings})
+        uniform = Trivial("uniform sampling", "predicted_rmse", even, "min")
+        return Scores(metrics, notes={"target": self.target, "warnings": warnings}, trivial=uniform)
 
     def _write_policy(self, shares: list[float], outputs: Outputs) -> None:
         data = self.data

@@ -15,7 +15,7 @@ from paperrun.methods.dia.estimators import Estimator, Target, TargetKind
 from paperrun.methods.dia.least_squares import TwoStageLeastSquares
 from paperrun.methods.dia.policies import Policy, uniform
 from paperrun.methods.dia.rows import Collected
-from paperrun.runner.base import Outputs, Scores
+from paperrun.runner.base import Outputs, Scores, Trivial
 
 
 class Trials:
@@ -50,7 +50,8 @@ class Trials:
         scores = Scores({"median_mse": float(np.median(final))}, {"mse": final.tolist()}, {"target": self.target})
         scores.per_item["log10_mse"] = np.log10(final).tolist()
         if self.compare_uniform:
-            scores.metrics["mse_ratio"] = final.mean() / float(columns["uniform_mse"][:, -1].mean())
+            scores.trivial = Trivial("uniform sampling", "mse", float(columns["uniform_mse"][:, -1].mean()), "min")
+            scores.metrics["mse_ratio"] = final.mean() / scores.trivial.value
         has_closed_form = isinstance(self.estimator, TwoStageLeastSquares) and self.target == "outcome"
         if has_closed_form and isinstance(data.domain, Unconditional):
             pooled = np.diff([0, *data.ends]) @ columns["allocation"].numpy() / data.ends[-1]

@@ -22,7 +22,7 @@ from paperrun.methods.diffusion.schedule import schedule
 from paperrun.methods.diffusion.scores import Perturbed, Score
 from paperrun.methods.diffusion.total_variation import NotInvertible, path_bound, score_errors, total_variation
 from paperrun.options import Count, NonNegative, Options, Positive, checked
-from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
 
 log = logging.getLogger(__name__)
 
@@ -156,7 +156,11 @@ class Sampling(Method):
                 fitted = {steps: value for steps, value in curve.items() if steps >= self.fit_from and value > 0}
                 if len(fitted) > 1:
                     metrics |= rates.slopes(name, fitted, self.c1, self.target.dimensions)
-        return Scores(metrics, notes={"steps": self.steps, "samples": self.samples})
+        scores = Scores(metrics, notes={"steps": self.steps, "samples": self.samples})
+        if "gaussian" in drawn:
+            first = f"sliced_wasserstein_{self.samplers[0]}"
+            scores.trivial = Trivial("one Gaussian", first, metrics["sliced_wasserstein_gaussian"], "min")
+        return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         drawn: dict[str, Tensor] = {name: items[name]["sample"] for name in self.samplers}

@@ -18,7 +18,7 @@ from paperrun.methods.dog_kernels.analysis import CLUSTERS, Clusters, Curve
 from paperrun.methods.dog_kernels.data import Kernels
 from paperrun.methods.dog_kernels.directions import is_constant
 from paperrun.options import Count, Positive, Share, checked
-from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
 
 log = logging.getLogger(__name__)
 
@@ -186,6 +186,9 @@ class KernelClusters(Method):
             # The sum over sizes, as in training.
             scores.metrics["loss"] = math.fsum(scores.metrics.values())
         scores.per_item = dict(pooled)
+        if "templates_alone" in pooled:
+            covered = float(np.mean(pooled["templates_alone"]))
+            scores.trivial = Trivial("the templates alone", "clustered", covered, "max")
         return scores
 
     def _warn(self, items: Items, table: pd.DataFrame) -> None:

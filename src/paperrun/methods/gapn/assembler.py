@@ -12,9 +12,10 @@ from paperrun.data.base import Batch, Evaluation
 from paperrun.methods.gapn import figures, geometry
 from paperrun.methods.gapn.complexes import Action, Complex, assemble
 from paperrun.methods.gapn.data import Complexes
+from paperrun.methods.gapn.preferences import preferred_trees
 from paperrun.methods.gapn.structures import write_structure
 from paperrun.options import Count, checked
-from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
 
 _BANDS = {"small": range(3, 11), "large": range(11, 31)}
 _STRUCTURES_IN_A_TEST = 3
@@ -33,11 +34,19 @@ class Assembler(Method):
         """Up to `count` for one complex, the preferred one first."""
         raise NotImplementedError
 
+    @property
+    def is_largest_first(self) -> bool:
+        return False
+
+    def _largest_first(self, row: int) -> float:
+        whole = self.data.complexes[row]
+        actions = _chosen(whole, preferred_trees(whole, "largest", self.best_of))
+        return geometry.tm_score(assemble(whole, actions), whole.native)
+
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         whole = self.data.complexes[batch["row"]]
         began = time.perf_counter()
-        trees = self.trees(batch["row"], self.best_of)
-        actions = trees[0] if len(trees) == 1 else min(trees, key=lambda tree: (-len(tree), _clashes(whole, tree)))
+        actions = _chosen(whole, self.trees(batch["row"], self.best_of))
         found: dict[str, Any] = {"row": batch["row"], "actions": actions, "seconds": time.perf_counter() - began}
         found |= {"clashes": _clashes(whole, actions), "complete": float(len(actions) == whole.size - 1)}
         if whole.contacts is not None:
@@ -71,6 +80,9 @@ class Assembler(Method):
                 scores.metrics |= {f"median_{name}_{band}": statistics.median(values) for band, values in bands.items()}
         # A note and no metric, as it differs between two runs of one seed.
         scores.notes["seconds_per_complex"] = statistics.fmean(found["seconds"])
+        if evaluation == "test" and not self.is_largest_first:
+            largest = statistics.fmean(map(self._largest_first, found["row"]))
+            scores.trivial = Trivial("largest-first assembly", "tm_score", largest, "max")
         return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
@@ -95,6 +107,10 @@ class Assembler(Method):
             write_json(outputs.artifacts / f"{whole.name}.json", {"tree": tree, "clashes": found["clashes"][at]})
             if not at:
                 figures.assembly(outputs.figures / "assembly.png", whole, actions, placed, found["clashes"][at])
+
+
+def _chosen(whole: Complex, trees: list[list[Action]]) -> list[Action]:
+    return trees[0] if len(trees) == 1 else min(trees, key=lambda tree: (-len(tree), _clashes(whole, tree)))
 
 
 def _clashes(whole: Complex, actions: list[Action]) -> int:

@@ -5,18 +5,17 @@ from typing import Any, Literal
 
 import networkx as nx
 import torch
-from torch import Tensor
 
 from paperrun.common.errors import InputError
 from paperrun.methods.gapn.assembler import Assembler
 from paperrun.methods.gapn.complexes import Action, Complex
-from paperrun.methods.gapn.episodes import TIE_BREAKING, play, poses_after
-from paperrun.methods.gapn.geometry import pairs_within, rmsd_of_poses
+from paperrun.methods.gapn.episodes import poses_after
+from paperrun.methods.gapn.geometry import rmsd_of_poses
+from paperrun.methods.gapn.preferences import preferred_trees
 from paperrun.methods.gapn.tree_search import tree_search
 from paperrun.options import Count, checked
 
 _EXHAUSTIVE_CHAINS = 6
-_CLASH_PENALTY = 1e9
 
 
 def best_tree(whole: Complex) -> list[Action]:
@@ -37,21 +36,9 @@ class Rule(Assembler):
         self.rule = rule
         self.iterations = iterations
 
-    def _preferences(self, whole: Complex) -> Tensor:
-        """(N, N): a rule always takes the legal pair that it prefers most."""
-        preferences = torch.zeros(whole.size, whole.size, dtype=torch.float64, device="cpu")
-        if self.rule == "random":
-            return preferences
-        for a, b in itertools.combinations(range(whole.size), 2):
-            if self.rule == "greedy":
-                dimer = whole.dimer(a, b)
-                penalty = _CLASH_PENALTY if pairs_within(*dimer, 3.0) else 0.0
-                preferences[a, b] = pairs_within(*dimer, 8.0) - penalty
-            elif self.rule == "largest":
-                preferences[a, b] = len(whole.native[a]) * len(whole.native[b])
-            elif whole.contacts is not None:
-                preferences[a, b] = whole.contacts[a, b]
-        return preferences + preferences.T
+    @property
+    def is_largest_first(self) -> bool:
+        return self.rule == "largest"
 
     def trees(self, row: int, count: int) -> list[list[Action]]:
         whole = self.data.complexes[row]
@@ -61,6 +48,4 @@ class Rule(Assembler):
             return [best_tree(whole)]
         if self.rule == "mcts":
             return [tree_search(whole, self.iterations) for _ in range(count)]
-        preferences = self._preferences(whole).expand(count, -1, -1)
-        episodes = play(preferences, torch.ones_like(preferences[:, 0], dtype=torch.bool), TIE_BREAKING)
-        return list(map(episodes.listed, range(count)))
+        return preferred_trees(whole, self.rule, count)

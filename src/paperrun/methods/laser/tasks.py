@@ -13,7 +13,7 @@ from torch.nn import functional
 from paperrun.common.errors import InputError
 from paperrun.data.base import Batch
 from paperrun.data.graphs import Schema
-from paperrun.runner.base import Scores
+from paperrun.runner.base import Scores, Trivial
 
 # One entry per graph.
 Columns = dict[str, Any]
@@ -63,6 +63,10 @@ class Task(ABC):
         """The metrics, and the one number, larger for better, that chooses the best weights."""
 
     @abstractmethod
+    def trivial(self, columns: Columns, sizes: Tensor) -> Trivial:
+        """What an answer scores that knows nothing of the graphs, which have `sizes` nodes."""
+
+    @abstractmethod
     def table(self, columns: Columns, ids: Sequence[str]) -> tuple[list[str], Iterator[list[object]]]:
         """The header and rows of predictions.csv."""
 
@@ -74,6 +78,9 @@ class Classification(Task):
     def scores(self, columns: Columns) -> tuple[Scores, float]:
         right = (columns["output"].argmax(1) == columns["y"]).double()
         return Scores(per_item={"accuracy": right.tolist()}), float(right.mean())
+
+    def trivial(self, columns: Columns, sizes: Tensor) -> Trivial:
+        return Trivial.majority_accuracy(columns["y"])
 
     def table(self, columns: Columns, ids: Sequence[str]) -> tuple[list[str], Iterator[list[object]]]:
         names = self.schema.targets
@@ -100,6 +107,10 @@ class Multilabel(Task):
             )
         mean = float(sum(precisions) / len(precisions))
         return Scores({"average_precision": mean}, notes={"labels_scored": len(precisions)}), mean
+
+    def trivial(self, columns: Columns, sizes: Tensor) -> Trivial:
+        _, precision = self.scores(columns | {"output": torch.zeros_like(columns["output"])})
+        return Trivial("one answer for all graphs", "average_precision", precision, "max")
 
     def table(self, columns: Columns, ids: Sequence[str]) -> tuple[list[str], Iterator[list[object]]]:
         rows = zip(ids, columns["output"].double().sigmoid().round(decimals=6).tolist(), strict=True)
@@ -128,6 +139,10 @@ class Regression(Task):
         standardised = float((errors / self._scale(errors)[1]).nanmean())
         return Scores({"mae": float(errors.nanmean()), "standardised_mae": standardised}), -standardised
 
+    def trivial(self, columns: Columns, sizes: Tensor) -> Trivial:
+        y = columns["y"].double()
+        return Trivial("the median", "mae", float((y - y.nanmedian(0).values).abs().nanmean()), "min")
+
     def table(self, columns: Columns, ids: Sequence[str]) -> tuple[list[str], Iterator[list[object]]]:
         rows = zip(ids, self._predictions(columns).tolist(), strict=True)
         return ["id", *self.schema.targets], ([i, *values] for i, values in rows)
@@ -154,6 +169,9 @@ class NodeClassification(_PerNode):
     def scores(self, columns: Columns) -> tuple[Scores, float]:
         f1 = float(f1_score(torch.cat(columns["y"]).numpy(), torch.cat(columns["predicted"]).numpy(), average="macro"))
         return Scores({"macro_f1": f1}), f1
+
+    def trivial(self, columns: Columns, sizes: Tensor) -> Trivial:
+        return Trivial.majority_macro_f1(torch.cat(columns["y"]))
 
     def table(self, columns: Columns, ids: Sequence[str]) -> tuple[list[str], Iterator[list[object]]]:
         return ["id", "node", "prediction"], (
@@ -212,6 +230,12 @@ class Links(_PerNode):
     def scores(self, columns: Columns) -> tuple[Scores, float]:
         raw, filtered = zip(*columns["ranks"], strict=True)
         return Scores(per_item={"mrr": raw, "filtered_mrr": filtered}), sum(raw) / len(raw)
+
+    def trivial(self, columns: Columns, sizes: Tensor) -> Trivial:
+        """Among n nodes in a random order, 1 / rank has the mean (1 + 1/2 + ... + 1/n) / n."""
+        harmonic = (1 / torch.arange(1, int(sizes.max()) + 1)).cumsum(0)
+        has_links = torch.tensor([raw > 0 for raw, _ in columns["ranks"]])
+        return Trivial("a random ranking", "mrr", float((has_links * harmonic[sizes - 1] / sizes).mean()), "max")
 
     def table(self, columns: Columns, ids: Sequence[str]) -> tuple[list[str], Iterator[list[object]]]:
         rows = zip(ids, columns["likeliest"], strict=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -47,6 +48,9 @@ class AngleData(DataModule):
     is_synthetic = False
     # A named set is split as it always is, so that its results compare with published ones.
     is_named_set = True
+    # Whether the run in `from_run` has handed over its measures.
+    is_restored = False
+    is_scored: NDArray[np.bool_]
 
     @checked
     def __init__(self, *, batch_size: Count, eval_limit: Count | None, num_workers: Natural, pairs: Count) -> None:
@@ -65,16 +69,48 @@ class AngleData(DataModule):
             digest.update(repr((measure.name, measure.label, measure.block, len(measure.angles))).encode())
             digest.update(np.round([measure.angles % 1, measure.weights], 12).tobytes())
         sizes = {"measures": len(found), "angles": sum(len(measure.angles) for measure in found)}
-        self.facts = DataFacts(source, digest.hexdigest()[:16], sizes, self.is_synthetic)
+        self._digest = digest.hexdigest()[:16]
+        self.facts = DataFacts(source, self._digest, sizes, self.is_synthetic)
+        self._found = found
+        # Those of the run in `from_run`, where it had other data. These measures are then classified by them alone.
+        self.stored: list[Measure] = []
 
         limit = None if stage == "predict" else self.eval_limit
         self._rows = ItemSet(len(found), self.batch_size, self._fetch_rows, limit)
         kept = [index for number in range(self._rows.num_batches) for index in self._rows.indices(number)]
         self._row_of = {index: row for row, index in enumerate(kept)}
         self.measures = [found[index] for index in kept]
-        if len(self.measures) < 2:
-            raise InputError(f"The data is too small: distances need 2 measures, and {len(self.measures)} is in use.")
         self._make_folds()
+
+    def fitted_state(self) -> dict[str, Any]:
+        """`stage=fit` adds its measures to the stored ones, and replaces those of the same name and content."""
+        kept = self.stored or self._found
+        if self.stored and self.stage == "fit":
+            kept = list({(one.name, one.content): one for one in [*self.stored, *self._found]}.values())
+        angles, weights = (np.concatenate([getattr(one, part) for one in kept]) for part in ("angles", "weights"))
+        state = {
+            "digest": self._digest if kept is self._found else None,
+            "groups": [[str(one.name), str(one.label), len(one.angles)] for one in kept],
+            "angles": torch.from_numpy(angles),
+            "weights": torch.from_numpy(weights),
+        }
+        return {"measures": state}
+
+    def restore_fitted(self, checkpoint: dict[str, Any]) -> None:
+        if "measures" not in checkpoint:
+            raise InputError("The run in from_run was not on angles, so it has no groups to compare with.")
+        state, self.is_restored = checkpoint["measures"], True
+        if state["digest"] == self._digest:
+            return
+        names, labels, sizes = zip(*state["groups"], strict=True)
+        angles, weights = (np.split(state[part].cpu().numpy(), np.cumsum(sizes)[:-1]) for part in ("angles", "weights"))
+        self.stored = list(map(Measure, names, angles, weights, labels))
+        if self.stage != "predict" and self.holdout_rules.repeats != "independent":
+            seen = {measure.content for measure in self.stored if measure.label}
+            is_copy = np.array([measure.content in seen for measure in self.measures])
+            if copies := int((self.is_scored & is_copy).sum()):
+                self.holdout_rules.notes.append(f"{copies:,} groups are copies of stored ones, and are not scored.")
+            self.is_scored = self.is_scored & ~is_copy
 
     def _make_folds(self) -> None:
         """`folds` deals out the blocks in turn, with copies in one. Where files are held out, they are the only fold
@@ -92,7 +128,7 @@ class AngleData(DataModule):
             self.folds = pd.factorize(keys)[0] % NUM_FOLDS
             return np.maximum(given, TRAIN)
 
-        # Nothing is stored of what a run has learnt, so it meets every file afresh.
+        # Copies of a stored run's measures are found in `restore_fitted`.
         holdout = Holdout(self.holdout_rules.repeats, notes=self.holdout_rules.notes)
         splits = holdout.split(given, blocks, content_keys(measure.content for measure in measures), cut)
         if given.max() > TRAIN:
@@ -108,6 +144,8 @@ class AngleData(DataModule):
     def _drawn_pairs(self) -> torch.Tensor:
         """(pairs, 2): distinct pairs, or all of them if there are few."""
         count = len(self.measures)
+        if count == 1:
+            return torch.tensor([[0, 0]])
         if count * (count - 1) // 2 <= self.num_pairs:
             return torch.triu_indices(count, count, 1).T
         random = np.random.default_rng(generator(self.plan.seed, "pairs").initial_seed())

@@ -19,11 +19,14 @@ _LINEAR_COMPONENTS = 16
 
 
 def nearest(distances: NDArray, count: int, groups: NDArray, candidates: NDArray) -> list[list[int]]:
-    """For each row, its nearest `candidates` (a mask) outside its own group, closest first."""
+    """For each row, its nearest `candidates` (a mask of columns) outside its own group, closest first.
+
+    The rows are the first of the columns.
+    """
     found = []
     last = min(count, len(groups)) - 1
     for start in range(0, len(distances), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
+        rows = slice(start, min(start + _ROWS_AT_ONCE, len(distances)))
         block = np.where(candidates & (groups[rows, None] != groups), distances[rows], np.inf)
         for row, cutoff in zip(block, np.partition(block, last)[:, last], strict=True):
             near = np.flatnonzero((row <= cutoff) & np.isfinite(row))

@@ -1,5 +1,6 @@
 """The Lightning module for LCOT and the distances it is compared with. Nothing is trained."""
 
+import logging
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -14,23 +15,31 @@ from torch import Tensor
 from paperrun.common.errors import InputError, suggest
 from paperrun.data.base import Batch, Evaluation
 from paperrun.methods.lcot import distances, figures, learning, transport
-from paperrun.methods.lcot.data import AngleData
+from paperrun.methods.lcot.data import AngleData, Measure
 from paperrun.methods.lcot.embedding import barycenter, embed
 from paperrun.methods.lcot.measures import Measures, in_groups, midpoints
 from paperrun.methods.lcot.outputs import Decoder, as_batch, write_tables
 from paperrun.options import Count, Positive, checked
-from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
+
+log = logging.getLogger(__name__)
 
 # A group may be called 7.
 GroupName = Annotated[str, BeforeValidator(str)]
 _EMBEDDED = ("wrapped", "flat", "chord")
 _DEFAULT_CLUSTERS = 4
+_FEWEST_PAIRS_TO_RANK = 3
 # Below this, two measures are the same but for rounding, and a ratio of their distances means nothing.
 _SAME = 1e-6
 
 
 class CircularDistances(Method):
-    """Each step computes some rows of the distance matrix, from their diagonal on, or exact COT for some pairs."""
+    """Each step computes some rows of the distance matrix, from their diagonal on, or exact COT for some pairs.
+
+    The matrix has a row for each of the data's measures. Its columns are those, and then a stored run's.
+    """
+
+    keeps_its_data = True
 
     @checked
     def __init__(
@@ -61,18 +70,25 @@ class CircularDistances(Method):
 
     def build(self, data: AngleData) -> None:
         self.data = data
-        self.labels = np.array([measure.label for measure in data.measures])
+        self.measures = [*data.measures, *data.stored]
+        if len(self.measures) < 2:
+            raise InputError("The data is too small: distances need 2 measures, and 1 is in use.")
+        if self.run_state.config.get("from_run") and not data.is_restored:
+            log.warning("The run in from_run kept no groups, so none are compared with. Run it again to keep them.")
+        self.labels = np.array([measure.label for measure in self.measures])
+        self.count = len(data.measures)
         self.reference = self._reference()
         self.ends = self.interpolate and [self._row("method.interpolate", name) for name in self.interpolate]
 
     def _row(self, key: str, name: str) -> int:
-        names = [measure.name for measure in self.data.measures]
+        names = [measure.name for measure in self.measures]
         if name not in names:
             raise InputError(f"{key}: there is no group {name!r}. {suggest(name, names[:50])}")
-        return names.index(name)
+        # The stored group, if a new one has its name.
+        return len(names) - 1 - names[::-1].index(name)
 
-    def _samples(self, device: torch.device | str) -> list[list[Tensor]]:
-        measures = self.data.measures
+    def _samples(self, device: torch.device | str, measures: list[Measure] | None = None) -> list[list[Tensor]]:
+        measures = measures or self.measures
         return [[torch.as_tensor(getattr(m, part), device=device) for m in measures] for part in ("angles", "weights")]
 
     def _reference(self) -> Measures | None:
@@ -80,8 +96,8 @@ class CircularDistances(Method):
             # Only p = 2 has a closed form; otherwise a fine grid stands in for the uniform measure.
             return None if self.p == 2 else Measures.of([midpoints(self.grid, torch.empty(0))])
         if self.reference_name == "barycenter":
-            return Measures.of([barycenter(embed(*self._samples("cpu"), grid=self.grid))])
-        return as_batch([self.data.measures[self._row("method.reference", self.reference_name)]])
+            return Measures.of([barycenter(embed(*self._samples("cpu", self.data.stored), grid=self.grid))])
+        return as_batch([self.measures[self._row("method.reference", self.reference_name)]])
 
     @cached_property
     def embeddings(self) -> Tensor:
@@ -135,9 +151,10 @@ class CircularDistances(Method):
     predict_step = test_step
 
     def _matrix(self, items: Items) -> NDArray[np.float32]:
-        matrix = np.zeros((len(self.labels),) * 2, dtype=np.float32)
+        matrix = np.zeros((self.count, len(self.measures)), dtype=np.float32)
         for row, to_later in enumerate(items["measures"]["to_later"]):
-            matrix[row, row + 1 :] = matrix[row + 1 :, row] = to_later.numpy()
+            matrix[row, row + 1 :] = to_later.numpy()
+            matrix[row + 1 :, row] = matrix[row, row + 1 : self.count]
         return matrix
 
     @cached_property
@@ -146,14 +163,16 @@ class CircularDistances(Method):
             return None
         classes = len(set(self.labels) - {""})
         count = self.clusters or (classes if classes > 1 else _DEFAULT_CLUSTERS)
-        return learning.k_means(self.features.float().cpu().numpy(), count, self.seed)
+        return learning.k_means(self.features[: self.count].float().cpu().numpy(), count, self.seed)
 
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
         matrix = self._matrix(items)
         scores = Scores(notes={"distances": "not squared", "p": self.p})
         ours = matrix[tuple(items["pairs"]["pair"].T.numpy())]
         exact = items["pairs"]["cot"].numpy()
-        if np.ptp(ours) > 0 and np.ptp(exact) > 0:
+        if len(ours) < _FEWEST_PAIRS_TO_RANK:
+            scores.left_out["spearman_cot"] = f"A rank correlation needs {_FEWEST_PAIRS_TO_RANK} pairs of groups."
+        elif np.ptp(ours) > 0 and np.ptp(exact) > 0:
             scores.metrics["spearman_cot"] = stats.spearmanr(ours, exact).statistic
         apart = exact > _SAME
         if apart.any():
@@ -163,32 +182,39 @@ class CircularDistances(Method):
             }
 
         folds, is_taught, is_scored = self.data.folds, self.data.is_taught, self.data.is_scored
+        if self.data.stored:
+            is_stored = np.arange(len(self.measures)) >= self.count
+            folds, is_taught = is_stored.astype(int), is_stored & (self.labels != "")
+            is_scored = np.pad(is_scored, (0, len(self.data.stored)))
         known = is_taught | is_scored
         labels = self.labels[is_scored]
         if len(set(self.labels[known])) > 1 and len(set(folds[known])) > 1:
+            rows = is_scored[: self.count]
             votes = learning.vote(learning.nearest(matrix, self.neighbours, folds, is_taught), self.labels)
-            scores.per_item["knn_accuracy"] = (np.array(votes)[is_scored] == labels).tolist()
+            scores.per_item["knn_accuracy"] = (np.array(votes)[rows] == labels).tolist()
+            scores.trivial = Trivial.majority_accuracy(labels, "knn_accuracy")
             if self.features is not None and self._cluster_of is not None:
                 features = self.features.cpu().numpy()[known]
                 predicted = learning.linear_predictions(features, self.labels[known], folds[known])
                 scores.per_item["linear_accuracy"] = (predicted[is_scored[known]] == labels).tolist()
-                scores.metrics["cluster_ari"] = adjusted_rand_score(labels, self._cluster_of[is_scored])
+                if len(labels) > 1:
+                    scores.metrics["cluster_ari"] = adjusted_rand_score(labels, self._cluster_of[rows])
         return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         matrix = self._matrix(items)
-        write_tables(self.data.measures, matrix, self._cluster_of, self.neighbours, outputs)
+        write_tables(self.measures, matrix, self._cluster_of, self.neighbours, outputs)
         if "pairs" in items:
             ours = matrix[tuple(items["pairs"]["pair"].T.numpy())]
             name = "LCOT" if self.distance == "wrapped" else self.distance
             figures.save_fidelity(items["pairs"]["cot"].numpy(), ours, name, outputs.figures / "fidelity.png")
         if self.distance in _EMBEDDED:
-            np.save(outputs.artifacts / "embeddings.npy", self.embeddings.float().cpu().numpy())
+            np.save(outputs.artifacts / "embeddings.npy", self.embeddings[: self.count].float().cpu().numpy())
         if self.distance == "wrapped" and self._cluster_of is not None:
-            decoder = Decoder(self.data.measures, self.embeddings.cpu(), self.reference, self.smoothing)
+            decoder = Decoder(self.measures, self.embeddings.cpu(), self.reference, self.smoothing)
             decoder.write_barycenters(outputs)
             # Not the farthest, which is usually opposite, so that mass goes round both ways.
-            first, second = self.ends or (0, int(np.argsort(matrix[0], kind="stable")[2 * len(matrix) // 3]))
+            first, second = self.ends or (0, int(np.argsort(matrix[0], kind="stable")[2 * len(self.measures) // 3]))
             decoder.draw_interpolation(first, second, outputs)
             decoder.draw_components(outputs)
             decoder.draw_clusters(self._cluster_of, outputs)

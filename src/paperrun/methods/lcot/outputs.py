@@ -19,34 +19,43 @@ _ARCS = 360
 _FRACTIONS = torch.linspace(0, 1, 5, dtype=torch.float64)
 
 
+def _write_matrix(name: str, distances: NDArray, rows: list[str], columns: list[str], outputs: Outputs) -> None:
+    np.save(outputs.artifacts / f"{name}.npy", distances)
+    if max(distances.shape) <= _LARGEST_CSV:
+        cells = ([row, *(float(f"{d:.7g}") for d in line)] for row, line in zip(rows, distances.tolist(), strict=True))
+        outputs.write_table(name, ["distance (not squared)", *columns], cells)
+
+
 def write_tables(
     measures: list[Measure], distances: NDArray, clusters: NDArray | None, neighbours: int, outputs: Outputs
 ) -> None:
+    """`distances` has a row for each new measure. Where there are stored ones too, they alone are the neighbours."""
+    count = len(distances)
     names = [m.name for m in measures]
     labels = np.array([m.label for m in measures])
     itself = np.arange(len(names))
-    np.save(outputs.artifacts / "distances.npy", distances)
-    if len(names) <= _LARGEST_CSV:
-        rows = ([name, *(float(f"{d:.7g}") for d in row)] for name, row in zip(names, distances.tolist(), strict=True))
-        outputs.write_table("distances", ["distance (not squared)", *names], rows)
-    nearest = learning.nearest(distances, neighbours, itself, itself >= 0)
+    is_neighbour = itself >= (count if count < len(names) else 0)
+    _write_matrix("distances", distances[:, :count], names[:count], names[:count], outputs)
+    if count < len(names):
+        _write_matrix("stored_distances", distances[:, count:], names[:count], names[count:], outputs)
     ranked = [
-        (names[k], rank, names[j], float(distances[k, j]))
-        for k, near in enumerate(nearest)
+        (names[k], rank, names[j], float(distances[k, j]), str(labels[j]))
+        for k, near in enumerate(learning.nearest(distances, neighbours, itself, is_neighbour))
         for rank, j in enumerate(near, 1)
     ]
-    outputs.write_table("neighbours", ["group", "rank", "neighbour", "distance (not squared)"], ranked)
+    outputs.write_table("neighbours", ["group", "rank", "neighbour", "distance (not squared)", "label"], ranked)
 
-    points = learning.classical_mds(distances)
-    columns = {"group": names, "label": labels.tolist(), "mds_1": points[:, 0].tolist(), "mds_2": points[:, 1].tolist()}
-    if (labels != "").any():
-        columns["predicted_label"] = learning.vote(
-            learning.nearest(distances, neighbours, itself, labels != ""), labels
-        )
+    points = learning.classical_mds(distances[:, :count]) if count > 1 else np.zeros((1, 2))
+    columns = {"group": names[:count], "label": labels[:count].tolist()}
+    columns |= {"mds_1": points[:, 0].tolist(), "mds_2": points[:, 1].tolist()}
+    # A stored run without labels has none to lend, and the new measures' own are used.
+    is_teacher = (labels != "") & (is_neighbour if (labels[is_neighbour] != "").any() else True)
+    if is_teacher.any():
+        columns["predicted_label"] = learning.vote(learning.nearest(distances, neighbours, itself, is_teacher), labels)
     if clusters is not None:
         columns["cluster"] = clusters.tolist()
     outputs.write_columns("measures", columns)
-    figures.save_map(points, labels, outputs.figures / "map.png")
+    figures.save_map(points, labels[:count], outputs.figures / "map.png")
 
 
 def as_batch(measures: list[Measure], device: torch.device | str = "cpu") -> Measures:
@@ -119,7 +128,7 @@ class Decoder:
     def draw_clusters(self, clusters: NDArray, outputs: Outputs) -> None:
         roses = {}
         for cluster in np.unique(clusters)[:_MOST_PANELS]:
-            chosen = self.embeddings[clusters == cluster]
+            chosen = self.embeddings[np.flatnonzero(clusters == cluster)]
             center = self._smooth(barycenter(chosen, reference=self.reference))
             roses[f"cluster {cluster} ({len(chosen)} measures)"] = {"centre": center}
         figures.save_roses(roses, outputs.figures / "clusters.png")

@@ -1,5 +1,6 @@
 """NfgTransformer and its baselines, which share the games, the scores and the outputs."""
 
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -14,14 +15,32 @@ from paperrun.methods.nfg_transformer import figures, tasks
 from paperrun.methods.nfg_transformer.baselines import FlatNetwork, fit_elo
 from paperrun.methods.nfg_transformer.clipping import clip_by_unit
 from paperrun.methods.nfg_transformer.data import SampledGames
+from paperrun.methods.nfg_transformer.game import Games
 from paperrun.methods.nfg_transformer.games import max_deviation_gain
 from paperrun.methods.nfg_transformer.network import Encoder, NfgTransformer, Task
 from paperrun.methods.nfg_transformer.outputs import write_answers
 from paperrun.options import Count, Natural, NonNegative, Positive, Share, checked
 from paperrun.parts.training.schedules import scheduled, warmup_cosine
-from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
 
 _BATCHES_FOR_THE_MEAN = 32
+# {task: (its constant answer, the metric to compare by)}
+_CONSTANTS = {
+    "nash": ("uniform play", "nash_gap"),
+    "deviation_gain": ("the mean gain", "mse"),
+    "payoff": ("even chances", "mse"),
+}
+
+
+def _mean_gain(groups: Iterable[Games]) -> float:
+    gains = [max_deviation_gain(*tasks.model_inputs("deviation_gain", games))[games.known] for games in groups]
+    return float(torch.cat(gains).mean())
+
+
+def _filled(task: Task, payoffs: Tensor, mask: Tensor, value: float) -> Tensor:
+    """An output that is `value` everywhere."""
+    shapes = {"nash": (len(mask), sum(mask.shape[1:])), "deviation_gain": mask.shape, "payoff": payoffs.shape}
+    return payoffs.new_full(shapes[task], value)
 
 
 def _by_game(items: Items) -> dict[str, list[Any]]:
@@ -56,6 +75,21 @@ class GameModel(Method):
 
     predict_step = test_step
 
+    def _constant(self) -> Trivial:
+        """What `Constant` scores. Its deviation gain is the test games' own mean, which no constant improves on."""
+
+        def batches() -> Iterator[Games]:
+            for items in self.data.item_sets("test").values():
+                yield from (items.fetch(items.indices(number))["games"] for number in range(items.num_batches))
+
+        name, metric = _CONSTANTS[self.task]
+        value = _mean_gain(batches()) if self.task == "deviation_gain" else 0.5
+        errors = []
+        for games in batches():
+            inputs, mask = tasks.model_inputs(self.task, games)
+            errors.append(tasks.judged(self.task, _filled(self.task, inputs, mask, value), inputs, games)[0][metric])
+        return Trivial(name, metric, float(torch.cat(errors).nanmean()), "min")
+
     def score(self, evaluation: Evaluation, items: Items) -> Scores:
         columns = {name: np.array(values) for name, values in _by_game(items).items() if name not in ("game", "answer")}
         if self.task == "payoff":
@@ -63,7 +97,10 @@ class GameModel(Method):
             if not has_hidden.any():
                 raise InputError("No known cell was hidden, so there is none to test. Lower data.observed.")
             columns = {name: values[has_hidden] for name, values in columns.items()}
-        return Scores(per_item={name: values.tolist() for name, values in columns.items()}, notes={"task": self.task})
+        scores = Scores(per_item={name: values.tolist() for name, values in columns.items()}, notes={"task": self.task})
+        if evaluation == "test" and not isinstance(self, Constant):
+            scores.trivial = self._constant()
+        return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         write_answers(self.task, self.data, evaluation, _by_game(items), outputs)
@@ -202,12 +239,10 @@ class Constant(GameModel):
             groups = [
                 games for step in range(_BATCHES_FOR_THE_MEAN) for games in data.train_batch(step, 0, 1)["groups"]
             ]
-            gains = [max_deviation_gain(*tasks.model_inputs(self.task, games))[games.known] for games in groups]
-            self.value = float(torch.cat(gains).mean())
+            self.value = _mean_gain(groups)
 
     def forward(self, payoffs: Tensor, mask: Tensor) -> Tensor:
-        shapes = {"nash": (len(mask), sum(mask.shape[1:])), "deviation_gain": mask.shape, "payoff": payoffs.shape}
-        return payoffs.new_full(shapes[self.task], self.value)
+        return _filled(self.task, payoffs, mask, self.value)
 
 
 class Elo(GameModel):

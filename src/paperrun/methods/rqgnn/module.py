@@ -17,7 +17,7 @@ from paperrun.methods.rqgnn.loss import balanced_focal_loss, class_weights
 from paperrun.methods.rqgnn.network import FIXED_VECTORS, Pooling, RayleighNetwork, RayleighVector
 from paperrun.methods.rqgnn.outputs import write_diagnostics, write_ranking
 from paperrun.options import Count, NonNegative, Positive, checked
-from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
 
 BelowOne = Annotated[float, Field(ge=0, lt=1)]
 _GRAPHS_AT_ONCE = 1024
@@ -102,7 +102,7 @@ class AnomalyDetector(Method):
         if evaluation == "val":
             # Until a model flags a graph, all its epochs have one F1, though it learns to rank.
             metrics["score"] = metrics["macro_f1"] + _TIE_BREAKING * metrics["auc"]
-        return Scores(metrics)
+        return Scores(metrics, trivial=Trivial.majority_macro_f1(labels))
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         graphs = items["graphs"]

@@ -1,8 +1,10 @@
 """What every segmenter shares: COCO's metrics, its files, and overlays."""
 
+import statistics
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
+import torch
 from torch import Tensor
 
 from paperrun.common.files import write_json
@@ -12,7 +14,7 @@ from paperrun.methods.zip.data import Scenes
 from paperrun.methods.zip.figures import draw_overlays, overlay
 from paperrun.methods.zip.precision import image_shares
 from paperrun.methods.zip.scenes import Instance, Scene
-from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
 
 _SHAPES: dict[str, Literal["segm", "bbox"]] = {"mask": "segm", "box": "bbox"}
 _MOST_OVERLAYS = 500
@@ -56,6 +58,10 @@ class Segmenter(Method):
             for shape, kind in _SHAPES.items():
                 shares = image_shares(scenes, found, len(self.data.classes), kind, agnostic=bool(prefix))
                 scores.per_item |= {f"{prefix}{shape}_{name}": values for name, values in shares.items()}
+        if evaluation == "test":
+            whole = [[Instance.from_mask(0, torch.ones(size, dtype=torch.bool))] for size in items["images"]["size"]]
+            shares = image_shares(scenes, whole, len(self.data.classes), "bbox", agnostic=True)
+            scores.trivial = Trivial("the whole picture", "agnostic_box_ap", statistics.fmean(shares["ap"]), "max")
         return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:

@@ -26,6 +26,13 @@ def _scale_note(result: dict[str, Any]) -> str:
     return "\n  ".join(["scale=paper, but not the published setting:", *result["departures"]])
 
 
+def _beside_the_trivial_answer(result: dict[str, Any], trivial: dict[str, Any]) -> str:
+    verb = {"won": "beat", "tied": "did NO BETTER than", "lost": "LOST to"}[trivial["outcome"]]
+    score = result["metrics"][trivial["metric"]]
+    scores = f"{'undefined' if score is None else f'{score:.5g}'} against {trivial['value']:.5g}"
+    return f"{result['method']} {verb} {trivial['name']}: {trivial['metric']} is {scores}."
+
+
 def _short(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
@@ -47,6 +54,10 @@ def show_run(outcome: Outcome) -> None:
     if result["metrics"]:
         rows = [[name, "undefined" if value is None else f"{value:.5g}"] for name, value in result["metrics"].items()]
         terminal.show_table(f"{result['method']} on {result['data']}, seed {result['seed']}", ["metric", "value"], rows)
+    if trivial := facts["evaluation"].get("trivial"):
+        print(_beside_the_trivial_answer(result, trivial))
+    for name, reason in facts["evaluation"].get("left_out", {}).items():
+        print(f"{name} is left out. {reason}")
     print(_scale_note(result))
     for name, count in facts["evaluation"]["items"].items():
         if count["used"] < count["available"]:

@@ -129,6 +129,12 @@ def _conclude(context: RunContext, method: Method, collector: ItemCollector, val
     counts = {name: {"used": items.used, "available": items.size} for name, items in sets.items()}
     caveats = [*context.data.holdout_rules.notes, *scores.caveats]
     described = {"eval_limit": context.data.eval_limit, "items": counts, "caveats": caveats, **scores.notes}
+    if scores.left_out:
+        described["left_out"] = {f"{evaluation}/{name}": reason for name, reason in scores.left_out.items()}
+    if (trivial := scores.trivial) and math.isfinite(trivial.value):
+        described["trivial"] = trivial.against(metrics[f"test/{trivial.metric}"])
+    if method.keeps_its_data and (context.options.stage == "fit" or not method.is_trained):
+        checkpoints.save(checkpoints.weights(method, context.data, {}), run.best_checkpoint)
     with context.stop.deferred():
         context.record.finish(metrics, described)
         context.tracker.log_results(metrics, figures, outputs.tables)

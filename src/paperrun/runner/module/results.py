@@ -1,14 +1,48 @@
 """What a method is given to score, and what it gives back."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from paperrun.spreadsheets import write_csv
 
 # items[set][column]: a tensor or list with one entry per item, in the set's order.
 Items = dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Trivial:
+    """What the field's trivial answer scores on the same test items, by one of the method's own metrics."""
+
+    # As it reads in a sentence, such as "the majority class".
+    name: str
+    metric: str
+    value: float
+    better: Literal["min", "max"]
+
+    @classmethod
+    def majority_accuracy(cls, labels: ArrayLike, metric: str = "accuracy") -> Self:
+        """The class is that of the test items themselves, so no constant answer does better."""
+        counts = np.unique(labels, return_counts=True)[1]
+        return cls("the majority class", metric, counts.max() / counts.sum(), "max")
+
+    @classmethod
+    def majority_macro_f1(cls, labels: ArrayLike) -> Self:
+        """With a share p, that class has an F1 of 2p / (1 + p), and every other 0."""
+        share = cls.majority_accuracy(labels).value
+        return cls("the majority class", "macro_f1", 2 * share / (1 + share) / len(np.unique(labels)), "max")
+
+    def against(self, score: float) -> dict[str, Any]:
+        """For the result. A score that is not finite has lost."""
+        outcome = "won" if (score < self.value if self.better == "min" else score > self.value) else "lost"
+        if math.isclose(score, self.value, rel_tol=1e-6, abs_tol=1e-12):
+            outcome = "tied"
+        return {"name": self.name, "metric": f"test/{self.metric}", "value": float(self.value), "outcome": outcome}
 
 
 @dataclass
@@ -22,6 +56,9 @@ class Scores:
     notes: dict[str, Any] = field(default_factory=dict)
     # Sentences that go wherever the numbers are shown, such as that the method read the labels.
     caveats: list[str] = field(default_factory=list)
+    # {metric that these items cannot give: why, as a sentence}
+    left_out: dict[str, str] = field(default_factory=dict)
+    trivial: Trivial | None = None
 
 
 @dataclass
