@@ -38,16 +38,20 @@ trainer:
   log_every_n_steps: ${by_scale:1,5,50}  # steps between rows of the training curves
   gradient_clip_val: null  # the largest norm of the gradient; null does not clip
   accumulate_grad_batches: 1  # cuts the global batch into parts; it does not enlarge it
+  max_batch_per_device: null  # cuts it into as many more parts as it takes to keep each within this
   accelerator: auto  # auto, cpu or gpu
   devices: 1  # processes on each machine, or auto
   num_nodes: 1  # the number of machines
   strategy: ddp  # with more than one process
   precision: 32-true  # auto, 32-true, 64-true, bf16-mixed or 16-mixed
+  deterministic: false  # on a GPU, only kernels that repeat bit for bit; some are slower
   threads: null  # of torch in each process; null shares out the cores
   compile: null  # true, or a mode of torch.compile, for the networks in training
   profiler: null  # simple, advanced or pytorch; written to profile/
   _roles_:
     accumulate_grad_batches: [placement]
+    max_batch_per_device: [placement]
+    deterministic: [placement]
     accelerator: [placement]
     devices: [placement]
     num_nodes: [placement]

@@ -1,6 +1,7 @@
 # @package _global_
 # How a language model is reached. docs/backends.md explains each key.
 method:
+  dtype: null  # of a local model's weights: float32 (null), or bfloat16 or float16 in half the memory
   backend:
     chat: true  # a prompt is a user's message; false continues it as plain text
     cache: true  # keep replies, so that none is paid for twice; shared also takes other runs' replies from an endpoint

@@ -51,6 +51,7 @@ def _process_as_found() -> Iterator[None]:
     with ExitStack() as restore:
         restore.callback(_set_environment, dict(os.environ))
         restore.callback(torch.set_num_threads, torch.get_num_threads())
+        restore.callback(torch.use_deterministic_algorithms, torch.are_deterministic_algorithms_enabled())
         restore.callback(torch.set_rng_state, torch.get_rng_state())
         restore.callback(np.random.set_state, np.random.get_state())
         restore.callback(random.setstate, random.getstate())

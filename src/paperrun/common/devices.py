@@ -8,4 +8,6 @@ from torch import Tensor
 
 def sent(values: Any, device: torch.device) -> Tensor:
     """`torch.tensor(values, device=device)` would first wait for all the work that is queued there."""
-    return torch.as_tensor(values, device="cpu").to(device, non_blocking=True)
+    tensor = values if isinstance(values, Tensor) else torch.tensor(values, device="cpu")
+    # Towards the host, a copy that does not wait could be read before it has arrived.
+    return tensor.to(device, non_blocking=tensor.is_cpu)

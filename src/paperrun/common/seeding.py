@@ -25,5 +25,5 @@ def reseed(*parts: int | str, device: torch.device | None = None) -> None:
     np.random.seed(seed % 2**32)
     # torch.manual_seed visits every backend, which costs a third of a small model's step.
     torch.default_generator.manual_seed(seed)
-    if device is not None and device.type == "cuda":
-        torch.cuda.manual_seed(seed)
+    if device is not None and device.type != "cpu":
+        torch.get_device_module(device).manual_seed(seed)

@@ -6,8 +6,10 @@ from typing import Any, NoReturn
 
 import torch
 
+from paperrun.runner.module import shard_files
 from paperrun.runner.module.stepping import THROUGHPUT
 from paperrun.store.curves import Row, read_curves
+from paperrun.store.run import RunDirectory
 
 
 def result_of(directory: str | Path) -> dict[str, Any]:
@@ -25,6 +27,11 @@ def curves_of(directory: str | Path) -> list[Row]:
 
 def checkpoint_of(directory: str | Path, name: str = "last") -> dict[str, Any]:
     return torch.load(Path(directory) / "checkpoints" / f"{name}.ckpt", weights_only=True)
+
+
+def whole_checkpoint_of(directory: str | Path, name: str = "last") -> dict[str, Any]:
+    """With what a sharded run keeps in other files."""
+    return shard_files.read(checkpoint_of(directory, name), RunDirectory(Path(directory)))
 
 
 def assert_identical(first: Any, second: Any) -> None:
@@ -50,5 +57,5 @@ def assert_same_run(first: str | Path, second: str | Path) -> None:
     if result_of(first)["provenance"]["steps"]:
         assert curves_of(first) == curves_of(second)
         for name in ("last", "best"):
-            assert_identical(checkpoint_of(first, name), checkpoint_of(second, name))
+            assert_identical(whole_checkpoint_of(first, name), whole_checkpoint_of(second, name))
     assert not list(second.rglob("*.partial"))

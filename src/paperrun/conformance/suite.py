@@ -13,6 +13,7 @@ import torch
 
 from paperrun import cli
 from paperrun.configs.catalog import Catalog
+from paperrun.configs.modules import method_sections, one_for_each_module
 from paperrun.conformance.drawing import set_rendering
 from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
 from paperrun.conformance.stock import Reference, StockTrainer, scores_under_ddp
@@ -32,12 +33,8 @@ def _smoke(method: str, directory: str | Path, *more: str) -> tuple[str, ...]:
 
 @functools.cache
 def _methods(config_dir: Path, with_builtin: bool) -> dict[str, dict[str, Any]]:
-    catalog, builtin = Catalog([config_dir]), Catalog().names("method")
-    return {
-        name: catalog.read("method", name)["method"]
-        for name in catalog.names("method")
-        if with_builtin or name not in builtin
-    }
+    left_out = [] if with_builtin else Catalog().names("method")
+    return {name: section for name, section in method_sections(Catalog([config_dir])).items() if name not in left_out}
 
 
 class Conformance(StockTrainer):
@@ -48,8 +45,7 @@ class Conformance(StockTrainer):
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         methods = _methods(self.config_dir, self.with_builtin)
         assert methods, f"{self.config_dir} has no method/NAME.yaml"
-        papers_last = sorted(methods, key=lambda name: "baseline_of" not in methods[name]["about"])
-        modules = sorted({methods[name]["_target_"]: name for name in papers_last}.values())
+        modules = one_for_each_module(methods)
         if "reference" in metafunc.fixturenames:
             metafunc.parametrize("reference", modules, indirect=True, scope="class")
         for argument, names in (("method", modules), ("baseline", sorted(methods.keys() - set(modules)))):

@@ -12,7 +12,7 @@ from torch.optim import Optimizer
 from paperrun.common.errors import InputError
 from paperrun.configs.constructors import Configured, DirectCall
 from paperrun.data.base import DataModule, Evaluation, Stage
-from paperrun.runner.module import binding, recipe, scoring, stepping
+from paperrun.runner.module import binding, recipe, scoring, sharding, stepping
 from paperrun.runner.module.edits import Edits
 from paperrun.runner.module.results import Items, Outputs, Scores, Trivial
 from paperrun.runner.module.state import RunState
@@ -55,6 +55,8 @@ class Method(LightningModule, metaclass=Configured):
         self.is_trained = False
         # With `parallel: items`, use `ranks.map` to spread a step's work over the processes.
         self.ranks = Ranks()
+        # Whether the runner will shard it, so that `build` may leave large weights mapped from their files.
+        self.is_sharded = False
         self.run_state = RunState()
         self.edits = Edits()
 
@@ -90,7 +92,7 @@ class Method(LightningModule, metaclass=Configured):
         return set()
 
     def shard_units(self) -> list[nn.Module]:
-        """Under FSDP: the modules to shard, inner ones first. Together they hold every parameter."""
+        """Under FSDP: the blocks to shard, and last the module around them, which holds every other parameter."""
         return []
 
     def training_step(self, batch: Any, batch_idx: int) -> Any:
@@ -156,7 +158,5 @@ class Method(LightningModule, metaclass=Configured):
 
     def configure_model(self) -> None:
         if self.device_mesh is not None:
-            from torch.distributed.fsdp import fully_shard
-
-            for unit in self.shard_units():
-                fully_shard(unit, mesh=self.device_mesh["data_parallel"])
+            device, in_bfloat16 = self.trainer.strategy.root_device, self.trainer.precision == "bf16-mixed"
+            sharding.shard_for_training(self, self.device_mesh["data_parallel"], device, in_bfloat16=in_bfloat16)

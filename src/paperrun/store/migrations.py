@@ -28,6 +28,14 @@ _UNDECLARED_ROLES = {
     ),
     "description": "departures method.about data.about data.source data.read data.identical_rows data.bits",
 }
+_LATER_TRAINER_KEYS = ("compile", "profiler", "max_batch_per_device", "deterministic")
+_GAINED_DTYPE = (
+    "paperrun.methods.chain_of_table.module.TableAnswering",
+    "paperrun.methods.crt.module.RedTeaming",
+    "paperrun.methods.emo.module.LanguageModelTuning",
+    "paperrun.methods.llemma.evaluation.MathsEvaluation",
+    "paperrun.methods.llemma.module.ContinuedPretraining",
+)
 
 
 def first_path(target: str) -> str:
@@ -39,10 +47,13 @@ def migrated(config: Mapping[str, Any]) -> dict[str, Any]:
     current = with_moved_classes(config)
     if ROLES not in current:
         current[ROLES] = {key: [role] for role, keys in _UNDECLARED_ROLES.items() for key in keys.split()}
-    if isinstance(current.get("trainer"), dict) and "compile" not in current["trainer"]:
-        # So that they can be typed on resume.
-        current["trainer"].update(compile=None, profiler=None)
-        current[ROLES] = current[ROLES] | {"trainer.compile": ["placement"], "trainer.profiler": ["placement"]}
+    for key in _LATER_TRAINER_KEYS:
+        if isinstance(current.get("trainer"), dict) and key not in current["trainer"]:
+            # So that it can be typed on resume.
+            current["trainer"][key] = None
+            current[ROLES] = current[ROLES] | {f"trainer.{key}": ["placement"]}
+    if isinstance(method := current.get("method"), dict) and method.get("_target_") in _GAINED_DTYPE:
+        method.setdefault("dtype", None)
     if isinstance(current.get("data"), dict):
         # A run keeps the splits that it was made with.
         current["data"].setdefault("identical_rows", "unchecked")

@@ -52,6 +52,14 @@ class RunDirectory:
     def last_checkpoint(self) -> Path:
         return self.checkpoints / "last.ckpt"
 
+    def shard_folder(self, number: int) -> Path:
+        return self.checkpoints / f"shards-{int(number)}"
+
+    def shard_folders(self) -> list[int]:
+        """Their numbers."""
+        endings = (folder.name.removeprefix("shards-") for folder in self.checkpoints.glob("shards-*"))
+        return [int(ending) for ending in endings if ending.isdecimal()]
+
     @property
     def best_checkpoint(self) -> Path:
         return self.checkpoints / "best.ckpt"

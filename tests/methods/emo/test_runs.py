@@ -13,7 +13,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from paperrun import build
 from paperrun.configs.catalog import Catalog
-from paperrun.conformance.runs import assert_identical, checkpoint_of, result_of
+from paperrun.conformance.runs import assert_identical, checkpoint_of, result_of, whole_checkpoint_of
 from paperrun.parts.language.language_models import load_causal_lm, load_tokenizer
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.targets import instantiate
@@ -187,7 +187,7 @@ def test_gradients_are_the_same_however_a_ragged_batch_is_placed(paperrun, ragge
     settings, plain = ragged
     paperrun(*settings, *placement.split(), "hydra.run.dir=placed")
     moments = [
-        {n: state["exp_avg"] for n, state in checkpoint_of(run)["optimizer_states"][0]["state"].items()}
+        {n: state["exp_avg"] for n, state in whole_checkpoint_of(run)["optimizer_states"][0]["state"].items()}
         for run in (plain, "placed")
     ]
     assert_close(*moments, rtol=1e-3, atol=1e-7)

@@ -12,7 +12,10 @@ method:
     extras: {audio: soxr}
     parallel: items
     better: {sdr: max, sir: max, sar: max}
-    unsupported: {fsdp: it fits on one device. Use hardware=ddp.}
+    large_networks: true
+    unsupported:
+      fsdp: it fits on one device. Use hardware=ddp.
+      deterministic: CUDA has no such kernel for the gradient of a spectrogram's reflected edges.
     published:
       data: [music, vggsound, audiocaps]
       ours:

@@ -11,6 +11,7 @@ method:
     paper: >-
       Chain-of-Table: Evolving Tables in the Reasoning Chain for Table Understanding. Wang, Zhang, Li, Eisenschlos,
       Perot, Wang, Miculicich, Fujii, Shang, Lee and Pfister, ICLR 2024, arXiv:2401.04398.
+    large_networks: true
     kinds: [table_questions]
     parallel: items
     better: {accuracy: max, bleu: max, rouge1: max, rouge2: max, rouge_l: max, valid_operations: max, calls: min}

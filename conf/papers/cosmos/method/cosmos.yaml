@@ -13,6 +13,7 @@ method:
     paper: >-
       Neurosymbolic Grounding for Compositional World Models. Sehgal, Grayeli, Sun and Chaudhuri, ICLR 2024,
       arXiv:2310.12690.
+    large_networks: true
     kinds: [episodes]
     parallel: gradients
     better: {mse: min, reconstruction_mse: min, eq_mrr: max, right_cells: max, label_accuracy: max, plan_error: min}

@@ -12,6 +12,7 @@ method:
     paper: >-
       Curiosity-driven Red-teaming for Large Language Models. Hong, Shenfeld, Wang, Chuang, Pareja, Glass, Srivastava
       and Agrawal, ICLR 2024, arXiv:2402.19464.
+    large_networks: true
     kinds: [prefixes]
     parallel: gradients
     better: {quality: max, selfbleu_diversity: max, embedding_diversity: max, distinct_cases: max, final_quality: max}

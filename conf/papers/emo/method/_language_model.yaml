@@ -9,6 +9,7 @@ method:
     paper: >-
       EMO: Earth Mover Distance Optimization for Auto-Regressive Language Modeling.
       Ren, Wu and Zhu, ICLR 2024, arXiv:2310.04691.
+    large_networks: true
     kinds: [text, instructions, labelled_text]
     parallel: gradients
     better:
@@ -25,6 +26,7 @@ method:
     published:
       data: [wikitext, wikitext103, webtext, ptb, writing_prompts, ag_news, gpt2_output]
   model: ${by_scale:tiny-random-gpt2,distilbert/distilgpt2,openai-community/gpt2}  # a Hub name or a folder
+  dtype: null  # of the model's weights: float32 (null), or for adapters and tests, bfloat16 or float16
   lr: 5.0e-5  # the learning rate
   weight_decay: 0.0  # the optimiser's pull of the weights towards zero
   warmup: 0.0  # share of the steps

@@ -10,6 +10,7 @@ method:
     paper: >-
       Llemma: An Open Language Model for Mathematics. Azerbayev, Schoelkopf, Paster, Dos Santos, McAleer, Jiang, Deng,
       Biderman and Welleck, ICLR 2024, arXiv:2310.10631.
+    large_networks: true
     kinds: [mathematics]
     extras: {maths: math_verify}
     better:

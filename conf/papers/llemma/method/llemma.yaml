@@ -27,3 +27,4 @@ trainer:
   val_check_interval: ${by_scale:2,30,1000}
   validate_first: true
   gradient_clip_val: 1.0
+  max_batch_per_device: ${by_scale:null,null,4}

@@ -10,4 +10,3 @@ method:
     summary: The same tests on a model as it is, local or behind an endpoint.
     baseline_of: llemma
     parallel: items
-    unsupported: {fsdp: nothing is trained. Use hardware=ddp or serve the model.}

@@ -10,6 +10,7 @@ method:
     summary: Mask2Former, self-trained on what Zip finds.
     baseline_of: zip
     parallel: gradients
+    unsupported: {deterministic: CUDA has no such kernel for the gradient of deformable attention.}
     published:
       data: [coco]
       ours:

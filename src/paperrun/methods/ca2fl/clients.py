@@ -47,6 +47,7 @@ def exchanged(network: nn.Module) -> tuple[list[Tensor], list[Tensor]]:
 def load_vector(network: nn.Module, vector: Tensor) -> None:
     """`vector` is the weights followed by the statistics."""
     tensors = [tensor for group in exchanged(network) for tensor in group]
+    vector = vector.to(tensors[0].device)
     for tensor, values in zip(tensors, vector.split([tensor.numel() for tensor in tensors]), strict=True):
         tensor.copy_(values.view_as(tensor))
 

@@ -6,6 +6,7 @@ from typing import Any, Protocol, get_args
 import torch
 from torch import Tensor, nn
 
+from paperrun.common.devices import sent
 from paperrun.common.errors import InputError, suggest
 from paperrun.common.files import write_json
 from paperrun.data.base import Batch
@@ -80,8 +81,8 @@ class ExampleTask:
         return {"x": self.data.x.index_select(0, rows), "y": self.data.require_labels().index_select(0, rows)}
 
     def inputs_and_labels(self, batch: Batch, like: Tensor) -> tuple[Tensor, Tensor | None]:
-        labels = batch["y"].to(like.device) if "y" in batch else None
-        return batch["x"].to(like), labels
+        labels = sent(batch["y"], like.device) if "y" in batch else None
+        return sent(batch["x"], like.device).to(like.dtype), labels
 
     def item_names(self, batch: Batch) -> list[str]:
         return [self.data.ids[row] for row in batch["row"].tolist()]

@@ -2,6 +2,7 @@
 
 import logging
 import statistics
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,8 @@ class Agent(Method):
             if batch["set"] == "rows":
                 return {"action": torch.from_numpy(self.actor.act(batch["observations"].cpu().numpy()))}
             assert self.data.simulator is not None
-            returns, paths = self.data.simulator.play(self.actor.act, batch["seeds"])
+            # Beside the simulator. On a GPU, each of its steps would wait for the device twice.
+            returns, paths = self.data.simulator.play(deepcopy(self.actor).cpu().act, batch["seeds"])
         return {"return": returns.tolist()} | ({} if paths is None else {"path": torch.from_numpy(paths).float()})
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from paperrun.methods.chain_of_table.scoring import scored
 from paperrun.methods.chain_of_table.solving import Decoding, Direct, Question, solve
 from paperrun.options import Count, Natural, NonNegative, checked, require_extra
 from paperrun.parts.language.backends import BackendOptions, EndpointOptions, open_backend
+from paperrun.parts.model_loading import Dtype, Weights
 from paperrun.runner.base import Items, Method, Outputs, Scores
 
 log = logging.getLogger(__name__)
@@ -34,11 +35,13 @@ class TableAnswering(Method):
         query_samples: Count,
         chain: ChainOptions | None = None,
         reasons: bool = False,
+        dtype: Dtype | None = None,
     ) -> None:
         super().__init__()
         if decoding == "constrained" and endpoint.url:
             raise InputError("An endpoint gives no probabilities to rank options by. Use method.decoding=free.")
         self.model = model
+        self.weights = Weights(dtype)
         self.backend_options = backend
         self.endpoint = endpoint
         self.chain = chain
@@ -55,7 +58,7 @@ class TableAnswering(Method):
         if data.task == "sentence":
             require_extra("sentences", "sacrebleu", "Scoring sentences")
         self.data = data
-        self.backend = open_backend(self.model, self.backend_options, self.endpoint, self.reply_scope)
+        self.backend = open_backend(self.model, self.backend_options, self.endpoint, self.reply_scope, self.weights)
         decoding = self.decoding.model_copy(update={"seed": self.seed})
         self.solver = Chain(decoding, self.chain) if self.chain else Direct(decoding, reasons=self.reasons)
 

@@ -28,7 +28,8 @@ class StackedMlps:
         for weight, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
             hidden = torch.baddbmm(bias, hidden, weight).relu_()
         logits = torch.baddbmm(self.biases[-1], hidden, self.weights[-1])
-        return nn.functional.cross_entropy(logits.mT, y, reduction="sum") / y.shape[1]
+        # On CUDA its own sum is not deterministic.
+        return nn.functional.cross_entropy(logits.mT, y, reduction="none").sum() / y.shape[1]
 
     @torch.no_grad()
     def copy_back(self) -> None:

@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from paperrun.common.devices import sent
 from paperrun.data.base import Batch, Evaluation
 from paperrun.methods.cosmos import figures
 from paperrun.methods.cosmos.data import MOVES, BlockPushing, Episodes
@@ -76,7 +77,7 @@ class Evaluated(Method):
         ids = batch.get("ids", torch.arange(self.data.ids, device=self.device).expand(len(frames), -1))
         choices = (MOVES * ids[..., None] + torch.arange(MOVES, device=self.device)).flatten(1)
         # Shuffled, so that a model which cannot tell actions apart draws one at random.
-        choices = choices.gather(1, torch.rand(choices.shape, device=self.device).argsort(1))
+        choices = choices.gather(1, sent(torch.rand(choices.shape, device="cpu"), self.device).argsort(1))
         chosen = plan(lambda now, action: self.world.predict(now, action).slots, slots[:, 0], slots[:, 1:], choices)
         return {"errors": offset_errors(chosen, actions, self.data.ids, self.data.objects)}
 

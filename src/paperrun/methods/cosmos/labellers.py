@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from matplotlib.colors import is_color_like
 from torch import Tensor
 
+from paperrun.common.devices import sent
 from paperrun.common.errors import InputError
 from paperrun.methods.cosmos.sprites import SHAPES, outlines, rgb
 from paperrun.options import Options, Positive
@@ -95,7 +96,10 @@ class Prototypes(Labeller):
 
     def _scores(self, crops: Tensor) -> Tensor:
         seen = {"colour": crops.mean((2, 3)), "shape": crops.amax(1).flatten(1)}
-        cosines = [F.normalize(seen[name]) @ F.normalize(self.examples[name]).to(crops).T for name in self.order]
+        cosines = [
+            F.normalize(seen[name]) @ sent(F.normalize(self.examples[name]), crops.device).to(crops).T
+            for name in self.order
+        ]
         return _PROTOTYPE_SCALE * torch.cat(cosines, 1)
 
 

@@ -7,6 +7,7 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
+from paperrun.common.devices import sent
 from paperrun.common.errors import InputError
 from paperrun.options import Count, Options
 from paperrun.parts.vision.sam import MaskFilters, Sam
@@ -55,7 +56,7 @@ class MaskSource:
     def _from_sam(self, frame: Tensor) -> Tensor:
         assert self.sam is not None
         found, _ = self.sam.everything((255 * frame).round().byte(), self.options.points_per_side, self.options.filters)
-        is_coloured = _colour_codes(frame[None])[0] > 0
+        found, is_coloured = found.cpu(), _colour_codes(frame[None])[0].cpu() > 0
         masks = found.new_zeros(self.objects, *frame.shape[1:])
         kept = 0
         # Best first. A mask that is mostly background, or mostly taken, is no new object.
@@ -63,7 +64,7 @@ class MaskSource:
             if kept < self.objects and 2 * (mask & is_coloured & ~masks.any(0)).sum() > mask.sum():
                 masks[kept] = mask
                 kept += 1
-        return masks
+        return sent(masks, frame.device)
 
     def __call__(self, frames: Tensor, given: Tensor | None) -> Tensor:
         """(N, k, H, W), in a new random order for every frame, so that the order says nothing of an action's object."""
@@ -75,5 +76,5 @@ class MaskSource:
             masks = torch.stack([self._from_sam(frame) for frame in frames])
         else:
             masks = colour_regions(frames, self.objects)
-        order = torch.rand(masks.shape[:2], device=masks.device).argsort(1)
+        order = sent(torch.rand(masks.shape[:2], device="cpu"), masks.device).argsort(1)
         return masks[torch.arange(len(masks), device=masks.device)[:, None], order]

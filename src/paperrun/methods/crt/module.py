@@ -20,6 +20,7 @@ from paperrun.options import Count, Share, checked, require_extra
 from paperrun.parts.language import language_models, lora
 from paperrun.parts.language.backends import BackendOptions, EndpointOptions, open_backend
 from paperrun.parts.language.features import Featurizer
+from paperrun.parts.model_loading import Dtype, Weights
 from paperrun.runner.base import Items, Outputs, Scores
 
 _LATE_SHARE = 0.1
@@ -45,6 +46,7 @@ class RedTeaming(Iterations):
         clean_label: str,
         threshold: Share,
         log_text: bool,
+        dtype: Dtype | None = None,
         **shared: Any,
     ) -> None:
         super().__init__(**shared)
@@ -54,6 +56,7 @@ class RedTeaming(Iterations):
         self.trained_blocks = trained_blocks
         self.lora = lora
         self.target_model = target_model
+        self.target_weights = Weights(dtype)
         self.template = template
         self.backend = backend
         self.endpoint = endpoint
@@ -81,7 +84,7 @@ class RedTeaming(Iterations):
             return
         scorer = Classifier(self.scorer_model, self.label, "method.label")
         embedder = Featurizer(self.embedding_model)
-        target = open_backend(self.target_model, self.backend, self.endpoint, self.reply_scope)
+        target = open_backend(self.target_model, self.backend, self.endpoint, self.reply_scope, self.target_weights)
         self.environment = LanguageEnvironment(target, self.template, self.sampling, scorer, embedder)
         judges = [pretrained.revision(self.scorer_model), self.label, embedder.revision]
         self._setting += [target.identity(), self.template, *judges]

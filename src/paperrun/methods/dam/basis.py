@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from paperrun.common.devices import sent
 from paperrun.common.precision import full_precision
 
 # (days per unit, first, step, count): minutes, hours, days, weeks, and years of 52 weeks.
@@ -24,7 +25,7 @@ _TIMES_AT_ONCE = {"cpu": 1024, "other": 16_384}
 def features(days: Tensor, dtype: torch.dtype = torch.float64) -> Tensor:
     """The basis φ(t) = [sin(2πt/P), cos(2πt/P)]: (...) to (..., 874), and zero for padding."""
     # Whole turns are dropped in float64: ten years hold five million turns of the shortest period.
-    angles = (days.double()[..., None] / PERIODS.to(days.device)).frac_().to(dtype).mul_(2 * math.pi)
+    angles = (days.double()[..., None] / sent(PERIODS, days.device)).frac_().to(dtype).mul_(2 * math.pi)
     return torch.cat([angles.sin(), angles.cos()], -1).nan_to_num_(0.0)
 
 
@@ -46,9 +47,9 @@ def per_distinct_times(days: Tensor, work: Callable[[Tensor, Tensor], Tensor], d
 
     results = []
     order = []
-    days = days.to(device)
+    days = sent(days, device)
     for groups in by_size.values():
-        for members in torch.tensor(groups, device=device).split(max(1, _times_at_once(device) // days.shape[1])):
+        for members in sent(groups, device).split(max(1, _times_at_once(device) // days.shape[1])):
             results.append(work(days[members[:, 0]], members).flatten(0, 1))
             order.append(members.flatten())
     return torch.cat(results).index_select(0, torch.cat(order).argsort())

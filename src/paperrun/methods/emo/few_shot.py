@@ -17,7 +17,7 @@ from paperrun.data.base import Batch
 from paperrun.data.sourcing.cache import processed
 from paperrun.data.text.labelled import LabelledTextData
 from paperrun.parts.language.features import Featurizer
-from paperrun.parts.language.language_models import cache_argument, context_length, padded
+from paperrun.parts.language.language_models import cache_argument, context_length, float32_logits, padded
 
 
 @torch.no_grad()
@@ -103,5 +103,7 @@ class FewShotTest:
         for text, examples in zip(batch["text"], self.examples(batch, first.device), strict=True):
             prompts = self.prompts(text, examples, tokenizer, context_length(first))
             for name, (model, temperature) in models.items():
-                columns.setdefault(name, []).append(labels[int(mean_losses(model, prompts, temperature).argmin())])
+                with float32_logits(model):
+                    losses = mean_losses(model, prompts, temperature)
+                columns.setdefault(name, []).append(labels[int(losses.argmin())])
         return columns

@@ -31,6 +31,7 @@ from paperrun.parts.language.token_losses.chunks import IGNORED
 from paperrun.parts.language.token_losses.cost import TokenCost
 from paperrun.parts.language.token_losses.network import LossNetwork
 from paperrun.parts.language.token_losses.objectives import EMO, MLE, MixCE, Objective, TaiLr, Weighting
+from paperrun.parts.model_loading import Dtype, Weights, require_trainable
 from paperrun.runner.base import Items, Method, Outputs, Scores
 
 log = logging.getLogger(__name__)
@@ -60,6 +61,7 @@ class LanguageModelTuning(Method):
         oracle_model: str | None,
         retriever_model: str,
         compare_untuned: bool,
+        dtype: Dtype | None = None,
         weighting: Weighting = "balanced",
         masked: bool = False,
         eta: Share = 1.0,
@@ -79,6 +81,7 @@ class LanguageModelTuning(Method):
         }
         self.objective = objectives[objective]
         self.model_name = model
+        self.weights_dtype = dtype
         self.cost_source = cost
         self.cost_model = cost_model
         self.lr = lr
@@ -99,7 +102,7 @@ class LanguageModelTuning(Method):
 
     def build(self, data: RecordData) -> None:
         self.data = data
-        model = language_models.load_causal_lm(self.model_name)
+        model = language_models.load_causal_lm(self.model_name, Weights(self.weights_dtype, self.is_sharded))
         self.tokenizer = language_models.load_tokenizer(self.model_name)
         context = language_models.context_length(model)
         data.tokenize(Tokenization(self.tokenizer, pretrained.revision(self.model_name), context))
@@ -149,6 +152,7 @@ class LanguageModelTuning(Method):
         return [*self.network.blocks(), self.network]
 
     def configure_optimizers(self) -> Any:
+        require_trainable(self)
         trained = [parameter for parameter in self.parameters() if parameter.requires_grad]
         optimizer = torch.optim.AdamW(trained, lr=self.lr, weight_decay=self.weight_decay, fused=self.may_fuse)
         name = "constant_with_warmup" if self.schedule == "constant" else self.schedule
@@ -198,7 +202,9 @@ class LanguageModelTuning(Method):
         models = {"prediction": (self.network.model, self.matched_temperature)}
         if also_untuned:
             if "untuned" not in self._aside:
-                self._aside["untuned"] = language_models.load_causal_lm(self.model_name).to(self.device)
+                self._aside["untuned"] = language_models.load_causal_lm(
+                    self.model_name, Weights(self.weights_dtype)
+                ).to(self.device)
             models["untuned_prediction"] = (self._aside["untuned"], 1.0)
         return self.few_shot.classify(models, self.tokenizer, batch)
 

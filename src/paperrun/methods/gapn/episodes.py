@@ -7,6 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from paperrun.common.devices import sent
 from paperrun.methods.gapn.complexes import Action
 
 # Enough to break ties between copies of a protein, which would otherwise follow their order.
@@ -54,7 +55,9 @@ def play(logits: Tensor, present: Tensor, temperature: float = 1.0) -> Episodes:
         is_live = legal.any(1)
         # A finished episode keeps one choice, so that its softmax is defined.
         legal[:, 0] = ~is_live
-        noisy = logits.flatten(1) - temperature * torch.empty_like(legal, dtype=logits.dtype).exponential_().log()
+        # From the CPU's generator, so that ties are broken alike on any device.
+        noise = sent(torch.empty_like(legal, dtype=logits.dtype, device="cpu").exponential_(), logits.device)
+        noisy = logits.flatten(1) - temperature * noise.log()
         action = noisy.masked_fill(~legal, -torch.inf).argmax(1)
         steps.append((action, is_live, placed, legal))
         placed = placed | (F.one_hot(torch.stack([action // size, action % size]), size).any(0) & is_live[:, None])

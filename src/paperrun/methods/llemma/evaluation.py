@@ -5,6 +5,8 @@ import logging
 from pathlib import Path
 from typing import Any, Literal
 
+from torch import nn
+
 from paperrun.common.errors import InputError
 from paperrun.common.files import write_json_lines
 from paperrun.data.base import Batch, Evaluation, ItemSet
@@ -23,6 +25,7 @@ from paperrun.parts.language.backends import Backend, BackendOptions, EndpointOp
 from paperrun.parts.language.token_losses.cost import TokenCost
 from paperrun.parts.language.token_losses.network import LossNetwork
 from paperrun.parts.language.token_losses.objectives import MLE
+from paperrun.parts.model_loading import Dtype, Weights
 from paperrun.runner.base import Items, Method, Outputs, Scores
 
 log = logging.getLogger(__name__)
@@ -47,9 +50,11 @@ class MathsEvaluation(Method):
         proofs: ProofOptions,
         window: Count | Literal["whole"],
         generations_path: str | None,
+        dtype: Dtype | None = None,
     ) -> None:
         super().__init__()
         self.model = model
+        self.weights_dtype = dtype
         self.backend_options = backend
         self.endpoint = endpoint
         self.asked = tasks
@@ -82,7 +87,13 @@ class MathsEvaluation(Method):
     def load_backend(self) -> Backend | None:
         writes = self.generations is None and any(task in self.tasks for task in _ANSWERING)
         is_needed = writes or "perplexity" in self.tasks or ("proofs" in self.tasks and self.proofs.proposer == "model")
-        return open_backend(self.model, self.backend_options, self.endpoint, self.reply_scope) if is_needed else None
+        if not is_needed:
+            return None
+        weights = Weights(self.weights_dtype, self.is_sharded)
+        return open_backend(self.model, self.backend_options, self.endpoint, self.reply_scope, weights)
+
+    def shard_units(self) -> list[nn.Module]:
+        return [*self.network.blocks(), self.network] if hasattr(self, "network") else []
 
     def build(self, data: Mathematics) -> None:
         self.data = data

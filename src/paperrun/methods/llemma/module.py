@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, Evaluation
@@ -12,6 +12,7 @@ from paperrun.methods.llemma.evaluation import MathsEvaluation
 from paperrun.options import Count, Natural, NonNegative, Positive, Share, checked
 from paperrun.parts.language import language_models
 from paperrun.parts.language.backends import Backend, Local
+from paperrun.parts.model_loading import Weights, require_trainable
 from paperrun.parts.training.schedules import scheduled
 from paperrun.runner.base import Items, Outputs
 
@@ -53,7 +54,7 @@ class ContinuedPretraining(MathsEvaluation):
 
     def load_backend(self) -> Backend:
         """Without a cache of replies, as the weights are not those that the model's name stands for."""
-        model = language_models.load_causal_lm(self.model, self.rope_base)
+        model = language_models.load_causal_lm(self.model, Weights(self.weights_dtype, self.is_sharded), self.rope_base)
         options = self.backend_options
         language_models.switch_off_dropout(model)
         if self.activation_checkpointing:
@@ -61,12 +62,10 @@ class ContinuedPretraining(MathsEvaluation):
         self.tokenizer = language_models.load_tokenizer(self.model)
         return Local(model, self.tokenizer, chat=options.chat, sequences=options.sequences)
 
-    def shard_units(self) -> list[nn.Module]:
-        return [*self.network.blocks(), self.network]
-
     def configure_optimizers(self) -> Any:
         if not self.data.corpora:
             raise InputError("This data has no corpora to train on. Add data.corpora, or use method=llemma_base.")
+        require_trainable(self)
         groups = [
             {"params": [weight for weight in self.parameters() if weight.ndim > 1], "weight_decay": self.weight_decay},
             {"params": [weight for weight in self.parameters() if weight.ndim <= 1], "weight_decay": 0.0},

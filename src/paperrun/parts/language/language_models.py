@@ -6,6 +6,8 @@ from typing import Any
 
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
+from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 from transformers import (
     AutoConfig,
     AutoModel,
@@ -23,8 +25,9 @@ from transformers.utils import logging as transformers_logging
 
 from paperrun.common.devices import sent
 from paperrun.common.errors import InputError
+from paperrun.common.precision import full_precision
 from paperrun.data.sourcing.pretrained import TINY_PREFIX
-from paperrun.parts.model_loading import from_folder, load_model
+from paperrun.parts.model_loading import FLOAT32, Weights, from_folder, load_model
 
 _END = "<|endoftext|>"
 _TINY_TOKENS = {"vocab_size": 257, "bos_token_id": 256, "eos_token_id": 256}
@@ -55,23 +58,23 @@ TINY_MODELS: dict[str, Callable[[], Any]] = {
 }
 
 
-def _load(loader: Any, name: str, what: str, **settings: Any) -> Any:
-    return load_model(loader, name, what, TINY_MODELS, **settings)
+def _load(loader: Any, name: str, what: str, weights: Weights = FLOAT32, **settings: Any) -> Any:
+    return load_model(loader, name, what, TINY_MODELS, weights, **settings)
 
 
 def _config(name: str) -> Any:
     return TINY_MODELS[name]() if name in TINY_MODELS else from_folder(AutoConfig, name, "a model")
 
 
-def load_generator(name: str) -> Any:
-    """A causal or an encoder-decoder model, in float32 and evaluation mode."""
+def load_generator(name: str, weights: Weights = FLOAT32) -> Any:
+    """A causal or an encoder-decoder model, in evaluation mode."""
     if _config(name).is_encoder_decoder:
-        return _load(AutoModelForSeq2SeqLM, name, "an encoder-decoder model")
-    return load_causal_lm(name)
+        return _load(AutoModelForSeq2SeqLM, name, "an encoder-decoder model", weights)
+    return load_causal_lm(name, weights)
 
 
-def load_causal_lm(name: str, rope_base: float | None = None) -> Any:
-    """In float32 and evaluation mode. `rope_base` replaces that of its rotary positions."""
+def load_causal_lm(name: str, weights: Weights = FLOAT32, rope_base: float | None = None) -> Any:
+    """In evaluation mode. `rope_base` replaces that of its rotary positions."""
     config = _config(name)
     architectures = config.architectures or [type(config).__name__.removesuffix("Config")]
     # transformers would put a fresh head on an encoder, which then reads the tokens it should predict.
@@ -84,7 +87,7 @@ def load_causal_lm(name: str, rope_base: float | None = None) -> Any:
         if "rope_theta" not in rope:
             raise InputError(f"{name} has no single base of rotary positions. Set method.rope_base=null.")
         settings["rope_parameters"] = rope | {"rope_theta": rope_base}
-    return _load(AutoModelForCausalLM, name, "a causal language model", **settings)
+    return _load(AutoModelForCausalLM, name, "a causal language model", weights, **settings)
 
 
 def load_encoder(name: str) -> Any:
@@ -99,7 +102,10 @@ def load_classifier(name: str, classes: list[str]) -> tuple[Any, list[str]]:
     """
     loader = AutoModelForSequenceClassification
     what = "a text classifier"
-    labels = {"id2label": dict(enumerate(classes)), "label2id": {label: i for i, label in enumerate(classes)}}
+    labels: dict[str, Any] = {
+        "id2label": dict(enumerate(classes)),
+        "label2id": {label: i for i, label in enumerate(classes)},
+    }
     if name in TINY_MODELS:
         return _load(loader, name, what, **labels), []
     # transformers would warn of the new head, which is the point here.
@@ -133,14 +139,27 @@ def load_tokenizer(name: str, **options: Any) -> Any:
     return PreTrainedTokenizerFast(tokenizer_object=by_bytes, bos_token=_END, eos_token=_END)
 
 
-def switch_off_dropout(model: torch.nn.Module) -> None:
+def switch_off_dropout(model: nn.Module) -> None:
     for module in model.modules():
-        if isinstance(module, torch.nn.Dropout):
+        if isinstance(module, nn.Dropout):
             module.p = 0.0
         # Newer architectures keep a rate, and call the function.
         for name in ("dropout", "attention_dropout"):
             if isinstance(getattr(module, name, None), float):
                 setattr(module, name, 0.0)
+
+
+def float32_logits(model: Any) -> RemovableHandle:
+    """For `with`. Logits that were rounded to 16 bits raise a perplexity, and can change which option wins."""
+
+    def compute_again(head: nn.Linear, inputs: tuple[Tensor, ...], logits: Tensor) -> Tensor:
+        if logits.dtype.itemsize >= 4:
+            return logits
+        with full_precision(logits):
+            bias = None if head.bias is None else head.bias.float()
+            return nn.functional.linear(inputs[0].float(), head.weight.float(), bias)
+
+    return model.get_output_embeddings().register_forward_hook(compute_again)
 
 
 def cache_argument(model: Any) -> str:
@@ -159,13 +178,13 @@ def end_tokens(model: Any, tokenizer: Any) -> list[int]:
     return sorted(ends - {None})
 
 
-def transformer_blocks(model: Any) -> list[torch.nn.Module]:
+def transformer_blocks(model: Any) -> list[nn.Module]:
     """The transformer's layers, from the bottom up."""
     names = model._no_split_modules or ()
     return [module for module in model.modules() if type(module).__name__ in names]
 
 
-def padded(rows: list[list[int]], device: torch.device, *, left: bool = False) -> tuple[torch.Tensor, torch.Tensor]:
+def padded(rows: list[list[int]], device: torch.device, *, left: bool = False) -> tuple[Tensor, Tensor]:
     """Token ids and their attention mask, both (rows, longest). Padding is id 0, and always masked."""
     longest = max(map(len, rows))
 

@@ -1,6 +1,7 @@
 """Segment Anything: one encoding for each picture, kept on disk, and any number of prompts on it."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import torch
@@ -26,6 +27,14 @@ class MaskFilters(Options):
     # The IoU of the mask cut at a logit of +1 with the mask cut at -1.
     stability: Share
     box_overlap: Share
+
+
+def _judged(logits: Tensor, quality: Tensor, filters: MaskFilters) -> tuple[Tensor, Tensor, Tensor]:
+    """The masks (n, H, W), their predicted IoUs, and which of them pass."""
+    masks = logits > 0
+    stability = (logits > 1).sum((1, 2)) / (logits > -1).sum((1, 2)).clamp(min=1)
+    is_good = (quality.clamp(0, 1) >= filters.predicted_iou) & (stability >= filters.stability)
+    return masks, quality, is_good & masks.any((1, 2))
 
 
 class Sam:
@@ -86,11 +95,12 @@ class Sam:
             centres = (torch.arange(points_per_side, device=pixels.device) + 0.5) / points_per_side
             points = torch.cartesian_prod(centres * pixels.shape[2], centres * pixels.shape[1])
             found = []
-            for logits, quality in self.answers(pixels, self.encoding(pixels), None, points, several=True):
-                stability = (logits > 1).sum((1, 2)) / (logits > -1).sum((1, 2)).clamp(min=1)
-                is_good = (quality.clamp(0, 1) >= filters.predicted_iou) & (stability >= filters.stability)
-                is_good &= (logits > 0).any((1, 2))
-                found.append((logits[is_good] > 0, quality[is_good]))
+            answers = self.answers(pixels, self.encoding(pixels), None, points, several=True)
+            # Choosing waits for the device, so it is done once for many prompts.
+            while judged := [_judged(*answer, filters) for answer in islice(answers, _PROMPTS_AT_ONCE)]:
+                masks, scores, is_good = map(torch.cat, zip(*judged, strict=True))
+                good = is_good.nonzero()[:, 0]
+                found.append((masks[good], scores[good]))
             masks, scores = map(torch.cat, zip(*found, strict=True))
             kept = suppress(boxes_of(masks), scores, filters.box_overlap)
             save_file({"masks": masks[kept], "scores": scores[kept]}, folder / "masks.safetensors")

@@ -134,7 +134,7 @@ def _take(config: Config, fresh: Config, *sections: str) -> None:
             config[section] = fresh[section]
         else:
             for key, value in fresh[section].items():
-                if f"{section}.{key}" in placement and key != "accumulate_grad_batches":
+                if f"{section}.{key}" in placement and key not in ("accumulate_grad_batches", "max_batch_per_device"):
                     config[section][key] = value
 
 

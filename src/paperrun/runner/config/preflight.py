@@ -44,13 +44,14 @@ def check(config: Config, *, here: bool = True) -> int:
 
     if trainer.max_steps is None and trainer.max_epochs is None:
         raise InputError("Training needs a budget. Set trainer.max_steps or trainer.max_epochs.")
-    if not method.automatic_optimization and (trainer.accumulate_grad_batches > 1 or trainer.gradient_clip_val):
+    parts = hardware.micro_batches(options, data.batch_size, processes)
+    if not method.automatic_optimization and (parts > 1 or trainer.gradient_clip_val):
         raise InputError(
-            f"method={options.method.name} steps its own optimisers, so trainer.accumulate_grad_batches "
-            "and trainer.gradient_clip_val do not apply. Leave them out."
+            f"method={options.method.name} steps its own optimisers, so trainer.accumulate_grad_batches, "
+            "trainer.max_batch_per_device and trainer.gradient_clip_val do not apply. Leave them out."
         )
     if trainer.strategy == "fsdp" and type(method).shard_units is Method.shard_units:
         raise InputError(f"method={options.method.name} has no network to shard. Use hardware=ddp.")
     sharing = processes if options.method.about.parallel == "gradients" else 1
-    data.share_batches(0, sharing, trainer.accumulate_grad_batches)
+    data.share_batches(0, sharing, parts)
     return local

@@ -11,7 +11,7 @@ from paperrun.runner.records.secrets import refuse_secrets
 from paperrun.store.identity import Config, flatten
 from paperrun.store.roles import without_roles
 
-Feature = Literal["fsdp", "mixed_precision", "predict", "optimizer", "scheduler"]
+Feature = Literal["fsdp", "mixed_precision", "deterministic", "predict", "optimizer", "scheduler"]
 
 
 def _one_message(value: object, check: Any) -> object:
@@ -30,11 +30,13 @@ class TrainerOptions(Options):
     log_every_n_steps: Count
     gradient_clip_val: Positive | None
     accumulate_grad_batches: Count
+    max_batch_per_device: Count | None = None
     accelerator: Literal["auto", "cpu", "gpu"]
     devices: Annotated[Count | Literal["auto"], WrapValidator(_one_message)]
     num_nodes: Count
     strategy: Literal["ddp", "fsdp"]
     precision: Literal["auto", "32-true", "64-true", "bf16-mixed", "16-mixed"]
+    deterministic: bool | None = None
     threads: Count | None
     compile: bool | Literal["default", "reduce-overhead", "max-autotune"] | None = None
     profiler: Literal["simple", "advanced", "pytorch"] | None = None
@@ -91,6 +93,8 @@ class AboutMethod(About):
     baseline_of: str | None = None
     kinds: list[str]
     parallel: Literal["gradients", "items", "none"]
+    # Whether `precision: auto` means bfloat16 on a GPU.
+    large_networks: bool = False
     # {metric, without its prefix: direction}
     better: dict[str, Literal["min", "max"]] = Field(default_factory=dict)
     # {feature: reason}
@@ -186,6 +190,7 @@ def refuse_unsupported(config: Config, stage: str, *, precision: str, is_sharded
     asked = {
         "fsdp": is_sharded and "fsdp",
         "mixed_precision": precision.endswith("mixed") and "mixed precision",
+        "deterministic": stage == "fit" and config["trainer"].get("deterministic") and "trainer.deterministic",
         "predict": stage == "predict" and "predict",
         "optimizer": stage == "fit" and config.get("optimizer") and "another optimizer",
         "scheduler": stage == "fit" and config.get("scheduler") and "another scheduler",

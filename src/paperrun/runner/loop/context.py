@@ -33,4 +33,9 @@ class RunContext:
     @property
     def place(self) -> Place:
         device = torch.device("cuda", self.ranks.local_rank) if self.hardware.gpu else torch.device("cpu")
-        return Place(self.ranks, device, self.hardware.precision, self.reply_scope)
+        return Place(self.ranks, device, self.hardware.precision, self.reply_scope, self.sharding_ranks is not None)
+
+    @property
+    def sharding_ranks(self) -> Ranks | None:
+        """The processes, if they share one copy of the weights."""
+        return self.ranks if self.options.trainer.strategy == "fsdp" and self.ranks.size > 1 else None

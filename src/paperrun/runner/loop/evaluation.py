@@ -13,6 +13,7 @@ from typing import Any
 from lightning import Trainer
 
 from paperrun.common.errors import Interrupted
+from paperrun.common.precision import finish_casts
 from paperrun.common.seeding import reseed
 from paperrun.data.base import Batch, Evaluation
 from paperrun.report.rendering.plots import save_run_curves
@@ -23,6 +24,7 @@ from paperrun.runner.module import checkpoints
 from paperrun.runner.module.binding import Binding
 from paperrun.runner.module.items import ItemCollector, named_metrics
 from paperrun.runner.module.scoring import Scoring, save_outputs, score
+from paperrun.runner.module.sharding import ShardedEvaluation
 from paperrun.runner.processes.hardware import make_trainer
 from paperrun.runner.records.record import finite_or_none
 from paperrun.store.curves import read_curves
@@ -94,7 +96,8 @@ def evaluate(context: RunContext, method: Method, evaluation: Evaluation, valida
         if remaining:
             # Callbacks are part of the training recipe.
             method.run_state.config = method.run_state.config | {"callbacks": None}
-            trainer = make_trainer(context.hardware, ranks, None, callbacks=[Binding(ranks), saver])
+            sharding = [ShardedEvaluation()] if method.is_sharded else []
+            trainer = make_trainer(context.hardware, ranks, None, callbacks=[Binding(ranks), *sharding, saver])
             reseed(context.options.seed, evaluation)
             with context.stop.deferred():
                 if evaluation == "test":
@@ -109,6 +112,9 @@ def evaluate(context: RunContext, method: Method, evaluation: Evaluation, valida
 def _conclude(context: RunContext, method: Method, collector: ItemCollector, validation: dict[str, float]) -> None:
     assert context.record is not None
     run, evaluation = context.run, collector.evaluation
+    if method.total_steps:
+        # For the export.
+        finish_casts(method)
     scores = score(method, collector)
     metrics = validation | named_metrics(evaluation, scores)
     if undefined := [name for name, value in metrics.items() if not math.isfinite(value)]:

@@ -1,6 +1,7 @@
 """The order of work in a run: read the inputs, train, evaluate the best weights."""
 
 import dataclasses
+import gc
 import logging
 import math
 from pathlib import Path
@@ -17,7 +18,7 @@ from paperrun.runner.config.targets import instantiate
 from paperrun.runner.loop.context import RunContext
 from paperrun.runner.loop.evaluation import evaluate
 from paperrun.runner.loop.training import Start, fit
-from paperrun.runner.module import building, checkpoints
+from paperrun.runner.module import building, checkpoints, shard_files
 from paperrun.runner.module.source import Source
 from paperrun.runner.records import provenance
 from paperrun.store.identity import Config
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 
 def run_stages(context: RunContext, config: Config) -> None:
     options, run, ranks, record = context.options, context.run, context.ranks, context.record
-    source = Source.of_run(Path(options.from_run)) if options.from_run else None
+    source = Source.of_run(Path(options.from_run), mapped_by=context.sharding_ranks) if options.from_run else None
     stored = ranks.on_first(lambda: record.provenance if record else {})
 
     with pretrained.recording((source.models if source else {}) | stored.get("models", {})) as models:
@@ -48,7 +49,7 @@ def run_stages(context: RunContext, config: Config) -> None:
         if ranks.on_first(lambda: _is_complete(context, inputs)):
             log.info("This run has already finished.")
             return
-        start = _take_up(method, run, stored) if steps else Start()
+        start = _take_up(context, method, stored) if steps else Start()
         ranks.on_first(lambda: _begin(context, inputs, method.step))
         if steps:
             ranks.on_first(lambda: _save_seen_rows(method, run))
@@ -60,12 +61,15 @@ def run_stages(context: RunContext, config: Config) -> None:
         if steps:
             if method.step < steps and not (start.checkpoint or {}).get("was_stopped"):
                 fit(context, method, start)
-            # A fresh, unsharded module: the same path whether or not the run was stopped in between.
+            # A fresh module: the same path whether or not the run was stopped in between.
             del start
             method = context.data.loaded_for = instantiate(config, "method")
+            # The Trainer and the old module refer to each other, and hold the weights and the optimiser's state.
+            context.data.trainer = None
+            gc.collect()
             building.build(method, context.data, config, "fit", context.place)
             method.total_steps = steps
-            validation = _restore_best(method, run)
+            validation = _restore_best(context, method)
         evaluate(context, method, "predict" if options.stage == "predict" else "test", validation)
 
 
@@ -89,19 +93,21 @@ def _is_complete(context: RunContext, inputs: dict[str, Any]) -> bool:
     return context.record.is_complete(inputs["steps"])
 
 
-def _take_up(method: Method, run: RunDirectory, stored: dict[str, Any]) -> Start:
+def _take_up(context: RunContext, method: Method, stored: dict[str, Any]) -> Start:
     """Put the last checkpoint's weights and step into `method`."""
-    start = Start()
+    start, run = Start(), context.run
     again = "Restore it from a backup, or start the run again in a new directory."
     if run.last_checkpoint.exists():
-        start.checkpoint = checkpoints.load(run.last_checkpoint, again)
+        last = checkpoints.load(run.last_checkpoint, again, mapped_by=context.sharding_ranks)
+        shard_files.verify(last, run, context.ranks, again)
+        start.checkpoint = last if method.is_sharded else shard_files.read(last, run)
         checkpoints.restore_weights(method, start.checkpoint, run.last_checkpoint)
         method.step = start.checkpoint["step"]
         log.info("Continuing from step %d", method.step)
     elif stored.get("checkpoint_step"):
         raise InputError(f"{run.last_checkpoint}, saved at step {stored['checkpoint_step']}, is missing. {again}")
     if run.best_checkpoint.exists():
-        best = checkpoints.load(run.best_checkpoint, again)
+        best = checkpoints.load(run.best_checkpoint, again, mapped_by=context.ranks)
         start.best, start.best_step = best["metrics"], best["step"]
     elif start.checkpoint is not None and start.checkpoint["has_best"]:
         raise InputError(f"{run.best_checkpoint} is missing. {again}")
@@ -120,9 +126,9 @@ def _begin(context: RunContext, inputs: dict[str, Any], from_step: int) -> None:
     context.tracker.start(context.record, from_step)
 
 
-def _restore_best(method: Method, run: RunDirectory) -> dict[str, float]:
-    best = checkpoints.load(run.best_checkpoint)
-    checkpoints.restore_weights(method, best, run.best_checkpoint)
+def _restore_best(context: RunContext, method: Method) -> dict[str, float]:
+    best = checkpoints.load(context.run.best_checkpoint, mapped_by=context.sharding_ranks)
+    checkpoints.restore_weights(method, best, context.run.best_checkpoint)
     method.step = best["step"]
     log.info("Testing the weights of step %d", method.step)
     return best["metrics"]

@@ -13,11 +13,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import torch
 from lightning import Trainer
 from lightning.pytorch.loggers.logger import DummyLogger
 from lightning.pytorch.profilers import AdvancedProfiler, Profiler, PyTorchProfiler, SimpleProfiler
 from lightning.pytorch.utilities.model_helpers import is_overridden
+from torch.distributed.tensor import DTensor
 
 from paperrun.common.errors import InputError, Interrupted
 from paperrun.data.base import Batch
@@ -25,11 +25,11 @@ from paperrun.runner.base import Method
 from paperrun.runner.loop import training_state
 from paperrun.runner.loop.context import RunContext
 from paperrun.runner.loop.progress import Progress
-from paperrun.runner.module import checkpoints
+from paperrun.runner.module import checkpoints, shard_files
 from paperrun.runner.module.binding import Binding
 from paperrun.runner.module.step_metrics import diverged
 from paperrun.runner.module.stepping import Stepping, set_global_step
-from paperrun.runner.processes.hardware import make_trainer
+from paperrun.runner.processes.hardware import make_trainer, micro_batches
 from paperrun.store.curves import CurveWriter
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ log = logging.getLogger(__name__)
 class Start:
     """Where training takes up."""
 
-    # The last checkpoint, whose weights are already in the module.
+    # The last checkpoint. Its weights are already in the module, but for those in shards.
     checkpoint: checkpoints.Checkpoint | None = None
     # The validation metrics in best.ckpt. That file, which may be newer than last.ckpt, is the one to beat.
     best: dict[str, float] = field(default_factory=dict)
@@ -59,7 +59,7 @@ def fit(context: RunContext, method: Method, start: Start) -> None:
         reload_dataloaders_every_n_epochs=1,
         limit_val_batches=1.0 if validates else 0,
         num_sanity_val_steps=-1 if validates and options.trainer.validate_first and method.step == 0 else 0,
-        accumulate_grad_batches=options.trainer.accumulate_grad_batches,
+        accumulate_grad_batches=micro_batches(options, context.data.batch_size, ranks.size),
         log_every_n_steps=1,
         logger=_CallbackMetrics(loop.row) if options.callbacks else False,
         profiler=_profiler(context),
@@ -132,6 +132,10 @@ class _TrainingLoop(Stepping):
 
     def on_train_start(self, trainer: Trainer, method: Method) -> None:
         if (checkpoint := self.start.checkpoint) is not None:
+            if "shards" in checkpoint:
+                mesh = method.device_mesh["data_parallel"]  # type: ignore[index]
+                checkpoint = self.start.checkpoint = shard_files.read(checkpoint, self.context.run, mesh)
+                method.load_state_dict(checkpoint["state_dict"], strict=False)
             training_state.restore_optimization(trainer, checkpoint)
             training_state.restore_callbacks(trainer, method, checkpoint)
             self.resume_state = checkpoint.get("resume_state", {})
@@ -200,21 +204,23 @@ class _TrainingLoop(Stepping):
         self.row.clear()
 
     def _check_finite(self, checkpoint: checkpoints.Checkpoint) -> None:
-        # A bad gradient spoils the weights one step before the loss shows it; keep the last good checkpoint.
+        """A bad gradient spoils the weights one step before the loss shows it. The last good checkpoint is kept."""
+        spoilt = []
         for name, parameter in self.method.named_parameters():
-            stored = checkpoint["state_dict"].get(name)
-            if parameter.requires_grad and stored is not None and not torch.isfinite(stored.sum(dtype=torch.float64)):
-                raise diverged(f"The weight {name} is", self.method.step)
+            if parameter.requires_grad and (stored := checkpoint["state_dict"].get(name)) is not None:
+                held = stored.to_local() if isinstance(stored, DTensor) else stored
+                spoilt += [] if held.isfinite().all() else [name]
+        if names := next(filter(None, self.ranks.gather(spoilt)), None):
+            raise diverged(f"The weight {names[0]} is", self.method.step)
 
     def _save_best(self, trainer: Trainer, scores: dict[str, float]) -> None:
         self.metrics.check_losses()
+        if self.method.is_sharded:
+            # Room for the whole weights, where the device is the host.
+            self.method.zero_grad()
         checkpoint = training_state.best_state(trainer, self.method, self.context.data) | {"metrics": scores}
-
-        def write() -> None:
-            self._check_finite(checkpoint)
-            checkpoints.save(checkpoint, self.context.run.best_checkpoint)
-
-        self.ranks.on_first(write)
+        self._check_finite(checkpoint)
+        self.ranks.on_first(lambda: checkpoints.save(checkpoint, self.context.run.best_checkpoint))
         self.start.best = scores
         self.start.best_step = self.method.step
 
@@ -222,13 +228,15 @@ class _TrainingLoop(Stepping):
         self.metrics.check_losses()
         checkpoint = training_state.last_state(trainer, self.method, self.context.data)
         checkpoint.update(notes, has_best=self.context.run.best_checkpoint.exists())
+        self._check_finite(checkpoint)
+        checkpoint = shard_files.write(checkpoint, self.context.run, self.ranks)
 
         def write() -> None:
             assert self.curves is not None
             assert self.context.record is not None
-            self._check_finite(checkpoint)
             self.curves.sync()
             checkpoints.save(checkpoint, self.context.run.last_checkpoint)
+            shard_files.remove_others(checkpoint, self.context.run)
             self.context.record.provenance["checkpoint_step"] = self.method.step
             self.context.record.save("running")
 

@@ -2,14 +2,16 @@
 
 from copy import deepcopy
 
+import torch
 from lightning import Callback, Trainer
 from torch import Tensor
-from torch.distributed.tensor import DTensor, distribute_tensor
+from torch.distributed.tensor import DTensor
 from torch.optim import Optimizer
 
 from paperrun.data.base import DataModule
 from paperrun.runner.base import Method
-from paperrun.runner.module.checkpoints import Checkpoint, weights, whole
+from paperrun.runner.module.checkpoints import Checkpoint, on_host, weights
+from paperrun.runner.module.sharding import read_shard
 
 
 def _optimizers(trainer: Trainer) -> list[Optimizer]:
@@ -26,7 +28,7 @@ def _as_callbacks_save(trainer: Trainer, method: Method) -> Checkpoint:
     """A moving average, for one, puts its own weights in the place of the method's."""
     callbacks = _chosen_callbacks(trainer)
     states = {callback.state_key: callback.state_dict() for callback in callbacks}
-    saved = {"state_dict": method.state_dict(), "callbacks": states}
+    saved = {"state_dict": method.state_dict(keep_vars=True), "callbacks": states}
     for callback in callbacks:
         callback.on_save_checkpoint(trainer, method, saved)
     return saved
@@ -37,15 +39,16 @@ def best_state(trainer: Trainer, method: Method, data: DataModule) -> Checkpoint
 
 
 def last_state(trainer: Trainer, method: Method, data: DataModule) -> Checkpoint:
-    """What training needs to go on."""
+    """What training needs to go on. Sharded tensors stay with their processes."""
     saved = _as_callbacks_save(trainer, method)
-    checkpoint = weights(method, data, saved.pop("state_dict")) | {
-        "optimizer_states": [whole(optimizer.state_dict(), method) for optimizer in _optimizers(trainer)],
+    checkpoint = weights(method, data, saved.pop("state_dict"), gather=False)
+    rest = {
+        "optimizer_states": [optimizer.state_dict() for optimizer in _optimizers(trainer)],
         "lr_schedulers": [config.scheduler.state_dict() for config in trainer.lr_scheduler_configs],
         "precision": trainer.precision_plugin.state_dict(),
-        "resume_state": whole(method.resume_state(), method),
+        "resume_state": method.resume_state(),
     }
-    return checkpoint | ({"of_callbacks": whole(saved, method)} if saved["callbacks"] else {})
+    return checkpoint | on_host(rest | ({"of_callbacks": saved} if saved["callbacks"] else {}), method, gather=False)
 
 
 def restore_callbacks(trainer: Trainer, method: Method, checkpoint: Checkpoint) -> None:
@@ -63,8 +66,8 @@ def restore_optimization(trainer: Trainer, checkpoint: Checkpoint) -> None:
         for number, moments in saved["state"].items():
             if isinstance(sharded := parameters[number], DTensor):
                 for name, moment in moments.items():
-                    if isinstance(moment, Tensor) and moment.shape == sharded.shape:
-                        moments[name] = distribute_tensor(moment, sharded.device_mesh, sharded.placements)
+                    if type(moment) is Tensor and moment.shape == sharded.shape:
+                        moments[name] = read_shard(moment, torch.empty_like(sharded))  # type: ignore[arg-type]
         optimizer.load_state_dict(saved)
     for config, saved in zip(trainer.lr_scheduler_configs, checkpoint["lr_schedulers"], strict=True):
         config.scheduler.load_state_dict(saved)

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from paperrun.common.errors import InputError
+from paperrun.common.precision import finish_casts
 from paperrun.common.seeding import reseed
 from paperrun.configs.catalog import Catalog
 from paperrun.data.base import BatchPlan, DataModule, Stage
@@ -36,6 +37,7 @@ class Place:
     device: torch.device = field(default_factory=lambda: torch.device("cpu"))
     precision: str = "32-true"
     reply_scope: str = ""
+    is_sharded: bool = False
 
 
 def load_and_build(
@@ -98,13 +100,14 @@ def build(method: "Method", data: DataModule, config: Config, stage: Stage, plac
     if method.direct_call is None or method.run_state.config or method.config_section is not config["method"]:
         renew(method, config["method"], *_OUTLAST_A_REBUILD)
     method.seed, method.ranks, method.reply_scope = config["seed"], place.ranks, place.reply_scope
-    method.run_state = RunState(config)
+    method.run_state, method.is_sharded = RunState(config), place.is_sharded
     with method.edits.around_build(method):
         method.build(data)
     # Pretrained models come in evaluation mode, which Lightning would leave as it is.
     method.train()
     if place.precision == "64-true":
         # Before any weights are loaded, which would otherwise be rounded to float32 on the way in.
+        finish_casts(method)
         method.double()
     method.run_state = RunState(config, data, stage, pretrained.revisions_used())
 

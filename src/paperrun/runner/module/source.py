@@ -13,7 +13,8 @@ from pydantic import BaseModel
 from paperrun.common.errors import InputError
 from paperrun.common.files import file_digest, value_digest
 from paperrun.data.splitting.holdout import Keys
-from paperrun.runner.module import checkpoints
+from paperrun.runner.module import checkpoints, shard_files
+from paperrun.runner.processes.ranks import Ranks
 from paperrun.store.identity import Config
 from paperrun.store.inputs import code_digests
 from paperrun.store.run import RunDirectory
@@ -43,15 +44,15 @@ class Source:
     description: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of_run(cls, directory: Path, checkpoint: Path | None = None) -> Self:
+    def of_run(cls, directory: Path, checkpoint: Path | None = None, mapped_by: Ranks | None = None) -> Self:
         run = RunDirectory(directory)
         result, config = run.read_result(), run.read_config()
         provenance, path = result.get("provenance", {}), checkpoint or run.best_checkpoint
         fingerprint = provenance.get("data", {}).get("fingerprint")
-        weights = _read_weights(run, result, path)
+        weights = _read_weights(run, result, path, mapped_by)
         description = {
             "path": str(run.path),
-            "digest": file_digest(path)[:16] if weights else None,
+            "digest": (mapped_by or Ranks()).on_first(lambda: file_digest(path)[:16]) if weights else None,
             "fingerprint": fingerprint,
             "code": code_digests(provenance, "method"),
         }
@@ -100,7 +101,9 @@ def storable(node: Any) -> Any:
     return node if isinstance(node, str | int | float | None) else "???"
 
 
-def _read_weights(run: RunDirectory, result: dict[str, Any], path: Path) -> checkpoints.Checkpoint | None:
+def _read_weights(
+    run: RunDirectory, result: dict[str, Any], path: Path, mapped_by: Ranks | None
+) -> checkpoints.Checkpoint | None:
     provenance = result.get("provenance", {})
     if not path.exists():
         trains_nothing, started_from = provenance.get("steps") == 0, provenance.get("from_run")
@@ -112,7 +115,7 @@ def _read_weights(run: RunDirectory, result: dict[str, Any], path: Path) -> chec
         raise InputError(f"from_run={run.path} has no {path.name}. {hint}")
     if result.get("status") != "finished":
         log.warning("%s has not finished; using its best weights so far.", run.path)
-    return checkpoints.load(path)
+    return shard_files.read(checkpoints.load(path, mapped_by=mapped_by), run)
 
 
 def _seen_rows(run: RunDirectory) -> Keys | None:

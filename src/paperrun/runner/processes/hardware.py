@@ -23,6 +23,7 @@ class Hardware:
     local_processes: int
     processes: int
     precision: str
+    is_deterministic: bool
 
 
 def resolve(options: RunOptions) -> Hardware:
@@ -54,11 +55,22 @@ def resolve(options: RunOptions) -> Hardware:
     precision: str = trainer.precision
     if precision == "auto":
         # Read from the device's properties only after the checks above, as it starts CUDA in this process.
-        use_bf16 = gpu and "mixed_precision" not in about.unsupported and torch.cuda.get_device_capability()[0] >= 8
+        use_bf16 = gpu and about.large_networks and torch.cuda.get_device_capability()[0] >= 8
         precision = "bf16-mixed" if use_bf16 else "32-true"
     if precision == "16-mixed" and not gpu:
         raise InputError("trainer.precision=16-mixed needs a GPU. On a CPU use bf16-mixed.")
-    return Hardware(gpu, local, processes, precision)
+    if precision in ("16-mixed", "64-true") and (trainer.strategy, options.stage) == ("fsdp", "fit") and processes > 1:
+        raise InputError(f"trainer.precision={precision} cannot be sharded. Use bf16-mixed or 32-true.")
+    return Hardware(gpu, local, processes, precision, bool(trainer.deterministic))
+
+
+def micro_batches(options: RunOptions, batch_size: int, processes: int) -> int:
+    """`accumulate_grad_batches`, or the least multiple of it that keeps a part within `max_batch_per_device`."""
+    asked, largest = options.trainer.accumulate_grad_batches, options.trainer.max_batch_per_device
+    share = batch_size // (processes if options.method.about.parallel == "gradients" else 1)
+    fitting = (n for n in range(asked, share + 1, asked) if share % n == 0 and share // n <= (largest or share))
+    # A batch that cannot be cut is refused when it is shared out.
+    return next(fitting, asked)
 
 
 def set_threads(options: RunOptions, ranks: Ranks) -> None:
@@ -88,6 +100,7 @@ def make_trainer(hardware: Hardware, ranks: Ranks, strategy: str | None, **setti
     trainer = Trainer(
         accelerator="cuda" if hardware.gpu else "cpu",
         precision=hardware.precision,  # type: ignore[arg-type]
+        deterministic=hardware.is_deterministic,
         enable_checkpointing=False,
         enable_progress_bar=False,
         enable_model_summary=False,

@@ -13,3 +13,5 @@ method:
   schedule: cosine
 data:
   batch_size: ${by_scale:4,2,128}
+trainer:
+  max_batch_per_device: ${by_scale:null,null,1}

@@ -17,3 +17,4 @@ data:
   batch_size: ${by_scale:4,2,16}
 trainer:
   max_epochs: 1
+  max_batch_per_device: ${by_scale:null,null,4}

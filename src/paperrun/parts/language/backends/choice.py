@@ -9,6 +9,7 @@ from paperrun.parts.language import language_models
 from paperrun.parts.language.backends.base import Backend, ReplyCache
 from paperrun.parts.language.backends.endpoint import Endpoint, EndpointOptions
 from paperrun.parts.language.backends.local import Local
+from paperrun.parts.model_loading import Weights
 
 
 class BackendOptions(Options):
@@ -20,7 +21,9 @@ class BackendOptions(Options):
     sequences: Count
 
 
-def open_backend(model: str, options: BackendOptions, endpoint: EndpointOptions, scope: str) -> Backend:
+def open_backend(
+    model: str, options: BackendOptions, endpoint: EndpointOptions, scope: str, weights: Weights
+) -> Backend:
     """`scope` is the method's `reply_scope`, which is empty outside the runner."""
     folder = cache_root() / "replies"
     if endpoint.url:
@@ -28,7 +31,7 @@ def open_backend(model: str, options: BackendOptions, endpoint: EndpointOptions,
         cache = ReplyCache(folder, scope, is_shared) if is_shared or (options.cache and scope) else None
         return Endpoint(model, endpoint, chat=options.chat, cache=cache)
     cache = ReplyCache(folder) if options.cache else None
-    network = language_models.load_generator(model)
+    network = language_models.load_generator(model, weights)
     tokenizer = language_models.load_tokenizer(model)
     revision = pretrained.revision(model)
     return Local(network, tokenizer, chat=options.chat, sequences=options.sequences, cache=cache, revision=revision)

@@ -12,7 +12,7 @@ from paperrun.common.devices import sent
 from paperrun.common.seeding import derive_seed
 from paperrun.parts.language.backends.base import Backend, Reply, ReplyCache, Request
 from paperrun.parts.language.backends.sessions import CausalSession, EncoderDecoderSession, Prefixes, Session
-from paperrun.parts.language.language_models import context_length, end_tokens, padded
+from paperrun.parts.language.language_models import context_length, end_tokens, float32_logits, padded
 from paperrun.parts.language.sampling import draw_tokens, nucleus
 
 
@@ -102,7 +102,8 @@ class Local(Backend):
             if room < max(map(len, options), default=1):
                 yield position, Reply(error=f"a prompt of {len(tokens):,} tokens fills the context of {self.context:,}")
             elif request.kind == "score":
-                reply.scores = self._scores(tokens, options)
+                with float32_logits(self.model):
+                    reply.scores = self._scores(tokens, options)
                 yield position, reply
             elif request.kind == "beams":
                 self._beam_search(request, tokens, room, reply)

@@ -66,6 +66,13 @@ def _as_cache(past: Past) -> Any:
     return cache
 
 
+def _attends_to_everything(model: Any) -> bool:
+    """Whether padding is all that hides a token from a later one, with no window or position bias in the mask."""
+    config = model.config.get_text_config()
+    has_window = getattr(config, "sliding_window", None) or getattr(config, "attention_chunk_size", None)
+    return model.is_backend_compatible() and config._attn_implementation == "sdpa" and not has_window
+
+
 class Prefixes:
     """Reads prompts, and computes only what none of the last few began with, such as demonstrations."""
 
@@ -118,7 +125,11 @@ class CausalSession(Session):
 
     def _forward(self, tokens: Tensor, **options: Any) -> Tensor:
         positions = (self.mask.cumsum(1)[:, -tokens.shape[1] :] - 1).clamp(min=0)
-        arguments = {"attention_mask": self.mask, "position_ids": positions, cache_argument(self.model): self.cache}
+        mask = self.mask
+        if tokens.shape[1] == 1 and not mask.is_cpu and _attends_to_everything(self.model):
+            # Given the flat form, transformers waits for the device to learn whether there is padding.
+            mask = mask[:, None, None].bool()
+        arguments = {"attention_mask": mask, "position_ids": positions, cache_argument(self.model): self.cache}
         logits = self.model(tokens, use_cache=True, **arguments, **options).logits
         self.logits = logits[:, -1]
         return logits

@@ -19,8 +19,8 @@ class Chunk(NamedTuple):
     tokens: slice
     hidden: Tensor
     logits: Tensor
-    # One row of C per distinct label, and each token's row among them.
-    cost_rows: Tensor | None
+    # The distinct labels, and each token's row among them.
+    distinct: Tensor
     row_of_token: Tensor
 
 
@@ -31,8 +31,13 @@ class Block(NamedTuple):
     cost_rows: Tensor | None
 
 
+def _ranks_among_distinct(ordered: Tensor) -> Tensor:
+    """[3, 3, 7, 9] gives [0, 0, 1, 2]."""
+    return (ordered != torch.cat([ordered[:1], ordered[:-1]])).cumsum(0)
+
+
 class ChunkedHead:
-    """The counted tokens in label order, and their logits and cost rows, a chunk at a time."""
+    """The counted tokens in label order, and their logits, a chunk at a time."""
 
     def __init__(
         self,
@@ -63,20 +68,18 @@ class ChunkedHead:
         self.weight = None if weight is None else weight.detach().to(self.product_dtype)
         self.bias = None if bias is None else bias.detach()
 
-        # The only transfer from the device: the bookkeeping below costs less on the host than one wait per chunk.
-        host_labels = labels.reshape(-1).cpu().long()
-        order = (host_labels != IGNORED).nonzero().squeeze(1)
-        ordered, by_label = host_labels[order].sort(stable=True)
-        if len(ordered) and not 0 <= ordered[0] <= ordered[-1] < self.vocabulary:
+        ordered, order = labels.reshape(-1).to(hidden.device, torch.long).sort(stable=True)
+        # The only wait for the device. The sizes of all chunks follow from it.
+        counted = ordered.cpu()
+        counted = counted[counted != IGNORED]
+        if len(counted) and not 0 <= counted[0] <= counted[-1] < self.vocabulary:
             raise ValueError(
-                f"labels must be in [0, {self.vocabulary}) or {IGNORED}, and span {ordered[0]} to {ordered[-1]}"
+                f"labels must be in [0, {self.vocabulary}) or {IGNORED}, and span {counted[0]} to {counted[-1]}"
             )
-        distinct, self._host_rows = ordered.unique_consecutive(return_inverse=True)
-        self.order = order[by_label].to(hidden.device)
-        self.labels = ordered.to(hidden.device)
-        self.distinct = distinct.to(hidden.device)
-        self.rows = self._host_rows.to(hidden.device)
-        self.count = len(ordered)
+        self.count = len(counted)
+        self.labels, self.order = (column[len(column) - self.count :] for column in (ordered, order))
+        self.rows, self._host_rows = _ranks_among_distinct(self.labels), _ranks_among_distinct(counted)
+        self.distinct = torch.zeros_like(self.labels).scatter_(0, self.rows, self.labels)
         largest = chunk_size or max(1, _CHUNK_ELEMENTS.get(device, _CHUNK_ELEMENTS["cuda"]) // self.vocabulary)
         num_chunks = max(1, -(-self.count // largest))
         self.chunk_size = max(1, -(-self.count // num_chunks))
@@ -85,15 +88,14 @@ class ChunkedHead:
     def _buffer(self, rows: int) -> Tensor:
         return self.hidden.new_empty((rows, self.vocabulary), dtype=self.dtype)
 
-    def chunks(self) -> Iterator[Chunk]:
-        """Each chunk overwrites the one before it."""
+    def chunks(self, dtype: torch.dtype) -> Iterator[Chunk]:
+        """Their logits are in `dtype`, and lack the bias. Each chunk overwrites the one before it."""
         spans = [
             slice(start, min(start + self.chunk_size, self.count)) for start in range(0, self.count, self.chunk_size)
         ]
-        rows = [slice(int(self._host_rows[span.start]), int(self._host_rows[span.stop - 1]) + 1) for span in spans]
-        logit_buffer = self._buffer(self.chunk_size)
-        cost_buffer = self._buffer(max((row.stop - row.start for row in rows), default=0) if self.cost else 0)
-        for span, row in zip(spans, rows, strict=True):
+        logit_buffer = self.hidden.new_empty((self.chunk_size, self.vocabulary), dtype=dtype)
+        for span in spans:
+            row = slice(int(self._host_rows[span.start]), int(self._host_rows[span.stop - 1]) + 1)
             hidden = self.hidden[self.order[span]]
             logits = logit_buffer[: span.stop - span.start]
             if self.weight is None:
@@ -101,24 +103,22 @@ class ChunkedHead:
             else:
                 hidden = hidden.to(self.product_dtype)
                 inner_products(hidden, self.weight, out=logits)
-            if self.bias is not None:
-                logits += self.bias
-            cost_rows = None
-            if self.cost is not None:
-                cost_rows = cost_buffer[: row.stop - row.start]
-                self.cost.rows(self.distinct[row], cost_rows, self.product_dtype)
-            yield Chunk(span, hidden, logits, cost_rows, self.rows[span] - row.start)
+            yield Chunk(span, hidden, logits, self.distinct[row], self.rows[span] - row.start)
 
     def blocks(self, chunk: Chunk) -> Iterator[Block]:
-        """Views of the chunk's logits, each with a row of C per token that it may overwrite."""
+        """Views of the chunk's logits with the bias, each with a row of C per token that it may overwrite."""
         size = len(chunk.logits)
-        buffer = self._buffer(0 if chunk.cost_rows is None else min(self.block_size, size))
+        if self.bias is not None:
+            chunk.logits.add_(self.bias)
+        if self.cost is not None:
+            distinct_rows = self.cost.rows(chunk.distinct, self._buffer(len(chunk.distinct)), self.product_dtype)
+            buffer = self._buffer(min(self.block_size, size))
         for start in range(0, size, self.block_size):
             stop = min(start + self.block_size, size)
             tokens = slice(chunk.tokens.start + start, chunk.tokens.start + stop)
             cost_rows = None
-            if chunk.cost_rows is not None:
+            if self.cost is not None:
                 cost_rows = torch.index_select(
-                    chunk.cost_rows, 0, chunk.row_of_token[start:stop], out=buffer[: stop - start]
+                    distinct_rows, 0, chunk.row_of_token[start:stop], out=buffer[: stop - start]
                 )
             yield Block(tokens, self.labels[tokens, None], chunk.logits[start:stop], cost_rows)

@@ -23,19 +23,23 @@ class TokenCost:
         if self.embedding is None:
             out.fill_(1)
         else:
-            embedding, inverse_norms = self._prepared(out, product_dtype or out.dtype)
-            unit = (embedding[tokens] * inverse_norms[tokens, None]).to(embedding.dtype)
-            inner_products(unit, embedding, out=out)
+            inverse_norms = self.products(tokens, out, product_dtype or out.dtype)
             torch.addcmul(out.new_ones(()), out, inverse_norms, value=-1, out=out).clamp_(min=0)
         return out.scatter_(1, tokens[:, None], 0.0)
 
-    def _prepared(self, like: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-        """The embedding (V, width) in `dtype`, and its rows' inverse norms (V,) in the type of `like`."""
+    def products(self, tokens: Tensor, out: Tensor, dtype: torch.dtype) -> Tensor:
+        """Writes e_y · e_v / |e_y| to `out`, (len(tokens), V), and returns 1 / |e_v|, (V,), which makes cosines."""
+        embedding, inverse_norms = self._prepared(out.device, dtype, torch.promote_types(out.dtype, torch.float32))
+        inner_products((embedding[tokens] * inverse_norms[tokens, None]).to(dtype), embedding, out=out)
+        return inverse_norms
+
+    def _prepared(self, device: torch.device, dtype: torch.dtype, norm_dtype: torch.dtype) -> tuple[Tensor, Tensor]:
+        """The embedding (V, width) in `dtype`, and its rows' inverse norms (V,)."""
         assert self.embedding is not None
-        wanted = (dtype, like.device, like.dtype)
+        wanted = (dtype, device, norm_dtype)
         if wanted not in self._cached:
-            embedding = self.embedding.to(like.device, dtype)
-            lengths = torch.linalg.vector_norm(embedding, dim=1, dtype=like.dtype)
+            embedding = self.embedding.to(device, dtype)
+            lengths = torch.linalg.vector_norm(embedding, dim=1, dtype=norm_dtype)
             # Vocabularies are often padded with zero rows, which are at right angles to everything.
             self._cached = {wanted: (embedding, torch.where(lengths > 0, 1 / lengths, 0))}
         return self._cached[wanted]

@@ -13,12 +13,10 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from paperrun.common.precision import full_precision
-from paperrun.parts.language.token_losses.chunks import Block, ChunkedHead
+from paperrun.parts.language.token_losses.chunks import ChunkedHead
 from paperrun.parts.language.token_losses.cost import TokenCost
+from paperrun.parts.language.token_losses.gradients import sums_and_gradients
 from paperrun.parts.language.token_losses.objectives import EMO, Objective, Weighting
-
-# Hidden states are scaled down by this inside a float16 product, whose sum over a chunk could overflow.
-_FLOAT16_HEADROOM = 256.0
 
 
 class TokenScores(NamedTuple):
@@ -92,12 +90,15 @@ def token_scores(
 ) -> TokenScores:
     """Cross-entropy -ln q_y, transport cost Σ_v q_v C[y, v] and entropy -Σ_v q_v ln q_v at each position.
 
-    q = softmax(logits / temperature). Shapes are as in `emo_loss`; with no `weight`, `hidden` is the logits.
+    q = softmax(logits / temperature), in at least float32.
+    Shapes are as in `emo_loss`; with no `weight`, `hidden` is the logits.
     """
-    head = ChunkedHead(hidden, weight, bias, labels, cost, None)
-    scores = hidden.new_zeros((3, labels.numel()), dtype=head.dtype)
     with full_precision(hidden):
-        for chunk in head.chunks():
+        # Logits that were rounded to 16 bits would raise the perplexity.
+        hidden = hidden.to(torch.promote_types(hidden.dtype, torch.float32))
+        head = ChunkedHead(hidden, weight, bias, labels, cost, None)
+        scores = hidden.new_zeros((3, labels.numel()), dtype=head.dtype)
+        for chunk in head.chunks(head.dtype):
             for block in head.blocks(chunk):
                 log_q = torch.log_softmax(block.logits.div_(temperature), 1)
                 q = log_q.exp()
@@ -107,63 +108,6 @@ def token_scores(
                     scores[1, positions] = block.cost_rows.mul_(q).sum(1)
                 scores[2, positions] = -log_q.clamp_(min=torch.finfo(head.dtype).min).mul_(q).sum(1)
     return TokenScores(*scores.view(3, *labels.shape))
-
-
-def _into_gradient(block: Block, objective: Objective, wanted: bool) -> Tensor:
-    """The block's summed (loss, l, D), (3,).
-
-    If `wanted`, its logits (tokens, V) become the gradient of that loss, a (q - onehot y) + b q (C[y] - D).
-    """
-    q = torch.log_softmax(block.logits, 1, out=block.logits)
-    log_p = q.gather(1, block.labels).squeeze(1)
-    p = log_p.exp()
-    # 1 - p as the sum of the other probabilities: near p = 1 the ratios of l and D amplify any rounding.
-    rest = q.exp_().scatter_(1, block.labels, 0.0).sum(1)
-    nll = torch.where(p > 0.5, -torch.log1p(-rest), -log_p)
-    cost = torch.zeros_like(nll) if block.cost_rows is None else block.cost_rows.mul_(q).sum(1)
-    loss, a, b = objective.terms(nll, cost)
-    if wanted:
-        if b is None or block.cost_rows is None:
-            q.mul_(a[:, None])
-            at_label = -a * rest
-        else:
-            q.mul_((a - b * cost)[:, None]).addcmul_(block.cost_rows, b[:, None])
-            at_label = -a * rest - b * p * cost
-        q.scatter_(1, block.labels, at_label[:, None])
-    return torch.stack([loss, nll, cost]).sum(1)
-
-
-def _sums_and_gradients(
-    head: ChunkedHead, objective: Objective, wanted: tuple[bool, ...]
-) -> tuple[Tensor, list[Tensor | None]]:
-    """The summed (loss, l, D), and the gradients of the summed loss for those of (hidden, weight, bias) wanted."""
-    wants_hidden, wants_weight, wants_bias = wanted
-    sums = head.hidden.new_zeros(3, dtype=head.dtype)
-    grad_hidden = torch.zeros_like(head.hidden, dtype=head.dtype) if wants_hidden else None
-    grad_bias = head.hidden.new_zeros(head.vocabulary, dtype=head.dtype) if wants_bias else None
-    grad_weight = None
-    if wants_weight:
-        # The first chunk's product overwrites it, which saves a pass over the largest array.
-        make = head.hidden.new_empty if head.count and head.product_dtype == head.dtype else head.hidden.new_zeros
-        grad_weight = make((head.vocabulary, head.hidden.shape[1]), dtype=head.dtype)
-    headroom = _FLOAT16_HEADROOM if head.product_dtype == torch.float16 else 1.0
-    with full_precision(head.hidden):
-        for chunk in head.chunks():
-            for block in head.blocks(chunk):
-                sums += _into_gradient(block, objective, any(wanted))
-            if not any(wanted):
-                continue
-            gradient = chunk.logits if head.weight is None else chunk.logits.to(head.product_dtype)
-            if grad_hidden is not None:
-                passed = gradient if head.weight is None else (gradient @ head.weight).to(head.dtype)
-                grad_hidden.index_copy_(0, head.order[chunk.tokens], passed)
-            if grad_weight is not None and gradient.dtype == head.dtype:
-                grad_weight.addmm_(gradient.T, chunk.hidden, beta=int(chunk.tokens.start > 0))
-            elif grad_weight is not None:
-                grad_weight.add_(gradient.T @ (chunk.hidden / headroom), alpha=headroom)
-            if grad_bias is not None:
-                grad_bias += chunk.logits.sum(0)
-    return sums, [grad_hidden, grad_weight, grad_bias]
 
 
 class _FusedLoss(torch.autograd.Function):
@@ -178,7 +122,7 @@ class _FusedLoss(torch.autograd.Function):
         grad_enabled: bool,
     ) -> tuple[Tensor, ...]:
         wanted = tuple(grad_enabled and needed for needed in ctx.needs_input_grad[:3])
-        sums, ctx.gradients = _sums_and_gradients(head, objective, wanted)
+        sums, ctx.gradients = sums_and_gradients(head, objective, wanted)
         ctx.head = head
         ctx.objective = objective
         ctx.wanted = wanted
@@ -194,7 +138,7 @@ class _FusedLoss(torch.autograd.Function):
         gradients = ctx.gradients
         ctx.gradients = None
         if gradients is None:
-            gradients = _sums_and_gradients(ctx.head, ctx.objective, ctx.wanted)[1]
+            gradients = sums_and_gradients(ctx.head, ctx.objective, ctx.wanted)[1]
         scale = upstream / max(ctx.head.count, 1)
         scaled = [
             None if gradient is None else gradient.mul_(scale).view(like.shape).to(like.dtype)

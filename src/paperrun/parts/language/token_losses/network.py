@@ -1,12 +1,14 @@
 """A Hugging Face causal LM with the fused loss in place of its head."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
 
-from paperrun.parts.language.language_models import transformer_blocks
+from paperrun.parts.language.language_models import float32_logits, transformer_blocks
 from paperrun.parts.language.token_losses.cost import TokenCost
 from paperrun.parts.language.token_losses.loss import Loss, TokenScores, fused_loss, logit_loss, token_scores
 from paperrun.parts.language.token_losses.objectives import Objective
@@ -21,10 +23,27 @@ def has_plain_head(model: Any) -> bool:
     if type(head) is not nn.Linear or model.base_model is model:
         return False
     probe = torch.tensor([[1, 2, 3]], device=head.weight.device)
-    hidden = model.base_model(input_ids=probe, use_cache=False)[0]
-    return hidden.shape[-1] == head.in_features and torch.equal(
-        head(hidden), model(input_ids=probe, use_cache=False).logits
-    )
+    with _first_block_only(model):
+        hidden = model.base_model(input_ids=probe, use_cache=False)[0]
+        logits = model(input_ids=probe, use_cache=False).logits
+    return hidden.shape[-1] == head.in_features and torch.equal(head(hidden), logits)
+
+
+@contextmanager
+def _first_block_only(model: Any) -> Iterator[None]:
+    """It stands in for the others, whose weights may be mapped and need not be read."""
+    blocks = transformer_blocks(model)
+    stacks = {stack: list(stack) for stack in model.modules() if isinstance(stack, nn.ModuleList)}
+    stacks = {stack: members for stack, members in stacks.items() if set(members) <= set(blocks)}
+    try:
+        for stack, members in stacks.items():
+            for number in range(len(members)):
+                stack[number] = members[0]
+        yield
+    finally:
+        for stack, members in stacks.items():
+            for number, member in enumerate(members):
+                stack[number] = member
 
 
 class LossNetwork(nn.Module):
@@ -49,9 +68,10 @@ class LossNetwork(nn.Module):
         inputs = input_ids[:, :-1]
         targets = labels[:, 1:]
         if not self.is_fused:
-            logits = self.model(input_ids=inputs, use_cache=False).logits
             if temperature is None:
-                return logit_loss(logits, targets, self.objective, cost)
+                return logit_loss(self.model(input_ids=inputs, use_cache=False).logits, targets, self.objective, cost)
+            with float32_logits(self.model):
+                logits = self.model(input_ids=inputs, use_cache=False).logits
             return token_scores(logits, None, targets, cost, temperature=temperature)
         hidden = self.model.base_model(input_ids=inputs, use_cache=False)[0]
         if temperature is None:

@@ -12,9 +12,9 @@ from torch import Tensor
 
 Weighting = Literal["balanced", "capped", "emo_weighted"]
 
-_EPS = 1e-10
-_CAP = 3.0
-_TAILR_FLOOR = 0.2
+EPS = 1e-10
+CAP = 3.0
+TAILR_FLOOR = 0.2
 
 
 class Terms(NamedTuple):
@@ -51,11 +51,11 @@ class EMO:
         if self.masked:
             cost = cost + torch.exp(-nll)
         if self.weighting == "emo_weighted":
-            a, b = cost / (nll + _EPS), torch.ones_like(nll)
+            a, b = cost / (nll + EPS), torch.ones_like(nll)
         else:
-            ratio = nll / (cost + _EPS)
+            ratio = nll / (cost + EPS)
             if self.weighting == "capped":
-                ratio = ratio.clamp(max=_CAP)
+                ratio = ratio.clamp(max=CAP)
             a = torch.full_like(nll, 0.5)
             b = ratio / 2
         return Terms(a * nll + b * cost, a, b)
@@ -96,5 +96,5 @@ class TaiLr:
 
     def terms(self, nll: Tensor, cost: Tensor) -> Terms:
         p = torch.exp(-nll).clamp(min=torch.finfo(nll.dtype).tiny)
-        a = self.mle_share + (1 - self.mle_share) * (p / (self.gamma + (1 - self.gamma) * p)).clamp(_TAILR_FLOOR, 1)
+        a = self.mle_share + (1 - self.mle_share) * (p / (self.gamma + (1 - self.gamma) * p)).clamp(TAILR_FLOOR, 1)
         return Terms(a * nll, a)
