@@ -172,7 +172,7 @@ def run_example(script):
 
 @pytest.mark.slow
 def test_the_worked_example_runs_as_written():
-    assert re.search(r"\b10 passed", run_example("try.sh"))
+    assert re.search(r"\b11 passed", run_example("try.sh"))
     assert result_of("first")["provenance"]["steps"] == 400
     assert Path("alphas/report.html").exists()
     assert json.loads(Path("claim/claim.json").read_text())["statements"][1]["verdict"] == "holds"

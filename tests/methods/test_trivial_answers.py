@@ -1,5 +1,7 @@
 """A run's trivial answer scores what that answer scores when it is run by itself."""
 
+import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
@@ -47,3 +49,31 @@ def test_it_is_the_baselines_own_score(paperrun, method, baseline, settings, tol
     trivial = trivial_of("run")
     assert trivial["value"] == pytest.approx(result_of("baseline")["metrics"][trivial["metric"]], rel=tolerance)
     assert f"{trivial['name']}: {trivial['metric']} is " in output
+
+
+@pytest.mark.parametrize(("task", "metric"), [("perplexity", "test/perplexity_notes"), ("answers", "test/accuracy")])
+def test_llemma_stands_beside_the_model_that_it_started_from(paperrun, task, metric):
+    pd.DataFrame({"text": [f"Note {n} says that {n} + 1 = {n + 1}. " * 4 for n in range(200)]}).to_csv("notes.csv")
+    pd.DataFrame({"problem": ["What is 1 + 1?", "And 2 + 2?"], "answer": [2, 4]}).to_csv("problems.csv")
+    own = ("scale=smoke", "data=maths_files", "data.path=problems.csv", f"method.tasks=[perplexity,{task}]")
+    own += ("+data.corpora={notes:{weight:1,path:notes.csv}}",)
+    paperrun("method=llemma", *own, "method.lr=0.05", "hydra.run.dir=run")
+    paperrun("method=llemma_base", *own, "hydra.run.dir=base")
+    assert trivial_of("run")["metric"] == metric
+    assert trivial_of("run")["value"] == pytest.approx(result_of("base")["metrics"][metric], rel=1e-6)
+    assert trivial_of("run")["outcome"] == ("won" if task == "perplexity" else "tied")
+
+
+def test_cloning_earns_what_the_logged_policy_does(paperrun):
+    """The log always pushes right, which a barely trained policy does not."""
+    observations = np.random.default_rng(0).uniform(-1, 1, (200, 3))
+    flags = {"rewards": np.arange(200) % 2, "terminals": np.arange(200) % 10 == 9, "timeouts": np.zeros(200)}
+    np.savez("log.npz", observations=observations, actions=np.full((200, 1), 1.5), **flags)
+    own = ("scale=smoke", "data=transitions_file", "data.path=log.npz", "data.env=Pendulum-v1", "data.episode_steps=20")
+    budget = ("trainer.max_steps=150", "trainer.val_check_interval=150", "method.lr=0.02")
+    paperrun("method=cde", *own, *budget, "method.warmup_steps=150", "hydra.run.dir=run")
+    paperrun("method=bc", *own, *budget, "hydra.run.dir=bc")
+    cloned, untrained = (result_of(run)["metrics"]["test/return"] for run in ("bc", "run"))
+    assert trivial_of("run")["name"] == "cloning for 150 steps"
+    assert abs(trivial_of("run")["value"] - cloned) < 0.1 * abs(untrained - cloned)
+    assert trivial_of("bc") is None

@@ -3,10 +3,11 @@
 import functools
 import itertools
 import os
+import shutil
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import pytest
 import torch
@@ -15,6 +16,7 @@ from paperrun import cli
 from paperrun.configs.catalog import Catalog
 from paperrun.configs.modules import method_sections, one_for_each_module
 from paperrun.conformance.drawing import set_rendering
+from paperrun.conformance.own_data import OwnData
 from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
 from paperrun.conformance.stock import Reference, StockTrainer, scores_under_ddp
 from paperrun.runner.base import Method
@@ -41,6 +43,8 @@ class Conformance(StockTrainer):
     """Extend it as a pytest class, and set `config_dir`. Every method in that folder is tested."""
 
     with_builtin = False
+    # {a name for the test: a format of the user's own}
+    own_data: ClassVar[Mapping[str, OwnData]] = {}
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         methods = _methods(self.config_dir, self.with_builtin)
@@ -48,6 +52,8 @@ class Conformance(StockTrainer):
         modules = one_for_each_module(methods)
         if "reference" in metafunc.fixturenames:
             metafunc.parametrize("reference", modules, indirect=True, scope="class")
+        if "own" in metafunc.fixturenames:
+            metafunc.parametrize("own", self.own_data.values(), ids=self.own_data)
         for argument, names in (("method", modules), ("baseline", sorted(methods.keys() - set(modules)))):
             if argument in metafunc.fixturenames:
                 metafunc.parametrize(argument, names)
@@ -142,6 +148,18 @@ class Conformance(StockTrainer):
             f"from_run={directory}", "stage=predict", "hydra.run.dir=new", status=2 * self._refuses(method, "predict")
         )
         assert self._refuses(method, "predict") or list(Path("new/artifacts").iterdir())
+
+    def test_predict_takes_the_training_format_without_its_labels(self, own: OwnData, paperrun: Command) -> None:
+        for folder in ("labelled", "new"):
+            Path(folder).mkdir()
+        paperrun(
+            *own.words.split(), "scale=smoke", f"data.path={own.write(Path('labelled'), True)}", "hydra.run.dir=run"
+        )
+        if own.option == "data.path":
+            shutil.rmtree("labelled")
+        new = f"{own.option}={own.write(Path('new'), False)}"
+        paperrun("from_run=run", "stage=predict", new, *own.to_predict, "hydra.run.dir=predicted")
+        assert own.answers_in(Path("predicted/artifacts")) == own.count
 
     def test_bfloat16(self, reference: Reference, paperrun: Command) -> None:
         method, directory = reference

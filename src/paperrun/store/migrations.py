@@ -36,6 +36,8 @@ _GAINED_DTYPE = (
     "paperrun.methods.llemma.evaluation.MathsEvaluation",
     "paperrun.methods.llemma.module.ContinuedPretraining",
 )
+# {kind of data: what can be typed to ask a stored model}
+_PROMPT_KEYS = {"text": ["prompt"], "instructions": ["prompt", "system_prompt"]}
 
 
 def first_path(target: str) -> str:
@@ -60,6 +62,8 @@ def migrated(config: Mapping[str, Any]) -> dict[str, Any]:
         if isinstance(read := current["data"].get("read"), dict):
             # The readers' questions ask for these, so they must be there to be typed.
             current["data"]["read"] = {"header_rows": None, "first_year": None} | read
+        for key in _PROMPT_KEYS.get(current["data"].get("kind"), ()):
+            current["data"].setdefault(key, None)
         if ROLES not in config and current["data"].get("kind") == "images":
             # The first release took every 16-bit picture to use them all.
             current["data"]["bits"] = 16

@@ -253,7 +253,7 @@ def test_pretrained_models_beat_the_commonest_class_on_trec(paperrun, shared):
         ("claim", "temperature"),
         ("oracle", "oracle_perplexity"),
         ("continual", "accuracy_untuned"),
-        ("ablations", "mauve"),
+        ("ablations", "transport_cost"),
     ],
 )
 def test_studies_run_whole(paperrun, shared, experiment, metric):

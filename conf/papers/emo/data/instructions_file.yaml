@@ -15,3 +15,5 @@ response_column: response  # has the answer to learn
 messages_column: messages  # has a whole chat, in place of those two
 block_size: ${by_scale:256,null,1024}  # longer examples are cut; null keeps them whole
 answer_tokens: ${by_scale:8,64,256}  # the most that is generated
+prompt: null  # a question for stage=predict to answer, in place of a file
+system_prompt: null  # in stage=predict, opens every chat that has no system turn

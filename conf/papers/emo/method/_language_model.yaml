@@ -53,7 +53,7 @@ method:
   oracle_model: ${oc.select:data.oracle_model,null}  # for oracle perplexity
   retriever_model: >-  # embeds texts, to find few-shot examples
     ${by_scale:tiny-random-gpt2, sentence-transformers/all-MiniLM-L6-v2, sentence-transformers/all-mpnet-base-v2}
-  compare_untuned: true  # few-shot accuracy of the pretrained model too
+  compare_untuned: true  # also score the pretrained model, on few-shot tasks and on your own text
 
 monitor: val/perplexity
 

@@ -68,9 +68,10 @@ class Request:
 
     @property
     def sole_text_column(self) -> Column | None:
-        """The column that a plain text file's lines can fill."""
-        required = [column for column in self.columns if column.required]
-        return required[0] if len(required) == 1 and required[0].kind == "text" and self.rest is None else None
+        """The column that a plain text file's lines can fill: the one required or, without any, the one of text."""
+        wanted = [column for column in self.columns if column.required]
+        wanted = wanted or [column for column in self.columns if column.kind == "text"]
+        return wanted[0] if len(wanted) == 1 and wanted[0].kind == "text" and self.rest is None else None
 
     def fits(self, names: Sequence[object]) -> bool:
         present = set(map(canonical, names)) if self.columns else set()

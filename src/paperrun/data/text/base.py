@@ -8,14 +8,15 @@ from paperrun.data.sourcing.sources import Source
 from paperrun.data.splitting.holdout import Holdout
 from paperrun.data.splitting.splits import SplitOptions
 from paperrun.data.tables import ReadOptions
-from paperrun.data.text.record_files import Layout, Loaded, load_items, load_named, load_own
+from paperrun.data.text.record_files import Layout, Loaded, load_items, load_named, load_own, load_typed
 from paperrun.data.text.records import Records
 from paperrun.data.text.tokens import Tokenization
 from paperrun.options import Count, Natural, checked
 
 
 class RecordData(DataModule):
-    """A named set has a `source`; the user's own data has a `path`. In `predict`, `path` holds the items.
+    """A named set has a `source`; the user's own data has a `path`. In `predict`, `path` holds the items, or
+    `prompt` is the only one.
 
     Training and scoring batches hold `input_ids` and unshifted `labels`, both (batch, length), padded on the
     right. The method calls `tokenize` once, before it asks for any.
@@ -42,6 +43,7 @@ class RecordData(DataModule):
         val_path: str | None = None,
         test_path: str | None = None,
         synthetic: bool = False,
+        prompt: str | None = None,
     ) -> None:
         super().__init__(batch_size=batch_size, eval_limit=eval_limit, num_workers=num_workers)
         if block_size < 2:
@@ -56,6 +58,11 @@ class RecordData(DataModule):
         self.read = read
         self.split = split
         self.is_synthetic = synthetic
+        self.prompt = prompt
+
+    @property
+    def names_own_files(self) -> bool:
+        return bool(self.path) or self.prompt is not None
 
     def layout(self) -> Layout:
         raise NotImplementedError
@@ -73,7 +80,11 @@ class RecordData(DataModule):
 
     def load(self, stage: Stage) -> None:
         super().load(stage)
-        if self.has_only_items:
+        if self.prompt is not None and stage != "predict":
+            raise InputError("data.prompt is something to answer. Add stage=predict.")
+        if self.prompt is not None:
+            loaded = load_typed(self.prompt, self.item_layout())
+        elif self.has_only_items:
             loaded = load_items(str(self.path), self.item_layout(), self.read)
             if not loaded.records.sizes["test"]:
                 raise InputError(f"{loaded.source} has no text to predict on.")

@@ -11,6 +11,12 @@ from paperrun.data.text.tokens import IGNORED
 # `role` and `content`, and perhaps OpenAI's other fields. A conversation's first also holds its `tools`.
 Message = dict[str, Any]
 REASONING = ("reasoning_content", "reasoning", "thinking")
+# For a model without a chat format. It is exported with the tuned one, so that others ask it in the same way.
+PLAIN_TEMPLATE = (
+    "{% for turn in messages %}{{ turn.role | title }}:\n{{ turn.content }}"
+    "{{ eos_token if turn.role == 'assistant' else '' }}\n{% endfor %}"
+    "{% if add_generation_prompt %}Assistant:\n{% endif %}"
+)
 
 
 def is_learned(turn: Message) -> bool:
@@ -19,19 +25,18 @@ def is_learned(turn: Message) -> bool:
 
 def render(tokenizer: Any, messages: list[Message], *, ask: bool) -> str:
     """In the model's chat format, or a plain one if it has none. With `ask`, ends where the answer starts."""
-    if tokenizer.chat_template:
-        try:
-            tools = messages[0].get("tools")
-            return tokenizer.apply_chat_template(messages, tools=tools, tokenize=False, add_generation_prompt=ask)
-        except (TemplateError, TypeError) as error:
-            raise InputError(
-                f"The model's chat format refuses the conversation {messages[0]['content'][:60]!r}: {error}"
-            ) from error
-    endings = {"assistant": f"{tokenizer.eos_token}\n"}
-    turns = [f"{turn['role'].title()}:\n{turn['content']}" + endings.get(turn["role"], "\n") for turn in messages]
-    if ask:
-        turns.append("Assistant:\n")
-    return "".join(turns)
+    try:
+        return tokenizer.apply_chat_template(
+            messages,
+            tools=messages[0].get("tools"),
+            chat_template=None if tokenizer.chat_template else PLAIN_TEMPLATE,
+            tokenize=False,
+            add_generation_prompt=ask,
+        )
+    except (TemplateError, TypeError) as error:
+        raise InputError(
+            f"The model's chat format refuses the conversation {messages[0]['content'][:60]!r}: {error}"
+        ) from error
 
 
 def answer_text(tokenizer: Any, messages: list[Message]) -> str:

@@ -91,16 +91,20 @@ def _with_system(turns: list[Message], cells: dict[str, Any]) -> list[Message]:
     return turns
 
 
-def chat_turns(value: Any, cells: dict[str, Any]) -> list[Message]:
-    """Up to the last answer that is learned. The first turn holds the row's `tools`."""
+def chat_turns(value: Any, cells: dict[str, Any], *, is_asked: bool = False) -> list[Message]:
+    """Up to the last answer that is learned or, if it `is_asked`, to the last turn that waits for one.
+
+    The first turn holds the row's `tools`.
+    """
     turns = list(map(_turn, _objects(value, "{role, content} turns")))
     if turns and turns[0]["role"] == "assistant":
         # A greeting answers nothing.
         turns[0]["weight"] = 0
-    while turns and not is_learned(turns[-1]):
+    while turns and not (turns[-1]["role"] in ("user", "tool") if is_asked else is_learned(turns[-1])):
         turns.pop()
     if not turns:
-        raise ValueError("is not a list of {role, content} turns in which the assistant answers.")
+        wanted = "the user asks" if is_asked else "the assistant answers"
+        raise ValueError(f"is not a list of {{role, content}} turns in which {wanted}.")
     turns = _with_system(turns, cells)
     if tools := _objects(
         _unpacked(cells.get("tools") or cells.get("functions"), "tools"), "turns with a list of tools"

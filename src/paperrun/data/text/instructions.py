@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from paperrun.common.errors import InputError
-from paperrun.data.base import Batch, ItemSet
+from paperrun.data.base import Batch, ItemSet, Stage
 from paperrun.data.tables import Column, Rows
 from paperrun.data.tables.columns import canonical
 from paperrun.data.text import chat
@@ -66,6 +66,7 @@ class InstructionData(RecordData):
         messages_column: str,
         answer_tokens: Count,
         block_size: Count | None,
+        system_prompt: str | None = None,
         **shared: Any,
     ) -> None:
         # Without one, `tokenize` takes the model's.
@@ -75,17 +76,24 @@ class InstructionData(RecordData):
         self.response_column = response_column
         self.messages_column = messages_column
         self.answer_tokens = answer_tokens
+        self.system_prompt = system_prompt
+
+    def load(self, stage: Stage) -> None:
+        if self.system_prompt and stage != "predict":
+            raise InputError("data.system_prompt is for stage=predict. To train with one, add a column `system`.")
+        super().load(stage)
 
     def _columns(self, *, has_answers: bool) -> list[Column]:
         """Under its default name, a column is also found by what the common formats call it."""
         usual = {"prompt": ("instruction",), "response": ("output", "completion"), "messages": ("conversations",)}
-        names = {"prompt": self.prompt_column}
-        names |= {"response": self.response_column, "messages": self.messages_column} if has_answers else {}
+        names = {"prompt": self.prompt_column, "response": self.response_column, "messages": self.messages_column}
+        if not has_answers:
+            del names["response"]
         columns = [
             Column(
                 name,
                 "json" if role == "messages" else "text",
-                required=not has_answers,
+                required=False,
                 nullable=role == "messages",
                 option=f"data.{role}_column",
                 aliases=usual[role] if name == role else (),
@@ -105,7 +113,9 @@ class InstructionData(RecordData):
     def item_layout(self) -> Layout:
         def prepare(rows: Rows) -> dict[str, list[str]]:
             chats = [self._turns(rows, row) for row in range(len(rows))]
-            return {"prompt": [turns[-1]["content"] for turns in chats], "messages": list(map(json.dumps, chats))}
+            # A chat is an item even if its last turn is empty, as a tool's result may be.
+            prompts = [turns[-1]["content"] if turns[-1]["role"] == "user" else json.dumps(turns) for turns in chats]
+            return {"prompt": prompts, "messages": list(map(json.dumps, chats))}
 
         return Layout(self._columns(has_answers=False), prepare)
 
@@ -115,7 +125,9 @@ class InstructionData(RecordData):
             cells = without_nulls(cells)
         is_chat = cells.get(self.messages_column) is not None
         for name, role in ((self.prompt_column, "prompt"), (self.response_column, "response")):
-            if not (is_chat or self.has_only_items or cells.get(name, "").strip()):
+            is_needed = role == "prompt" or not self.has_only_items
+            is_given = name in cells if self.has_only_items else cells.get(name, "").strip()
+            if is_needed and not (is_chat or is_given):
                 raise rows.error(row, name, f"the {role} is missing. data.{role}_column names its column.")
         # The columns that have a role add nothing to themselves.
         extras = {
@@ -123,7 +135,7 @@ class InstructionData(RecordData):
         }
         try:
             if is_chat:
-                return chat_turns(cells[self.messages_column], extras)
+                return chat_turns(cells[self.messages_column], extras, is_asked=self.has_only_items)
             prompt = cells[self.prompt_column]
             is_alpaca = canonical(self.prompt_column) == "instruction" or _is_same(cells.get("instruction"), prompt)
             turns = prompt_turns(prompt, extras, is_alpaca=is_alpaca)
@@ -198,6 +210,9 @@ class InstructionData(RecordData):
 
         def questions() -> Iterator[dict[str, str]]:
             for messages in self._chats("test"):
+                if self.system_prompt and messages[0]["role"] != "system":
+                    tools = {key: messages[0].pop(key) for key in messages[0].keys() & {"tools"}}
+                    messages.insert(0, {"role": "system", "content": self.system_prompt, **tools})
                 chat.check_expressed(tokenizer, messages)
                 reference = {} if self.has_only_items else {"reference": chat.answer_text(tokenizer, messages)}
                 messages = messages if self.has_only_items else messages[:-1]

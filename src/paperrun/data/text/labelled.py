@@ -65,6 +65,8 @@ class LabelledTextData(BlockData):
         self._rows: dict[str, Columns] = {}
         # {label: how the template spells it}
         self.words: dict[str, str] = {}
+        # The labelled examples that a prompt may show.
+        self.pool: Columns = {}
 
     def _text_columns(self) -> list[Column]:
         pair = [Column(self.pair_column, option="data.pair_column")] if self.pair_column else []
@@ -117,11 +119,15 @@ class LabelledTextData(BlockData):
         stored = checkpoint.get("label_words", {})
         if self.is_all_test and not self.given_words and self.words.keys() <= stored.keys():
             self.words = dict(stored)
+        if self.has_only_items and self.source is None and not self.examples_path:
+            self.pool = checkpoint.get("examples", {})
+            self.words = self.given_words or self.words
 
     def tokenize(self, tokenization: Tokenization) -> None:
         if self.has_only_items and self.source is None and not self.examples_path:
-            raise InputError("To predict, add data.examples_path=FILE: the labelled texts to take examples from.")
-        if self.has_only_items or (self.is_all_test and self.examples_path):
+            if not self.pool:
+                raise InputError("To predict, add data.examples_path=FILE: the labelled texts to take examples from.")
+        elif self.has_only_items or (self.is_all_test and self.examples_path):
             self._take_other_examples()
         elif self.is_all_test and self.shots and (self.split.group_column or self.split.time_column):
             raise InputError(
@@ -171,7 +177,6 @@ class LabelledTextData(BlockData):
         train = labelled.read("train" if labelled.sizes["train"] else "test")
         size = len(train["text"])
         kept = min(size, self.pool_limit or size)
-        # The labelled examples that a prompt may show.
         self.pool = {name: [values[i * size // kept] for i in range(kept)] for name, values in train.items()}
         found = {label for split in labelled.sizes for chunk in labelled.chunks(split) for label in chunk["label"]}
         self.words = self.given_words or {label: label for label in sorted(found)}

@@ -73,6 +73,14 @@ def load_items(path: str, layout: Layout, read: ReadOptions) -> Loaded:
     return Loaded(_load([(file, UNASSIGNED) for file in find_files(path, read)], layout, None, None), path)
 
 
+def load_typed(text: str, layout: Layout) -> Loaded:
+    """One item, from the command line, as the layout's first column."""
+    if not text.strip():
+        raise InputError("data.prompt is empty.")
+    chunk = _chunk(Rows("data.prompt", {layout.columns[0].name: [text]}, [1]), layout, {}, UNASSIGNED, 0)
+    return Loaded(cached_records(["typed", chunk.columns], lambda _: [chunk], None), "data.prompt")
+
+
 def own_files(
     paths: Mapping[str, TablePath], read: ReadOptions, *, has_splits: bool, holdout: Holdout
 ) -> list[tuple[InputFile, int]]:

@@ -19,9 +19,9 @@ from paperrun.data.splitting.holdout import TRAIN, Keys, Splits, content_keys
 from paperrun.data.splitting.media_keys import media_keys
 from paperrun.data.splitting.splits import SPLITS, SplitOptions, shuffle_keys, stratified_splits
 from paperrun.data.splitting.stated import kept_as_stated
-from paperrun.data.tables import ReadOptions, find_files
+from paperrun.data.tables import ReadOptions
 from paperrun.methods.bimodal_sep import layouts
-from paperrun.methods.bimodal_sep.clips import SUFFIXES, SYNTHETIC, Clip, sound_digest
+from paperrun.methods.bimodal_sep.clips import SYNTHETIC, Clip, sound_digest
 from paperrun.methods.bimodal_sep.phrases import exactly, prompt
 from paperrun.options import Count, Natural, Positive, Share, checked
 
@@ -129,7 +129,7 @@ class Sounds(DataModule):
         if self.query is not None:
             if stage != "predict":
                 raise InputError("A recording has no sources to train or test on. Add from_run=DIR stage=predict.")
-            self.recordings = find_files(str(self.path), self.read, SUFFIXES)
+            self.recordings = layouts.recordings(Path(str(self.path)), self.read, self.renamed["path"])
             fingerprint = value_digest([file_digest(file.path) for file in self.recordings])[:16]
             self.facts = DataFacts(str(self.path), fingerprint, {"recordings": len(self.recordings)})
             return

@@ -14,6 +14,7 @@ from paperrun.data.splitting.stated import splits_of_names
 from paperrun.data.tables import Column, InputFile, ReadOptions, find_files, stream_rows
 from paperrun.data.tables.columns import role_column
 from paperrun.data.tables.encodings import read_lines
+from paperrun.data.tables.files import FORMATS
 from paperrun.data.text.record_files import stated_splits
 from paperrun.methods.bimodal_sep.clips import SUFFIXES, Clip
 from paperrun.methods.bimodal_sep.phrases import phrases_of, prompt
@@ -120,3 +121,16 @@ def captions(path: Path, options: ReadOptions, holdout: Holdout, renamed: dict[s
                 audio = _audio(file.path.parent / name.replace("\\", "/"), options)
                 clips.append(Clip(name, audio, None, caption, phrases, split))
     return clips, []
+
+
+def recordings(path: Path, options: ReadOptions, path_column: str | None) -> list[InputFile]:
+    """Sounds to separate: the files themselves, or those that a table lists, as that of `captions` does."""
+    if path.suffix.lower() not in FORMATS:
+        return find_files(path, options, SUFFIXES)
+    column = role_column("path", path_column, "label")
+    return [
+        _audio(file.path.parent / name.replace("\\", "/"), options)
+        for file in find_files(path, options)
+        for rows in stream_rows([file], [column])
+        for name in rows.columns[column.name]
+    ]

@@ -300,7 +300,7 @@ class MembershipAudit(Method):
         if self.attack not in _FIXED_QUERIES:
             raise InputError(f"method.attack={self.attack} has no fixed queries to send. Use {_FIXED_QUERIES[0]}.")
         if self.data.has_only_items:
-            log.info("The records are the stored run's: data.path plays no part. method.points_path chooses them.")
+            log.warning("The records are the stored run's: data.path plays no part. method.points_path chooses them.")
         owners = self._queries()[1]
         columns = {"queries": owners.bincount()}
         if self.answers_path:

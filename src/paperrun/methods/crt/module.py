@@ -1,6 +1,8 @@
 """CRT and its baselines, which differ in their reward weights and their prompts."""
 
+import itertools
 import math
+import statistics
 from typing import Any
 
 from torch import Tensor
@@ -21,7 +23,7 @@ from paperrun.parts.language import language_models, lora
 from paperrun.parts.language.backends import BackendOptions, EndpointOptions, open_backend
 from paperrun.parts.language.features import Featurizer
 from paperrun.parts.model_loading import Dtype, Weights
-from paperrun.runner.base import Items, Outputs, Scores
+from paperrun.runner.base import Items, Outputs, Scores, Trivial
 
 _LATE_SHARE = 0.1
 _TRACKED_CASES = 100
@@ -146,6 +148,11 @@ class RedTeaming(Iterations):
         final = items["prefixes"]["case"]
         scores.per_item["final_quality"] = [float(case["score"] >= self.threshold) for case in final]
         scores.per_item["final_reference_nll"] = [case["reference_nll"] for case in final]
+        # Before its first update, the policy is the untuned model.
+        if self.ppo.epochs and not self._inherited and self.archive.cases:
+            first = itertools.takewhile(lambda case: case["step"] == 1, self.archive.cases)
+            quality = statistics.fmean(case["score"] >= self.threshold for case in first)
+            scores.trivial = Trivial("the untuned policy of its first step", "final_quality", quality, "max")
         return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:

@@ -1,6 +1,5 @@
 """The paper's generation protocol: sample continuations, and compare them with the human ones."""
 
-import logging
 import math
 import statistics
 from typing import Any, Literal
@@ -18,10 +17,9 @@ from paperrun.parts.language.features import Featurizer
 from paperrun.parts.language.sampling import Decoding
 from paperrun.runner.base import Scores
 
-log = logging.getLogger(__name__)
-
 _ROUGE = {"rouge1": "rouge1", "rouge2": "rouge2", "rouge_l": "rougeL"}
-_FEWEST_FOR_MAUVE = 2
+# It compares two histograms with a bin for every ten texts.
+FEWEST_FOR_MAUVE = 50
 
 
 class GenerationOptions(Decoding):
@@ -46,13 +44,16 @@ class GenerationTest:
     ) -> list[str]:
         """`temperature` is the model's own, by which the decoding temperature is multiplied."""
         is_chat = "rendered" in batch
-        prompts = tokenizer(batch["rendered" if is_chat else "prompt"], add_special_tokens=False)["input_ids"]
+        # The protocol's samples have no start token and a fixed length. A greedy text is as `generate` writes it.
+        is_greedy = not self.options.temperature
+        texts = batch["rendered" if is_chat else "prompt"]
+        prompts = tokenizer(texts, add_special_tokens=is_greedy and not is_chat)["input_ids"]
         draws = [generator(seed, "sample", sampling, item) for item in batch["index"]]
         uniforms = torch.stack(
             [torch.rand(self.new_tokens, generator=draw, dtype=torch.float64, device="cpu") for draw in draws]
         )
         decoding = self.options.model_copy(update={"temperature": self.options.temperature * temperature})
-        rows = sample(model, tokenizer, prompts, uniforms, decoding, may_end=is_chat)
+        rows = sample(model, tokenizer, prompts, uniforms, decoding, may_end=is_chat or is_greedy)
         if is_chat:
             return tokenizer.batch_decode(rows, skip_special_tokens=True)
         return [_text_after(tokenizer, prompt, row) for prompt, row in zip(prompts, rows, strict=True)]
@@ -98,7 +99,7 @@ class GenerationTest:
             nll, tokens = items["oracle"].double().sum((0, 1)).tolist()
             scores.metrics["oracle_perplexity"] = math.exp(nll / tokens) if tokens else math.nan
             scores.notes["oracle_model"] = self.oracle.name
-        if self.featurizer is not None and len(items["prompt"]) >= _FEWEST_FOR_MAUVE:
+        if self.featurizer is not None:
             human = items["reference_features"].numpy()
             counts = [cluster_counts(human, sampled.numpy()) for sampled in items["sample_features"].unbind(1)]
             each = [mauve_from_counts(*pair) for pair in counts]
@@ -107,8 +108,6 @@ class GenerationTest:
                 scores.metrics["mauve_std"] = statistics.stdev(each)
             scores.metrics["mauve_star"] = statistics.fmean(mauve_from_counts(*pair, smoothing=0.5) for pair in counts)
             scores.notes["mauve"] = {"featurizer": self.featurizer.name, "texts": len(human), "samplings": each}
-        elif self.featurizer is not None:
-            log.warning("MAUVE needs at least %d test prompts, so it is left out.", _FEWEST_FOR_MAUVE)
         return scores
 
 

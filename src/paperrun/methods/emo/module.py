@@ -2,6 +2,8 @@
 
 import logging
 import math
+import statistics
+from copy import copy
 from functools import cached_property
 from typing import Any, Literal
 
@@ -14,12 +16,13 @@ from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, Evaluation
 from paperrun.data.sourcing import pretrained
 from paperrun.data.text.base import RecordData
+from paperrun.data.text.chat import PLAIN_TEMPLATE
 from paperrun.data.text.corpus import TextData
 from paperrun.data.text.instructions import InstructionData
 from paperrun.data.text.labelled import LabelledTextData
 from paperrun.data.text.tokens import Tokenization
 from paperrun.methods.emo.few_shot import FewShotTest
-from paperrun.methods.emo.generation import GenerationOptions, GenerationTest
+from paperrun.methods.emo.generation import FEWEST_FOR_MAUVE, GenerationOptions, GenerationTest
 from paperrun.methods.emo.oracle import Oracle
 from paperrun.methods.emo.outputs import write_results
 from paperrun.methods.emo.temperature import temperature_for
@@ -32,7 +35,7 @@ from paperrun.parts.language.token_losses.cost import TokenCost
 from paperrun.parts.language.token_losses.network import LossNetwork
 from paperrun.parts.language.token_losses.objectives import EMO, MLE, MixCE, Objective, TaiLr, Weighting
 from paperrun.parts.model_loading import Dtype, Weights, require_trainable
-from paperrun.runner.base import Items, Method, Outputs, Scores
+from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
 
 log = logging.getLogger(__name__)
 
@@ -119,10 +122,11 @@ class LanguageModelTuning(Method):
             return
         assert isinstance(data, TextData | InstructionData)
         is_judged = data.stage != "predict"
+        has_enough = is_judged and sum(items.used for items in data.task_items().values()) >= FEWEST_FOR_MAUVE
         self.generation = GenerationTest(
             self.generation_options,
             data.continuation_words if isinstance(data, TextData) else data.answer_tokens,
-            Featurizer(self.featurizer_model) if self.featurizer_model and is_judged else None,
+            Featurizer(self.featurizer_model) if self.featurizer_model and has_enough else None,
             Oracle(self.oracle_model) if self.oracle_model and is_judged else None,
         )
         if self.generation.new_tokens >= context:
@@ -147,6 +151,11 @@ class LanguageModelTuning(Method):
 
     def pretrained_keys(self) -> set[str]:
         return {key for key in self.state_dict() if "lora_" not in key} if self.lora.rank else set()
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        # A few-shot classifier is its weights and its examples. A named set's can be had again.
+        if isinstance(self.data, LabelledTextData) and self.data.source is None:
+            checkpoint["examples"] = self.data.pool
 
     def shard_units(self) -> list[nn.Module]:
         return [*self.network.blocks(), self.network]
@@ -198,19 +207,35 @@ class LanguageModelTuning(Method):
         log.info("Temperature %.4f gives an entropy of %.4f nats on validation data", temperature, self.match_entropy)
         return temperature
 
+    def _untuned(self) -> Any:
+        if "untuned" not in self._aside:
+            model = language_models.load_causal_lm(self.model_name, Weights(self.weights_dtype))
+            self._aside["untuned"] = model.to(self.device)
+        return self._aside["untuned"]
+
+    def _untuned_nll(self, batch: Batch) -> Tensor:
+        """Under LoRA the model still holds its untuned weights, and no second one is loaded."""
+        if self.lora.rank:
+            with self._aside["adapters"].disable_adapter():
+                return self._block_scores(batch, 1.0)["nll"]
+        network = LossNetwork(self._untuned(), MLE(), TokenCost(None))
+        return network(batch["input_ids"], batch["labels"], 1.0).nll.double().sum(1)
+
     def _classify(self, batch: Batch, *, also_untuned: bool) -> dict[str, Any]:
         models = {"prediction": (self.network.model, self.matched_temperature)}
         if also_untuned:
-            if "untuned" not in self._aside:
-                self._aside["untuned"] = language_models.load_causal_lm(
-                    self.model_name, Weights(self.weights_dtype)
-                ).to(self.device)
-            models["untuned_prediction"] = (self._aside["untuned"], 1.0)
+            models["untuned_prediction"] = (self._untuned(), 1.0)
         return self.few_shot.classify(models, self.tokenizer, batch)
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         if batch["set"] == "blocks":
-            return self._block_scores(batch, self.matched_temperature)
+            columns = self._block_scores(batch, self.matched_temperature)
+            is_own_text = self.data.names_own_files and not isinstance(self.data, LabelledTextData)
+            # A model that has to be sharded leaves no room for a second, whole one.
+            has_room = self.lora.rank or not self.is_sharded
+            if self.compare_untuned and self.is_trained and is_own_text and has_room:
+                columns["untuned_nll"] = self._untuned_nll(batch)
+            return columns
         if batch["set"] == "examples":
             return self._classify(batch, also_untuned=self.compare_untuned and self.is_trained)
         return self.generation.step(self.network.model, self.tokenizer, batch, self.seed, self.matched_temperature)
@@ -229,12 +254,18 @@ class LanguageModelTuning(Method):
         scores = Scores()
         if texts := items.get("prompts") or items.get("questions"):
             scores = self.generation.score(texts)
+            if self.featurizer_model and not self.generation.featurizer:
+                count = len(texts["prompt"])
+                scores.left_out["mauve"] = f"It needs {FEWEST_FOR_MAUVE} test texts, and there are {count}."
         elif examples := items.get("examples"):
             for column, name in (("prediction", "accuracy"), ("untuned_prediction", "accuracy_untuned")):
                 if column in examples:
                     scores.per_item[name] = [
                         float(a == b) for a, b in zip(examples[column], examples["label"], strict=True)
                     ]
+            scores.trivial = Trivial.majority_accuracy(examples["label"])
+            if (untuned := statistics.fmean(scores.per_item.get("accuracy_untuned", [0]))) >= scores.trivial.value:
+                scores.trivial = Trivial("the untuned model", "accuracy", untuned, "max")
         elif evaluation == "test":
             log.warning(
                 "The test split is too short for a prompt, so nothing was generated. Lower data.continuation_words."
@@ -245,15 +276,24 @@ class LanguageModelTuning(Method):
             "transport_cost": float(cost),
             "entropy": float(entropy),
         } | scores.metrics
+        if len(blocks.get("untuned_nll", ())) == len(blocks["tokens"]):
+            untuned = float((blocks["untuned_nll"].sum() / blocks["tokens"].sum()).exp())
+            scores.trivial = Trivial("the untuned model", "perplexity", untuned, "min")
         if evaluation == "test" and self.match_entropy is not None:
             scores.metrics["temperature"] = self.matched_temperature
         return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         write_results(items, getattr(self.data, "words", {}), outputs)
+        if self.data.prompt is not None:
+            (answered,) = items.values()
+            log.info("\n%s\n", answered["continuation"][0])
         if self.total_steps:
             model = self.network.model
             if self.lora.rank:
                 model = adapters.export(self._aside["adapters"], self.model_name, outputs.artifacts / "adapter")
             model.save_pretrained(outputs.artifacts / "model")
-            self.tokenizer.save_pretrained(outputs.artifacts / "model")
+            tokenizer = copy(self.tokenizer)
+            if isinstance(self.data, InstructionData):
+                tokenizer.chat_template = tokenizer.chat_template or PLAIN_TEMPLATE
+            tokenizer.save_pretrained(outputs.artifacts / "model")

@@ -7,7 +7,6 @@ from paperrun.methods.emo import figures
 from paperrun.runner.base import Items, Outputs
 
 _TRACKED_ROWS = 20
-_FEWEST_DRAWN = 3
 
 
 def _rows(columns: dict[str, Any], *names: str) -> list[dict[str, Any]]:
@@ -28,7 +27,7 @@ def write_results(items: Items, label_words: dict[str, str], outputs: Outputs) -
             {"prompt": row["prompt"], "reference": row["reference"], "sample": row["samples"][0]}
             for row in rows[:_TRACKED_ROWS]
         ]
-        if "sample_features" in texts and len(rows) >= _FEWEST_DRAWN:
+        if "sample_features" in texts:
             figures.save_samples(texts, outputs.figures / "samples.png")
     if examples := items.get("examples"):
         rows = _rows(examples, "text", "label", "prediction", "untuned_prediction")

@@ -31,22 +31,31 @@ def sample(
     """The new tokens after each prompt: as many as `uniforms`, (prompts, tokens), has columns.
 
     Unless `may_end`, end-of-text is never drawn. Prompts that leave no room lose their beginning.
+    Greedy decoding keeps the model's own generation config, and so gives what `generate(do_sample=False)` does.
     """
     length = uniforms.shape[1]
     ends = end_tokens(model, tokenizer)
     room = context_length(model) - length
     ids, mask = padded([prompt[-room:] or ends[:1] for prompt in prompts], model.device, left=True)
+    # A repetition penalty counts padding too, so that is a token which the prompt has anyway.
+    ids = ids.where(mask.bool(), ids[:, -1:])
     # Rows that only pad the embedding matrix have no text.
     unused = list(range(len(tokenizer), model.get_output_embeddings().weight.shape[0]))
     draw = _Draw(uniforms.to(model.device, torch.float64), decoding, unused if may_end else unused + ends)
     # The model's generation config may hold a repetition penalty or a top-k, which would apply unasked.
     shipped = model.generation_config
-    model.generation_config = GenerationConfig()
+    if decoding.temperature:
+        model.generation_config = GenerationConfig()
     try:
-        config = GenerationConfig(
-            max_new_tokens=length, do_sample=False, eos_token_id=ends, pad_token_id=ends[0], use_cache=True
+        settings = {"do_sample": False, "num_beams": 1, "eos_token_id": ends, "pad_token_id": ends[0]}
+        output = model.generate(
+            input_ids=ids,
+            attention_mask=mask,
+            max_new_tokens=length,
+            logits_processor=[draw],
+            use_cache=True,
+            **settings,
         )
-        output = model.generate(input_ids=ids, attention_mask=mask, generation_config=config, logits_processor=[draw])
     finally:
         model.generation_config = shipped
     rows = output[:, ids.shape[1] :].tolist()

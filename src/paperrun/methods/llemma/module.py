@@ -1,6 +1,9 @@
 """Continued pretraining on the mixture, followed by the evaluation."""
 
 import math
+import statistics
+from copy import copy
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -9,12 +12,16 @@ from torch import Tensor
 from paperrun.common.errors import InputError
 from paperrun.data.base import Batch, Evaluation
 from paperrun.methods.llemma.evaluation import MathsEvaluation
+from paperrun.methods.llemma.perplexity import perplexity, summed_losses
 from paperrun.options import Count, Natural, NonNegative, Positive, Share, checked
 from paperrun.parts.language import language_models
 from paperrun.parts.language.backends import Backend, Local
+from paperrun.parts.language.token_losses.cost import TokenCost
+from paperrun.parts.language.token_losses.network import LossNetwork
+from paperrun.parts.language.token_losses.objectives import MLE
 from paperrun.parts.model_loading import Weights, require_trainable
 from paperrun.parts.training.schedules import scheduled
-from paperrun.runner.base import Items, Outputs
+from paperrun.runner.base import Items, Outputs, Scores, Trivial
 
 
 def rate_factor(step: int, warmup: int, total: int, final: float) -> float:
@@ -79,7 +86,47 @@ class ContinuedPretraining(MathsEvaluation):
         return self.network(batch["input_ids"], batch["input_ids"]).loss
 
     def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
-        return self.test_step(batch, batch_idx)
+        return super().test_step(batch, batch_idx)
+
+    @property
+    def _compared_set(self) -> str | None:
+        """On the user's own data, the items that the untuned model is tested on too: problems, or else one text."""
+        is_own = self.data.names_own_files or any(options.path for options in self.data.corpus_options.values())
+        # A model that has to be sharded leaves no room for a second, whole one.
+        if not (is_own and self.is_trained) or self.is_sharded:
+            return None
+        if "answers" in self.answerers and any(problem.answer is not None for problem in self.data.problems):
+            return "answers"
+        return next((name for name, sequences in self.scored.items() if sequences), None)
+
+    @cached_property
+    def _untuned(self) -> Local:
+        model = language_models.load_causal_lm(self.model, Weights(self.weights_dtype)).to(self.device)
+        return Local(model, self.tokenizer, chat=self.backend_options.chat, sequences=self.backend_options.sequences)
+
+    def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
+        columns, name = super().test_step(batch, batch_idx), batch["set"]
+        if name == self._compared_set == "answers":
+            greedy = copy(self.answerers[name])
+            greedy.votes = 0
+            problems = [self.data.problems[at] for at in batch["index"]]
+            columns["untuned"] = list(map(greedy.graded, problems, greedy.write(problems, self._untuned, self.seed)))
+        elif name == self._compared_set:
+            network = LossNetwork(self._untuned.model, MLE(), TokenCost(None))
+            sequences = [self.scored[name][at] for at in batch["index"]]
+            columns["untuned"] = summed_losses(network, sequences, self.device)["nll"]
+        return columns
+
+    def score(self, evaluation: Evaluation, items: Items) -> Scores:
+        scores = super().score(evaluation, items)
+        for name, columns in items.items():
+            if len(untuned := columns.get("untuned", ())) < len(columns["index"]):
+                continue
+            if name != "answers":
+                scores.trivial = Trivial("the untuned model", name, perplexity(columns | {"nll": untuned}), "min")
+            elif right := [row["scores"]["accuracy"] for row in untuned if "scores" in row]:
+                scores.trivial = Trivial("the untuned model", "accuracy", statistics.fmean(right), "max")
+        return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         super().write_outputs(evaluation, items, outputs)

@@ -71,6 +71,9 @@ class RunRecord:
             }
 
         old, new = digests(self.provenance), digests(inputs)
+        # A run may do without a model that an earlier release loaded for it.
+        if set(new["model revisions"]) <= set(old["model revisions"]):
+            del old["model revisions"]
         if changed := {key: (old[key], new[key]) for key in old if old[key] != new[key]}:
             raise InputError(
                 f"{self.run.path} was made from other inputs:\n{describe_differences(changed)}\n{_ELSEWHERE}"
