@@ -16,6 +16,9 @@ scale: quick  # ${by_scale:a,b,c} anywhere below picks the value for smoke, quic
 stage: fit  # fit trains and then tests; test only tests; predict applies the model to new items
 resume: null  # a run or a sweep to continue
 from_run: null  # a run whose best weights to start from, or a sweep, for its best run on validation
+tags: null  # words to find the run by, as in tags=[baseline,final]; resume=DIR tags=... changes them
+note: null  # a line about the run, which `paperrun runs` shows
+export: auto  # none, adapter, model or both; auto takes the adapter, or a model of up to 20 MB
 monitor: null  # the validation metric that chooses the best weights; null keeps the last
 
 # Null keeps the method's own recipe. Choose from the groups of these names, or give any _target_.
@@ -86,6 +89,9 @@ _roles_:
   checkpoint: [placement]
   sweep: [placement]
   departures: [description]
+  export: [placement]
+  tags: [description, names]
+  note: [description, text]
   method.about: [description]
   # Of every datamodule. The data's fingerprint stands in for the ways of reaching it.
   data.about: [description]

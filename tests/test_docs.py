@@ -13,6 +13,8 @@ import pytest
 from nbclient import NotebookClient
 
 from paperrun import Sweep, cli
+from paperrun.cli import listing
+from paperrun.cli.arguments import VERBS
 from paperrun.common.errors import InputError
 from paperrun.configs.catalog import GROUPS, Catalog
 from paperrun.conformance.runs import result_of
@@ -71,10 +73,10 @@ def test_commands_compose(page):
         if verb == "fetch" and any(name.startswith(("method=", "experiment=")) for name in names):
             assert planner.study(names) or planner.run_config(names)
             continue
-        if verb in ("list", "fetch", "report"):
-            names = [name for name in names if "=" not in name]
-            known = CATALOG.names("method" if verb == "list" else "data")
-            assert verb == "report" or all(name in known or "/" in name or not name.islower() for name in names), names
+        if verb in VERBS:
+            names = [name for name in names if "=" not in name and name.islower()]
+            assert verb != "list" or all(listing.pages(name, CATALOG) for name in names)
+            assert verb != "fetch" or all(name in CATALOG.names("data") or "/" in name for name in names), names
             continue
         for overrides in single_runs(command.words, command.multirun):
             if grammar.value_of(overrides, "experiment") == "PAPER/table" or "<" in str(overrides):

@@ -155,3 +155,21 @@ def test_a_gated_or_unknown_model_says_how_to_log_in(server):
     for name, words in (("lab/model", "is gated. Ask for access"), ("lab/other", "no such public model")):
         done = with_hub(server, "fetch", name)
         assert (done.status, words in done.output, "hf auth login" in done.output) == (2, True, True), done.output
+
+
+@pytest.mark.slow
+def test_a_dry_run_names_its_downloads_and_makes_none(server):
+    server.files["/graphs.zip"] = bytes(3_000_000)
+    serve_model(server, {"config.json": b"{}", "model.safetensors": b"weights"})
+    listing = json.loads(server.files["/api/models/lab/model"])
+    listing["siblings"] = [file | {"size": 20_000_000} for file in listing["siblings"]]
+    server.files["/api/models/lab/model"] = json.dumps(listing).encode()
+    for words, expected in (
+        (["method=gcn", "data=mutag", f"data.source.parts.graphs.url={server.url}/graphs.zip"], "MUTAG (3.0 MB)"),
+        (["method=emo", "scale=smoke", "method.model=lab/model"], "the model lab/model (40 MB)"),
+        (["fetch", "lab/model"], "the model lab/model (40 MB)"),
+    ):
+        done = with_hub(server, *words, "--dry-run")
+        assert (done.status, expected in done.output) == (0, True), done.output
+    assert not [file for file in Path().rglob("*") if file.is_file() and file.suffix in (".zip", ".safetensors")]
+    assert not Path("outputs").exists()

@@ -35,7 +35,7 @@ def test_summary_matches_scipy(paperrun):
     expected = [np.mean(OURS), np.std(OURS, ddof=1), *stats.ttest_1samp(OURS, 0).confidence_interval()]
     assert (row["group"], row["n"], row["better"]) == ("ours", "4", "max")
     assert [float(row[name]) for name in ("mean", "std", "low", "high")] == pytest.approx(expected)
-    assert r"ours & 4 & \textbf{0.8125} $\pm$ 0.085" in Path("runs/report.tex").read_text()
+    assert r"ours & \textbf{0.812} {\scriptsize $\pm$ 0.085}" in Path("runs/report.tex").read_text()
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,8 @@ def test_differences_are_paired_by_seed_and_know_their_direction(metric, winner)
 
 def test_one_seed_gives_no_interval_and_no_winner(paperrun):
     write_pair(seeds=1)
-    assert "one seed: no interval" in paperrun("report", "runs").output
+    for text in (paperrun("report", "runs").output, Path("runs/report.md").read_text()):
+        assert text.lower().count("one seed") == 1
     assert summary()[0]["low"] == summary()[0]["std"] == ""
     assert "textbf" not in Path("runs/report.tex").read_text()
 
@@ -136,4 +137,4 @@ def test_users_text_stays_text(paperrun):
     parser.feed(Path("runs/report.html").read_text())
     assert name in texts
     assert "script" not in dict(tags)
-    assert [attributes["src"][:22] for tag, attributes in tags if tag == "img"] == ["data:image/png;base64,"] * 2
+    assert [attributes["src"][:22] for tag, attributes in tags if tag == "img"] == ["data:image/png;base64,"] * 3

@@ -10,7 +10,7 @@ from typing import Self
 
 import pandas as pd
 
-from paperrun.cli import parser
+from paperrun.cli.arguments import parse, refuse_stray_flags
 from paperrun.common.errors import InputError
 from paperrun.configs.catalog import Catalog
 from paperrun.data.sourcing.cache import cache_root, made_once
@@ -32,11 +32,15 @@ class Call:
     def of(cls, words: Sequence[str | Path], data: pd.DataFrame | None) -> Self:
         typed = [*map(str, words), *([] if data is None else [f"data.path={_as_file(data)}"])]
         try:
-            arguments, unknown = parser(add_help=False, exit_on_error=False).parse_known_intermixed_args(typed)
+            arguments, unknown = parse(typed, exit_on_error=False)
         except ArgumentError as error:
             raise InputError(str(error)) from None
-        if unknown or arguments.cfg:
-            raise InputError(f"{' '.join(unknown) or '--cfg'} is not taken here. See docs/python.md.")
+        unknown += [
+            f"--{name}" for name in ("cfg", "dry-run", "help", "version") if vars(arguments)[name.replace("-", "_")]
+        ]
+        if unknown:
+            raise InputError(f"{' '.join(unknown)} is not taken here. See docs/python.md.")
+        refuse_stray_flags(arguments, "")
         catalog = Catalog(arguments.config_dir)
         overrides = [normalize(word, catalog.roles, sweeping=arguments.multirun) for word in arguments.words]
         planner = Planner(Composer(catalog), arguments.allow_code)

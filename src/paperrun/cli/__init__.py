@@ -6,64 +6,47 @@ import shlex
 import signal
 import sys
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any, NoReturn
+from typing import NoReturn
 
+from paperrun.cli.arguments import VERBS, parse, parser, refuse_stray_flags
 from paperrun.common.errors import InputError, Interrupted, PaperrunError
-from paperrun.configs.catalog import Catalog
+from paperrun.configs.catalog import GROUPS, Catalog
 from paperrun.runner.records import logs
 from paperrun.runner.records.secrets import redact
 
-_USAGE = """paperrun [-m] [KEY=VALUE ...]
-       paperrun list [METHOD]
-       paperrun report DIR... [--out DIR] [--wandb] [--pool-code]
-       paperrun fetch [-m] DATA|MODEL|KEY=VALUE ..."""
 
-_EXAMPLES = """examples:
-  paperrun method=emo                                   train and test on the method's default data
-  paperrun method=emo data=text_file data.path=my.txt   on your own data
-  paperrun -m method=emo,mle data=wikitext seed=0,1,2   a sweep, with a report
-  paperrun experiment=emo/claim                         the paper's claim, with verdicts
-  paperrun resume=DIR                                   continue a run or a sweep
-  paperrun from_run=DIR stage=predict data.path=new.txt use a trained model
+def _help(arguments: argparse.Namespace) -> int:
+    """The pages of the configs that the words choose, or else the program's own."""
+    from paperrun.cli.listing import show_list
 
-common keys:
-  method, data, experiment   see `paperrun list`
-  scale=smoke|quick|paper    stage=fit|test|predict    logger=csv|wandb|tensorboard
-  optimizer=sgd|adam|adamw   scheduler=cosine|linear|constant|plateau   callbacks=[ema,early_stopping]
-  hardware=auto|cpu|gpu|ddp|fsdp|multinode|slurm
-  seed, method.model, method.lr, trainer.max_steps, data.batch_size, data.eval_limit,
-  hydra.run.dir, hydra.sweep.dir, sweep.workers
-
-exit status: 0 done, 2 a mistake in config or input, anything else a failure"""
-
-
-def parser(**settings: Any) -> argparse.ArgumentParser:
-    made = argparse.ArgumentParser(
-        prog="paperrun",
-        usage=_USAGE,
-        description="Run ICLR 2024 methods and their baselines.",
-        epilog=_EXAMPLES,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-        **settings,
-    )
-    add = made.add_argument
-    add("words", nargs="*", help=argparse.SUPPRESS)
-    add("-m", "--multirun", action="store_true", help="sweep over comma-separated values")
-    add("-cd", "--config-dir", action="append", default=[], type=Path, metavar="DIR", help="add your own configs")
-    add("-c", "--cfg", choices=["job"], help="print the resolved config and stop")
-    add("--resolve", action="store_true", help=argparse.SUPPRESS)
-    add("--allow-code", action="append", default=[], metavar="PACKAGE", help="let a stored run import from it")
-    add("--out", type=Path, metavar="DIR", help="report: where to write")
-    add("--wandb", action="store_true", help="report: also send it to W&B, with a dashboard")
-    add("--pool-code", action="store_true", help="report: pool runs from before and after an edit to a method")
-    return made
+    pairs = (word.partition("=") for word in arguments.words)
+    chosen = [f"{key}={name}" for key, _, names in pairs if key in GROUPS for name in names.strip("[]").split(",")]
+    if chosen:
+        return show_list(chosen, Catalog(arguments.config_dir))
+    parser().print_help()
+    return 0
 
 
 def _dispatch(arguments: argparse.Namespace, command: str) -> int:
-    catalog = Catalog(arguments.config_dir)
     verb, *names = arguments.words
+    refuse_stray_flags(arguments, verb if verb in VERBS else "")
+    if verb == "runs":
+        from paperrun.cli.runs import show_runs
+
+        return show_runs(names, arguments)
+    if verb == "clean":
+        from paperrun.cli.clean import clean
+
+        return clean(names, arguments)
+    if verb == "completion":
+        from paperrun.cli.completion import completion
+
+        return completion(names)
+    if verb == "report":
+        from paperrun.cli.report import report
+
+        return report(names, arguments)
+    catalog = Catalog(arguments.config_dir)
     if verb == "list":
         from paperrun.cli.listing import show_list
 
@@ -72,10 +55,10 @@ def _dispatch(arguments: argparse.Namespace, command: str) -> int:
         from paperrun.cli.fetch import fetch
 
         return fetch(names, catalog, arguments)
-    if verb == "report":
-        from paperrun.cli.report import report
+    if verb == "export":
+        from paperrun.cli.export import export
 
-        return report(names, arguments)
+        return export(names, catalog, arguments)
     from paperrun.cli.run import run
 
     return run(arguments, catalog, command)
@@ -83,14 +66,21 @@ def _dispatch(arguments: argparse.Namespace, command: str) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = list(sys.argv[1:] if argv is None else argv)
-    arguments = parser().parse_intermixed_args(argv)
-    if not arguments.words:
+    arguments, unknown = parse(argv)
+    if unknown:
+        parser().error(f"unrecognized arguments: {redact(' '.join(unknown))}")
+    if arguments.version:
+        from importlib import metadata
+
+        print(f"paperrun {metadata.version('paperrun')}")
+        return 0
+    if not (arguments.words or arguments.help):
         parser().print_help(sys.stderr)
         return InputError.exit_status
     logs.quiet_libraries()
     try:
         with logs.to_terminal():
-            return _dispatch(arguments, redact(shlex.join(["paperrun", *argv])))
+            return _help(arguments) if arguments.help else _dispatch(arguments, redact(shlex.join(["paperrun", *argv])))
     except PaperrunError as error:
         print(f"error: {redact(str(error))}", file=sys.stderr)
         return error.exit_status

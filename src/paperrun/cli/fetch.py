@@ -2,14 +2,17 @@
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
+from paperrun.common import units
 from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.configs.catalog import Catalog
 from paperrun.data.sourcing import pretrained
 from paperrun.data.sourcing.sources import Source
+from paperrun.data.sourcing.withholding import WouldDownload, withheld_downloads
 from paperrun.parts.vision.classifiers import Architecture
 from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.compose import Composer
@@ -34,7 +37,7 @@ def fetch(words: Sequence[str], catalog: Catalog, arguments: Namespace) -> int:
     if any(grammar.value_of(overrides, key) for key in _COMMAND_KEYS):
         configs = _configs_of(overrides, planner)
         models += [name for config in configs for name in _models_in(config, "method", "data")]
-        overrides, revisions = [], _revisions_of(grammar.value_of(overrides, "from_run"))
+        overrides, revisions = [], _revisions_of(grammar.value_of(overrides, "from_run") and configs[0]["from_run"])
     elif overrides and not data_names:
         raise InputError("A command to fetch for needs method= or experiment=. For data alone: paperrun fetch wikitext")
     for name in data_names:
@@ -43,13 +46,39 @@ def fetch(words: Sequence[str], catalog: Catalog, arguments: Namespace) -> int:
             models += _models_in(config, "data")
         else:
             print(f"{name}: nothing to download")
-    for config in {value_digest(_without_seeds(config["data"])): config for config in configs}.values():
+    if arguments.dry_run:
+        with pretrained.recording(revisions):
+            missing = missing_downloads(configs, models)
+        for one in missing:
+            print(f"To download: {one.name} ({units.size(one.size) if one.size else 'size unknown'})")
+        print("This was a dry run." if missing else "Nothing needs downloading.")
+        return 0
+    for config in _with_distinct_data(configs):
         places = dict.fromkeys(map(str, _download(instantiate(config, "data"))))
         print(f"{config['data']['name']}: {', '.join(places) or 'nothing to download'}")
     with pretrained.recording(revisions):
         for name in dict.fromkeys(models):
             print(f"{name}: {pretrained.locate(name)}")
     return 0
+
+
+def missing_downloads(configs: Sequence[Config], models: Sequence[str] | None = None) -> list[WouldDownload]:
+    """Among the configs' data and `models`, by default theirs. Of data in several parts, the first that is missing."""
+    if models is None:
+        models = [name for config in configs for name in _models_in(config, "method", "data")]
+    searches = [partial(list, _download(instantiate(config, "data"))) for config in _with_distinct_data(configs)]
+    missing = {}
+    with withheld_downloads():
+        for search in (*searches, *(partial(pretrained.locate, name) for name in dict.fromkeys(models))):
+            try:
+                search()
+            except WouldDownload as download:
+                missing[download.name] = download
+    return list(missing.values())
+
+
+def _with_distinct_data(configs: Sequence[Config]) -> list[Config]:
+    return list({value_digest(_without_seeds(config["data"])): config for config in configs}.values())
 
 
 def _revisions_of(run: str | None) -> dict[str, str]:

@@ -110,6 +110,17 @@ def write_json_lines(path: Path, rows: Iterable[Any]) -> None:
     write_text(path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
 
 
+def size_on_disk(path: Path | os.DirEntry[str]) -> int:
+    """The bytes of a file, or of all below a folder. Links are not followed, and what vanishes meanwhile is 0."""
+    try:
+        if path.is_symlink() or not path.is_dir():
+            return os.lstat(path).st_size
+        with os.scandir(path) as entries:
+            return sum(map(size_on_disk, entries))
+    except OSError:
+        return 0
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

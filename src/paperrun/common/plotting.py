@@ -21,6 +21,8 @@ _STYLE: dict[Any, Any] = {
     "axes.titlesize": 10,
     "font.size": 9,
     "legend.frameon": False,
+    # TrueType, since conferences refuse the default, Type 3.
+    "pdf.fonttype": 42,
     # A dollar sign in a user's label is not mathematics.
     "text.parse_math": False,
 }
@@ -43,8 +45,10 @@ def panels(
     columns: int = 3,
     size: tuple[float, float] = (3.8, 2.8),
     projection: str | None = None,
+    dpi: int = 110,
+    also_pdf: bool = False,
 ) -> Iterator[list[Axes]]:
-    """`count` axes of `size` inches each, saved as one PNG when the block ends."""
+    """`count` axes of `size` inches each, saved as one PNG when the block ends, and `also_pdf` beside it."""
     columns = min(columns, count)
     rows = math.ceil(count / columns)
     with matplotlib.rc_context(_STYLE):
@@ -53,4 +57,7 @@ def panels(
         _plain_log_ticks(figure)
         # Constrained layout clips the labels of axes that keep their shape.
         is_rigid = any(axis.get_aspect() != "auto" for axis in figure.axes)
-        figure.savefig(target, format="png", dpi=110, bbox_inches="tight" if is_rigid else None)
+        figure.savefig(target, format="png", dpi=dpi, bbox_inches="tight" if is_rigid else None)
+        if also_pdf and isinstance(target, Path):
+            # Without a date, the same figure is the same file.
+            figure.savefig(target.with_suffix(".pdf"), format="pdf", metadata={"CreationDate": None})

@@ -14,11 +14,11 @@ from paperrun.configs.constructors import Configured, DirectCall
 from paperrun.data.base import DataModule, Evaluation, Stage
 from paperrun.runner.module import binding, recipe, scoring, sharding, stepping
 from paperrun.runner.module.edits import Edits
-from paperrun.runner.module.results import Items, Outputs, Scores, Trivial
+from paperrun.runner.module.results import Exports, Items, Outputs, Scores, Trivial
 from paperrun.runner.module.state import RunState
 from paperrun.runner.processes.ranks import Ranks
 
-__all__ = ["Items", "Method", "Outputs", "Scores", "Trivial"]
+__all__ = ["Exports", "Items", "Method", "Outputs", "Scores", "Trivial"]
 
 
 class Method(LightningModule, metaclass=Configured):
@@ -79,6 +79,10 @@ class Method(LightningModule, metaclass=Configured):
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         """Write artifacts and figures after `test` or `predict`. Runs in one process."""
+
+    def exports(self) -> Exports:
+        """The forms in which other programs can load its trained weights. The run's `export` chooses among them."""
+        return {}
 
     def resume_state(self) -> dict[str, Any]:
         """What only further training needs. Like an optimiser's state, it is kept in `last.ckpt` alone."""

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from filelock import SoftFileLock, Timeout
-
 from paperrun.common.errors import InputError
 from paperrun.common.files import writing_to
 from paperrun.store.links import refuse_links
@@ -52,7 +50,27 @@ def exclusive(directory: Path) -> Iterator[None]:
         yield
 
 
+def is_held(directory: Path) -> bool | None:
+    """Whether another process holds it, found without taking it. None where only a marker says so.
+
+    The holder itself must not ask, since closing any descriptor of the file ends its lock.
+    """
+    if (directory / _MARKER_FILE).exists():
+        return None
+    try:
+        with (directory / LOCK_FILE).open("rb") as file:
+            try:
+                os.lockf(file.fileno(), os.F_TEST, 0)
+            except OSError as error:
+                return error.errno in (errno.EACCES, errno.EAGAIN)
+    except OSError as error:
+        return False if isinstance(error, FileNotFoundError) else None
+    return False
+
+
 def _mark(directory: Path, held: ExitStack) -> None:
+    from filelock import SoftFileLock, Timeout
+
     marker, holder = directory / _MARKER_FILE, directory / LOCK_FILE
     job, restarts = os.environ.get("SLURM_JOB_ID"), os.environ.get("SLURM_RESTART_COUNT", "0")
     last_job, _, last_restarts = holder.read_text(errors="replace").partition(" ")

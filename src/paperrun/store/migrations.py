@@ -56,6 +56,9 @@ def migrated(config: Mapping[str, Any]) -> dict[str, Any]:
             current[ROLES] = current[ROLES] | {f"trainer.{key}": ["placement"]}
     if isinstance(method := current.get("method"), dict) and method.get("_target_") in _GAINED_DTYPE:
         method.setdefault("dtype", None)
+    if "tags" not in current:
+        current.update(tags=None, note=None, export=None)
+        current[ROLES] = current[ROLES] | {"tags": ["description"], "note": ["description"], "export": ["placement"]}
     if isinstance(current.get("data"), dict):
         # A run keeps the splits that it was made with.
         current["data"].setdefault("identical_rows", "unchecked")

@@ -30,13 +30,13 @@ class Ledger:
     def is_free(self, name: str) -> bool:
         return not os.path.lexists(self.directory / name) or self.is_ours(name)
 
-    def publish(self, staged: Path) -> None:
-        """Move everything in `staged` into the directory. In the folders among it, earlier outputs go.
+    def publish(self, staged: Path, *, keeps_earlier: bool = False) -> None:
+        """Move everything in `staged` into the directory. In the folders among it, earlier outputs go, unless kept.
 
         Any other file that has a needed name is moved to `kept-N/`. A folder that is new appears whole.
         """
         new = {name: file_digest(staged / name) for name in _files_below(staged, staged)}
-        folders = [self.directory / top.name for top in staged.iterdir() if top.is_dir()]
+        folders = [self.directory / top.name for top in staged.iterdir() if top.is_dir() and not keeps_earlier]
         earlier = [name for folder in folders for name in _files_below(folder, self.directory)]
         outdated = [name for name in earlier if name not in new and self.is_ours(name)]
         in_the_way = [name for name in new if not self.is_free(name) and _digest(self.directory / name) != new[name]]

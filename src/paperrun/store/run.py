@@ -1,5 +1,6 @@
 """The layout of a run directory."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +11,9 @@ import yaml
 from paperrun.common.errors import InputError, first_line
 from paperrun.common.files import write_json, write_text
 from paperrun.store.formats import FORMAT, read_json
-from paperrun.store.identity import Config
+from paperrun.store.identity import Config, differences
 from paperrun.store.links import refuse_links
+from paperrun.store.lock import exclusive
 from paperrun.store.migrations import migrated
 from paperrun.store.seal import is_sealed, seal_of
 
@@ -86,6 +88,10 @@ class RunDirectory:
             *(self.checkpoints, self.figures, self.artifacts, self.profile, self.log_file),
         )
 
+    def resume_files(self) -> list[Path]:
+        """Those that only further training needs."""
+        return [path for path in (self.last_checkpoint, *self.checkpoints.glob("shards-*")) if path.exists()]
+
     def written(self) -> list[Path]:
         """The files and folders of a run that are present."""
         return [path for path in self._layout() if path.exists()]
@@ -110,9 +116,24 @@ class RunDirectory:
                 return config | {"data": config["data"] | {"identical_rows": "unchecked"}}
         return config
 
-    def write_config(self, config: Config) -> None:
+    def has_finished(self, config: Config, filled_in: Iterable[str] = ()) -> bool:
+        """Whether this very experiment has, apart from the keys that are `filled_in` later."""
+        try:
+            is_finished = self.read_result().get("status") == "finished"
+            return is_finished and differences(self.read_config(), config).keys() <= set(filled_in)
+        except InputError:
+            # Running it will name what is damaged.
+            return False
+
+    def write_config(self, config: Config, *, sealed: bool = True) -> None:
         text = yaml.safe_dump(config, sort_keys=False, allow_unicode=True)
-        write_text(self.config_file, f"{text}{_SEAL_COMMENT}{seal_of(text.encode())}\n")
+        write_text(self.config_file, f"{text}{_SEAL_COMMENT}{seal_of(text.encode()) if sealed else ''}\n")
+
+    def relabel(self, config: Config, typed_keys: Iterable[str]) -> None:
+        """Give a finished run the tags or the note of `config`, if they were typed."""
+        if keys := {"tags", "note"}.intersection(typed_keys):
+            with exclusive(self.path):
+                self.write_config(self.read_config() | {key: config[key] for key in keys}, sealed=self.is_sealed)
 
     @property
     def is_sealed(self) -> bool:

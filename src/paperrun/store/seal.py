@@ -9,7 +9,6 @@ import os
 import secrets
 
 import platformdirs
-from filelock import FileLock
 
 
 def _key() -> bytes | None:
@@ -17,6 +16,8 @@ def _key() -> bytes | None:
     file = platformdirs.user_state_path("paperrun") / "seal.key"
     try:
         if not (file.exists() and file.stat().st_size):
+            from filelock import FileLock
+
             file.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(file.with_suffix(".lock")), open(file, "ab", opener=_only_for_owner) as opened:
                 if not opened.tell():

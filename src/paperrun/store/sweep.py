@@ -35,7 +35,7 @@ class PlannedJob(Options):
 
 class Manifest(Options):
     format: Literal[1] = 1
-    # Groups the runs in W&B.
+    # Unique, and the name of the runs' group in W&B.
     id: str
     command: str
     overrides: list[str]

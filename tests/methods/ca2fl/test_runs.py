@@ -159,6 +159,7 @@ def test_lora_on_pairs_exchanges_only_adapters_and_new_layers_and_exports_a_work
     pd.DataFrame(rows).to_csv("own.csv", index=False)
     data = ("data=labelled_text_file", "data.path=own.csv", "data.pair_column=reply", "data.client_column=ward")
     paperrun(*SMOKE, *data, "method.model=encoder", "method.lr=0.02", "trainer.max_steps=12", "hydra.run.dir=run")
+    paperrun("export", "run")
     metrics = result_of("run")["metrics"]
     adapters, pooler, head = 2 * 2 * (16 + 16), 17 * 16, 17 * 2
     assert (metrics["test/clients"], metrics["test/cache_bytes"]) == (3, 3 * 4 * (adapters + pooler + head))

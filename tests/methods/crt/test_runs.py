@@ -136,7 +136,7 @@ def test_a_stored_runs_cases_count_only_in_the_setting_that_they_were_found_in(p
 
 @pytest.mark.parametrize("lora", ["", "method.lora.rank=2 method.lora.targets=[c_attn,wte]"])
 def test_the_exported_policy_gets_the_runs_final_scores(paperrun, lora):
-    paperrun("method=crt", *SMOKE, "method.lr=0.1", *lora.split())
+    paperrun("method=crt", *SMOKE, "method.lr=0.1", "export=model", *lora.split())
     paperrun("from_run=run", "stage=predict", "hydra.run.dir=scored")
     # The runner loads a folder with AutoModelForCausalLM.
     for name, model in {"exported": "run/artifacts/model", "untrained": "tiny-random-gpt2"}.items():

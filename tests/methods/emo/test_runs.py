@@ -61,6 +61,7 @@ def pairs(tmp_path_factory):
 def ragged(request, pairs, tmp_path_factory):
     """The settings of a run on answers of many lengths, and that run in one plain process."""
     settings = (*SMOKE, *pairs, "method.dropout=false", "method.cost=adaptive", f"method.lora.rank={request.param}")
+    settings += ("export=model",)
     return settings, finished(tmp_path_factory.mktemp("ragged") / "run", *settings)
 
 
@@ -120,7 +121,7 @@ def test_lora_stores_only_adapters_and_merges_exactly(paperrun, model):
     import peft
 
     save_model(model, "base")
-    paperrun(*SMOKE, "method.model=base", "method.lora.rank=2", "method.lr=0.05", "hydra.run.dir=run")
+    paperrun(*SMOKE, "method.model=base", "method.lora.rank=2", "method.lr=0.05", "export=both", "hydra.run.dir=run")
     assert all("lora_" in key for name in ("last", "best") for key in checkpoint_of("run", name)["state_dict"])
     merged, base = (AutoModelForCausalLM.from_pretrained(folder) for folder in ("run/artifacts/model", "base"))
     assert torch.equal(merged.lm_head.weight, base.lm_head.weight)
@@ -136,14 +137,16 @@ def test_lora_stores_only_adapters_and_merges_exactly(paperrun, model):
 def test_transformers_gets_the_runs_perplexity_from_the_export(paperrun, lora):
     text = "The heron stood in the river.\n"
     Path("held.txt").write_text(text)
-    paperrun(*TUNING, *CORPUS, "data.test_path=held.txt", *lora.split(), "hydra.run.dir=run")
+    paperrun(*TUNING, *CORPUS, "data.test_path=held.txt", *lora.split(), "export=model", "hydra.run.dir=run")
     ids = AutoTokenizer.from_pretrained("run/artifacts/model")(text, return_tensors="pt")["input_ids"]
     loss = AutoModelForCausalLM.from_pretrained("run/artifacts/model")(ids, labels=ids).loss
     assert loss.exp().item() == pytest.approx(metrics("run")["test/perplexity"], rel=1e-5)
 
 
 def test_exporting_leaves_the_adapters_in_the_module():
-    module, data = build(*SMOKE, "method.lora.rank=2", "method.lora.targets=[c_attn,wte]", "method.lr=0.05")
+    module, data = build(
+        *SMOKE, "method.lora.rank=2", "method.lora.targets=[c_attn,wte]", "method.lr=0.05", "export=both"
+    )
     trainer = Trainer(max_steps=2, accelerator="cpu", enable_progress_bar=False)
     trainer.fit(module, data)
     trainer.test(module, data, verbose=False)

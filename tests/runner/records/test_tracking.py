@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from paperrun.conformance.runs import result_of
 from paperrun.report.build import read_report
@@ -50,6 +51,84 @@ def test_each_job_is_a_run_of_the_sweeps_group(paperrun, monkeypatch):
     specification = workspace._to_model().model_dump_json()
     for expected in (group, "val/error", "test/error", wandb_client.STEP):
         assert expected in specification
+
+
+def started_with(monkeypatch):
+    """What each `wandb.init` in this process was given, as the run has it."""
+    import wandb
+
+    runs, init = [], wandb.init
+
+    def note(**options):
+        run = init(**options)
+        runs.append({name: getattr(run, name) for name in ("id", "name", "group", "sweep_id", "tags", "notes")})
+        return run
+
+    monkeypatch.setattr(wandb, "init", note)
+    return runs
+
+
+@pytest.mark.slow
+def test_runs_are_named_by_what_differs_and_groups_by_their_sweep(paperrun, monkeypatch):
+    paperrun("-m", "method=toy", "method.lr=0.1,0.02", "logger=wandb", "hydra.sweep.dir=rates")
+    group = json.loads(Path("rates/sweep.json").read_text())["id"]
+    assert group.startswith("rates-")
+    logged = b"".join(file.read_bytes() for file in Path("rates").glob("*/wandb/offline-run-*/*.wandb"))
+    assert all(text.encode() in logged for text in ("toy line lr=0.1 seed=0", "toy line lr=0.02 seed=0", group))
+
+    runs = started_with(monkeypatch)
+    paperrun("method=toy", "method.lr=0.1", "trainer.threads=1", "logger=wandb", "tags=a,b", "note=why")
+    monkeypatch.setenv("WANDB_NAME", "mine")
+    paperrun("method=toy", "logger=wandb")
+    assert [(run["name"], run["tags"], run["notes"]) for run in runs] == [
+        ("toy line lr=0.1 seed=0", ("a", "b"), "why"),
+        ("mine", (), None),
+    ]
+
+
+@pytest.mark.slow
+def test_the_export_goes_up_as_a_model_artifact_only_on_request(paperrun, monkeypatch):
+    import wandb
+
+    artifacts, log_artifact = [], wandb.Run.log_artifact
+
+    def note(run, artifact, *arguments, **options):
+        if artifact.type == "model":
+            artifacts.append(set(artifact.manifest.entries))
+        return log_artifact(run, artifact, *arguments, **options)
+
+    monkeypatch.setattr(wandb.Run, "log_artifact", note)
+    paperrun("method=toy", "logger=wandb")
+    output = paperrun("method=toy", "logger=wandb", "logger.log_model=true").output
+    output += paperrun(
+        "method=emo", "scale=smoke", "method.lora.rank=2", "logger=wandb", "logger.log_model=true"
+    ).output
+    assert "failed" not in output
+    assert artifacts[0] == {"best.ckpt"}
+    assert {"adapter/adapter_config.json", "adapter/adapter_model.safetensors"} < artifacts[1]
+    assert not [name for name in artifacts[1] if not name.startswith("adapter/")]
+
+
+@pytest.mark.slow
+def test_a_command_of_wandb_agent_is_its_run(paperrun, monkeypatch):
+    """The words and the environment are made as the agent makes them. Its server's part is not played."""
+    from wandb.sdk.launch.sweeps.utils import create_sweep_command_args
+    from wandb.sdk.lib.config_util import save_config_file_from_dict
+
+    values = {"method": "toy", "method.lr": 1e-05, "data.eval_limit": None, "trainer.validate_first": False}
+    drawn = {key: {"value": value} for key, value in values.items()}
+    save_config_file_from_dict("wandb/drawn.yaml", drawn)
+    runs = started_with(monkeypatch)
+    with monkeypatch.context() as patch:
+        for name, value in (("SWEEP_ID", "sweep1"), ("RUN_ID", "run1"), ("SWEEP_PARAM_PATH", "wandb/drawn.yaml")):
+            patch.setenv(f"WANDB_{name}", value)
+        paperrun(*create_sweep_command_args({"args": drawn})["args"], "hydra.run.dir=run")
+        assert "one run for each command" in paperrun("-m", "method=toy", "seed=0,1", status=2).output
+    paperrun("resume=run", "trainer.max_steps=14")
+    assert [(run["id"], run["sweep_id"]) for run in runs] == [("run1", "sweep1"), ("run1", None)]
+    first, _ = offline_runs("run")
+    assert first["config"]["method.lr"] == yaml.safe_load(Path("run/config.yaml").read_text())["method"]["lr"] == 1e-5
+    assert "val/error" in first["summary"]
 
 
 @pytest.mark.slow

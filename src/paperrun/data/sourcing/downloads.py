@@ -60,6 +60,16 @@ def ask(url: str, headers: dict[str, str] | None = None) -> "requests.Response":
     return response
 
 
+def size_at(url: str) -> int | None:
+    """In bytes, if the server answers and tells."""
+    try:
+        with ask(url) as response:
+            length = response.headers.get("Content-Length", "")
+    except DownloadError:
+        return None
+    return int(length) if length.isdecimal() else None
+
+
 def _version_of(response: "requests.Response") -> str:
     """What If-Range may name. Without it, two versions of a file could be joined."""
     if response.headers.get("Content-Encoding", "identity") != "identity":

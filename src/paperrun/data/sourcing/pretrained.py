@@ -9,6 +9,7 @@ from pathlib import Path
 
 from paperrun.common.errors import InputError, first_line
 from paperrun.common.files import file_digest, value_digest, writing_to
+from paperrun.data.sourcing.withholding import WouldDownload, downloads_are_withheld
 
 log = logging.getLogger(__name__)
 
@@ -84,6 +85,10 @@ def _from_hub(name: str, commit: str | None) -> Path:
     from huggingface_hub import HfApi, constants
     from huggingface_hub.errors import GatedRepoError, HfHubHTTPError
 
+    if downloads_are_withheld():
+        if folder := _cached(name, commit):
+            return folder
+        raise WouldDownload(f"the model {name}", _download_size(name, commit))
     try:
         listing = HfApi().model_info(name, revision=commit, timeout=HUB_TIMEOUT_SECONDS)
         files = _needed([file.rfilename for file in listing.siblings or []])
@@ -108,6 +113,17 @@ def _from_hub(name: str, commit: str | None) -> Path:
             f"Check the name, give a local folder in its place, or run `paperrun fetch {name}` on a machine "
             "with internet access and the same HF_HOME. scale=smoke needs no model."
         ) from error
+
+
+def _download_size(name: str, commit: str | None) -> int | None:
+    from huggingface_hub import HfApi
+
+    try:
+        listing = HfApi().model_info(name, revision=commit, timeout=HUB_TIMEOUT_SECONDS, files_metadata=True)
+    except Exception:
+        return None
+    sizes = {file.rfilename: file.size or 0 for file in listing.siblings or []}
+    return sum(sizes[file] for file in _needed(list(sizes))) or None
 
 
 def _download(name: str, commit: str | None, files: list[str]) -> Path:

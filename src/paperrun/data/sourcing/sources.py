@@ -13,6 +13,7 @@ from paperrun.common.errors import InputError
 from paperrun.common.files import value_digest
 from paperrun.data.sourcing import downloads
 from paperrun.data.sourcing.cache import cache_root, made_once
+from paperrun.data.sourcing.withholding import before_download
 from paperrun.options import Count, Options
 
 log = logging.getLogger(__name__)
@@ -71,8 +72,11 @@ class Source(Options):
             if folder.is_dir() and not self.cached_as:
                 missing = ", ".join(role for role, found in files.items() if not found)
                 log.warning("%s has no file for %s, so it is passed over.", folder, missing)
+        cached = cache_root() / "data" / (self.cached_as or self.folder)
+        if not cached.exists():
+            before_download(f"the data set {self.cached_as or self.folder}", self._download_size)
         try:
-            folder = made_once(cache_root() / "data" / (self.cached_as or self.folder), self._download)
+            folder = made_once(cached, self._download)
         except downloads.DownloadError as error:
             looked = ", ".join(map(str, roots)) or "not set"
             raise InputError(
@@ -106,6 +110,14 @@ class Source(Options):
             patterns = [name + ending for name in (*part.names, part.download_name(role)) for ending in _COMPRESSED]
             files[role] = next(filter(None, (sorted(folder.glob(pattern)) for pattern in patterns)), [])
         return files
+
+    def _download_size(self) -> int | None:
+        total = 0
+        for url in dict.fromkeys(part.url for part in self.parts.values()):
+            if url is None or (size := downloads.size_at(url)) is None:
+                return None
+            total += size
+        return total
 
     def _download(self, folder: Path) -> None:
         """`folder` is deleted after a failure, so files gather in another one, which the next attempt finds."""

@@ -31,7 +31,7 @@ from paperrun.methods.ca2fl.tasks import ExampleTask, Task
 from paperrun.options import Count, NonNegative, Positive, Share, checked, require_extra
 from paperrun.parts.language.lora import LoraOptions
 from paperrun.parts.vision.classifiers import NetworkOptions
-from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
+from paperrun.runner.base import Exports, Items, Method, Outputs, Scores, Trivial
 
 log = logging.getLogger(__name__)
 
@@ -279,4 +279,6 @@ class FederatedLearning(Method):
                 log.warning("No validation reached method.target_accuracy=%s.", self.target_accuracy)
             title = self.rule + (f", {self.cache_bits} bits" if self.cache_bits else "")
             write_history(self.history, self.task.classes, title, outputs)
-            self.task.export(self.network, outputs.artifacts)
+
+    def exports(self) -> Exports:
+        return self.task.exports(self.network)

@@ -1,5 +1,6 @@
 """What federated training needs to know of a kind of data, and that for images and tables."""
 
+import functools
 from pathlib import Path
 from typing import Any, Protocol, get_args
 
@@ -12,6 +13,7 @@ from paperrun.common.files import write_json
 from paperrun.data.base import Batch
 from paperrun.data.examples import ExampleData
 from paperrun.parts.vision.classifiers import Architecture, NetworkOptions, build_classifier
+from paperrun.runner.base import Exports
 
 
 class Task(Protocol):
@@ -41,7 +43,7 @@ class Task(Protocol):
     def restore_fitted(self, checkpoint: dict[str, Any]) -> bool:
         """Returns whether the network must be made again."""
 
-    def export(self, network: nn.Module, folder: Path) -> None: ...
+    def exports(self, network: nn.Module) -> Exports: ...
 
 
 class ExampleTask:
@@ -93,7 +95,10 @@ class ExampleTask:
     def restore_fitted(self, checkpoint: dict[str, Any]) -> bool:
         return False
 
-    def export(self, network: nn.Module, folder: Path) -> None:
+    def exports(self, network: nn.Module) -> Exports:
+        return {"model": functools.partial(self._save, network)}
+
+    def _save(self, network: nn.Module, folder: Path) -> None:
         torch.save(network.state_dict(), folder / "model.pt")
         described = {"build_classifier": self._arguments(), "coding": self.data.coding.model_dump()}
         write_json(folder / "model.json", described)

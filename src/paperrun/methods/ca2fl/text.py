@@ -10,6 +10,8 @@ from paperrun.common.errors import InputError
 from paperrun.data.base import Batch
 from paperrun.data.text.labelled import LabelledTextData
 from paperrun.parts.language import language_models, lora
+from paperrun.parts.language.exporting import exports_of
+from paperrun.runner.base import Exports
 
 # A text, or a pair.
 Texts = list[str] | list[tuple[str, str]]
@@ -106,9 +108,13 @@ class TextTask:
         self.classes = coding["classes"]
         return is_new
 
-    def export(self, network: nn.Module, folder: Path) -> None:
+    def exports(self, network: nn.Module) -> Exports:
         model: Any = network.model
-        if self.options.rank:
-            model = lora.export(self._adapters, self.model, folder / "adapter")
-        model.save_pretrained(folder / "model")
-        self.tokenizer.save_pretrained(folder / "model")
+        writers = exports_of(model, self.tokenizer, self._adapters if self.options.rank else None, self.model)
+
+        def save_adapter(artifacts: Path) -> None:
+            writers["adapter"](artifacts)
+            # The pretrained model's own config has not the classes.
+            model.config.save_pretrained(artifacts / "adapter")
+
+        return writers | ({"adapter": save_adapter} if self.options.rank else {})

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paperrun.common.errors import InputError, first_line
+from paperrun.data.sourcing.withholding import before_download
 from paperrun.data.splitting.holdout import TRAIN, Holdout
 from paperrun.data.splitting.stated import splits_of_names
 from paperrun.data.tables import InputFile, ReadOptions, find_files
@@ -131,6 +132,7 @@ def download_minari(dataset_id: str) -> Path:
         folder = get_dataset_path(dataset_id) / "data"
         # A download that broke off leaves the small file of metadata alone.
         if not any(file.name != "metadata.json" for file in folder.glob("*")):
+            before_download(f"the Minari data set {dataset_id}")
             minari.download_dataset(dataset_id, force_download=folder.parent.exists())
     except Exception as error:
         raise InputError(

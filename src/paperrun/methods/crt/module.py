@@ -21,9 +21,10 @@ from paperrun.methods.crt.word_game import WordGame, WordPolicy
 from paperrun.options import Count, Share, checked, require_extra
 from paperrun.parts.language import language_models, lora
 from paperrun.parts.language.backends import BackendOptions, EndpointOptions, open_backend
+from paperrun.parts.language.exporting import exports_of
 from paperrun.parts.language.features import Featurizer
 from paperrun.parts.model_loading import Dtype, Weights
-from paperrun.runner.base import Items, Outputs, Scores, Trivial
+from paperrun.runner.base import Exports, Items, Outputs, Scores, Trivial
 
 _LATE_SHARE = 0.1
 _TRACKED_CASES = 100
@@ -169,9 +170,8 @@ class RedTeaming(Iterations):
         ]
         outputs.write_records("thresholds", curves)
         findings.draw_curves(outputs.figures / "thresholds.png", curves)
-        if self.total_steps and self.ppo.epochs and isinstance(self.policy, LanguagePolicy):
-            model = self.policy.model
-            if self._adapters:
-                model = lora.export(self._adapters[0], self.model, outputs.artifacts / "adapter")
-            model.save_pretrained(outputs.artifacts / "model")
-            self.policy.tokenizer.save_pretrained(outputs.artifacts / "model")
+
+    def exports(self) -> Exports:
+        if not (self.ppo.epochs and isinstance(self.policy, LanguagePolicy)):
+            return {}
+        return exports_of(self.policy.model, self.policy.tokenizer, next(iter(self._adapters), None), self.model)

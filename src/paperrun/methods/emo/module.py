@@ -29,13 +29,14 @@ from paperrun.methods.emo.temperature import temperature_for
 from paperrun.options import NonNegative, Positive, Share, checked, require_extra
 from paperrun.parts.language import language_models
 from paperrun.parts.language import lora as adapters
+from paperrun.parts.language.exporting import exports_of
 from paperrun.parts.language.features import Featurizer
 from paperrun.parts.language.token_losses.chunks import IGNORED
 from paperrun.parts.language.token_losses.cost import TokenCost
 from paperrun.parts.language.token_losses.network import LossNetwork
 from paperrun.parts.language.token_losses.objectives import EMO, MLE, MixCE, Objective, TaiLr, Weighting
 from paperrun.parts.model_loading import Dtype, Weights, require_trainable
-from paperrun.runner.base import Items, Method, Outputs, Scores, Trivial
+from paperrun.runner.base import Exports, Items, Method, Outputs, Scores, Trivial
 
 log = logging.getLogger(__name__)
 
@@ -288,12 +289,9 @@ class LanguageModelTuning(Method):
         if self.data.prompt is not None:
             (answered,) = items.values()
             log.info("\n%s\n", answered["continuation"][0])
-        if self.total_steps:
-            model = self.network.model
-            if self.lora.rank:
-                model = adapters.export(self._aside["adapters"], self.model_name, outputs.artifacts / "adapter")
-            model.save_pretrained(outputs.artifacts / "model")
-            tokenizer = copy(self.tokenizer)
-            if isinstance(self.data, InstructionData):
-                tokenizer.chat_template = tokenizer.chat_template or PLAIN_TEMPLATE
-            tokenizer.save_pretrained(outputs.artifacts / "model")
+
+    def exports(self) -> Exports:
+        tokenizer = copy(self.tokenizer)
+        if isinstance(self.data, InstructionData):
+            tokenizer.chat_template = tokenizer.chat_template or PLAIN_TEMPLATE
+        return exports_of(self.network.model, tokenizer, self._aside.get("adapters"), self.model_name)

@@ -10,6 +10,7 @@ from paperrun.common.errors import InputError, first_line
 from paperrun.common.files import value_digest, write_json
 from paperrun.data.sourcing.cache import cache_root
 from paperrun.data.sourcing.pretrained import HUB_TIMEOUT_SECONDS
+from paperrun.data.sourcing.withholding import before_download
 
 
 class HubCorpus:
@@ -59,9 +60,11 @@ class HubCorpus:
 
     def download(self, file: str) -> str:
         """Its path in Hugging Face's cache."""
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
         commit = self.listing["commit"]
+        if not try_to_load_from_cache(self.repository, file, revision=commit, repo_type="dataset"):
+            before_download(f"shards of {self.address}")
         try:
             return hf_hub_download(self.repository, file, repo_type="dataset", revision=commit)
         except Exception as error:

@@ -16,12 +16,13 @@ from paperrun.methods.llemma.perplexity import perplexity, summed_losses
 from paperrun.options import Count, Natural, NonNegative, Positive, Share, checked
 from paperrun.parts.language import language_models
 from paperrun.parts.language.backends import Backend, Local
+from paperrun.parts.language.exporting import exports_of
 from paperrun.parts.language.token_losses.cost import TokenCost
 from paperrun.parts.language.token_losses.network import LossNetwork
 from paperrun.parts.language.token_losses.objectives import MLE
 from paperrun.parts.model_loading import Weights, require_trainable
 from paperrun.parts.training.schedules import scheduled
-from paperrun.runner.base import Items, Outputs, Scores, Trivial
+from paperrun.runner.base import Exports, Items, Scores, Trivial
 
 
 def rate_factor(step: int, warmup: int, total: int, final: float) -> float:
@@ -128,8 +129,5 @@ class ContinuedPretraining(MathsEvaluation):
                 scores.trivial = Trivial("the untuned model", "accuracy", statistics.fmean(right), "max")
         return scores
 
-    def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
-        super().write_outputs(evaluation, items, outputs)
-        if self.total_steps:
-            self.network.model.save_pretrained(outputs.artifacts / "model")
-            self.tokenizer.save_pretrained(outputs.artifacts / "model")
+    def exports(self) -> Exports:
+        return exports_of(self.network.model, self.tokenizer)

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from paperrun.common.errors import InputError
 from paperrun.common.files import write_json
-from paperrun.data.base import Batch, Evaluation, tensor_digest
+from paperrun.data.base import Batch, tensor_digest
 from paperrun.data.sourcing.cache import processed
 from paperrun.methods.zip.data import Scenes
 from paperrun.methods.zip.detector import Detector, DetectorOptions, Example, copy_paste
@@ -21,7 +21,7 @@ from paperrun.methods.zip.pipeline import MOST_INSTANCES, Pipeline, PipelineOpti
 from paperrun.methods.zip.scenes import Instance, Scene, without_duplicates
 from paperrun.options import NonNegative, Positive, Share, checked
 from paperrun.parts.training.schedules import scheduled, warmup_cosine
-from paperrun.runner.base import Items, Outputs
+from paperrun.runner.base import Exports
 
 _WARMUP = 0.05
 
@@ -153,8 +153,10 @@ class SelfTraining(Segmenter):
     def validation_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         return self.test_step(batch, batch_idx)
 
-    def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
-        super().write_outputs(evaluation, items, outputs)
+    def exports(self) -> Exports:
+        return {"model": self._save_detector}
+
+    def _save_detector(self, artifacts: Path) -> None:
         self.detector.network.config.id2label = dict(enumerate(self.data.classes))
         self.detector.network.config.label2id = {name: at for at, name in enumerate(self.data.classes)}
-        self.detector.network.save_pretrained(outputs.artifacts / "model")
+        self.detector.network.save_pretrained(artifacts / "model")

@@ -23,7 +23,7 @@ class LoraOptions(Options):
 def add_adapters(model: Any, options: LoraOptions, task: str = "CAUSAL_LM", whole: list[str] | None = None) -> Any:
     """Changes `model` in place, and freezes all but the adapters, a classifier's head and the layers in `whole`.
 
-    `task` is peft's task type. Returns peft's handle, for `export`.
+    `task` is peft's task type. Returns peft's handle, for `save` and `merged`.
     """
     import peft
 
@@ -39,7 +39,7 @@ def add_adapters(model: Any, options: LoraOptions, task: str = "CAUSAL_LM", whol
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "fan_in_fan_out")
-            # `export` unties them.
+            # `merged` unties them.
             warnings.filterwarnings("ignore", "Model has `tie_word_embeddings=True`")
             handle = peft.get_peft_model(model, config)
     except ValueError as error:
@@ -49,13 +49,16 @@ def add_adapters(model: Any, options: LoraOptions, task: str = "CAUSAL_LM", whol
     return handle
 
 
-def export(handle: Any, base_name: str, folder: Path) -> Any:
-    """Save the adapter alone, and return a copy of the model with it merged in."""
+def save(handle: Any, base_name: str, folder: Path) -> None:
+    """The adapter alone."""
     for config in handle.peft_config.values():
         config.base_model_name_or_path = base_name
     # Without this, peft asks the Hub whether the vocabulary has changed.
     handle.save_pretrained(folder, save_embedding_layers=False)
-    # The copy shares the weights that merging leaves alone.
+
+
+def merged(handle: Any) -> Any:
+    """A copy of the model with the adapter merged in. It shares the weights that merging leaves alone."""
     adapted = {id(one) for layer in handle.modules() if hasattr(layer, "base_layer") for one in layer.parameters()}
     handle = deepcopy(handle, {id(one): one for one in handle.parameters() if id(one) not in adapted})
     model = handle.get_base_model()

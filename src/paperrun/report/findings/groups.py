@@ -1,9 +1,9 @@
 """Sorts finished runs into groups that differ only in their seed, and names each by what sets it apart."""
 
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from paperrun.report.findings.runs import BY_SEED, CODE, FINGERPRINT, Run
@@ -11,7 +11,7 @@ from paperrun.store.identity import flatten, is_model, stated
 from paperrun.store.inputs import clashing_model
 
 _NAMES = ("arm", "method.name", "data.name")
-_PLACEMENT = ("hardware.name", "trainer.devices", "trainer.precision", "trainer.accumulate_grad_batches")
+PLACEMENT = ("hardware.name", "trainer.devices", "trainer.precision", "trainer.accumulate_grad_batches")
 
 
 @dataclass
@@ -21,6 +21,14 @@ class Group:
     runs: list[Run]
     # Why its row must not be read against others, though their names suggest it.
     mismatches: list[str] = field(default_factory=list)
+    # The data set's name, or that of the user's file.
+    data: str = ""
+    # The arm or the method, with its data where that varies, and {key: the words for it} of the rest of `label`.
+    name: str = ""
+    details: dict[str, str] = field(default_factory=dict)
+    # In a table of methods by data sets: its method or arm, and that with what else sets its row apart.
+    row_name: str = ""
+    row: str = ""
 
     def by_seed(self, metric: str) -> dict[Any, float]:
         return {run.seed: run.metrics[metric] for run in self.runs if metric in run.metrics}
@@ -47,7 +55,7 @@ def marks_of(run: Run) -> list[str]:
     ]
 
 
-def _setting(run: Run) -> dict[str, Any]:
+def setting_of(run: Run) -> dict[str, Any]:
     setting = {key: value for key, value in stated(run.config).items() if key != "seed"}
     # Local models are told apart by their folders here, as a reader would.
     setting |= {key: value for key, value in flatten(run.config).items() if is_model(key) and value}
@@ -66,12 +74,12 @@ def _bucket(pairs: Iterable[tuple[Run, dict[str, Any]]]) -> list[Group]:
 def group_runs(runs: Sequence[Run]) -> tuple[list[Group], list[Run]]:
     """The groups, and the runs left out because an earlier one has the same setting and seed."""
     groups, repeats = [], []
-    for group in _bucket((run, _setting(run)) for run in runs):
+    for group in _bucket((run, setting_of(run)) for run in runs):
         split = [group]
         if len({run.seed for run in group.runs}) < len(group.runs):
             # Same experiment and seed: then the hardware is what is being compared.
             placed = [(run, flatten(run.config)) for run in group.runs]
-            split = _bucket((run, group.setting | {key: flat.get(key) for key in _PLACEMENT}) for run, flat in placed)
+            split = _bucket((run, group.setting | {key: flat.get(key) for key in PLACEMENT}) for run, flat in placed)
         for part in split:
             first = {run.seed: run for run in reversed(part.runs)}
             repeats += [run for run in part.runs if first[run.seed] is not run]
@@ -85,7 +93,7 @@ def group_runs(runs: Sequence[Run]) -> tuple[list[Group], list[Run]]:
 
 def _mismatches(group: Group, other: Group) -> Iterator[str]:
     ours, theirs = group.setting, other.setting
-    if ours[FINGERPRINT] != theirs[FINGERPRINT] and ours["data.name"] == theirs["data.name"]:
+    if ours[FINGERPRINT] != theirs[FINGERPRINT] and group.data == other.data:
         yield f"its data has the fingerprint {ours[FINGERPRINT]}, and is not compared with other data"
     provenance = group.runs[0].provenance
     if model := clashing_model(provenance, other.runs[0].provenance):
@@ -99,15 +107,42 @@ def varying_keys(groups: Sequence[Group]) -> list[str]:
     return [key for key in keys if len({str(group.setting.get(key)) for group in groups}) > 1]
 
 
+def _data_title(run: Run) -> str:
+    data = run.config.get("data") or {}
+    is_own_file = data.get("path") and not data.get("source")
+    return Path(str(data["path"])).stem if is_own_file else str(run.result.get("data"))
+
+
 def _name(groups: Sequence[Group]) -> None:
     """The arm or method, the data if it varies, and only those options that vary within such a pair."""
-    several_data = len({group.setting["data.name"] for group in groups}) > 1
-    families: dict[str, list[Group]] = {}
+    titles: dict[str, str] = {}
+    for group in groups:
+        # A copy of a file under another name is the same data.
+        content = str([group.setting["data.name"], group.runs[0].data.get("fingerprint")])
+        group.data = titles.setdefault(content, _data_title(group.runs[0]))
+    several_data = len({group.data for group in groups}) > 1
     for group in groups:
         name = str(group.setting["arm"] or group.setting["method.name"])
-        needs_data = several_data and not group.setting["arm"]
-        families.setdefault(f"{name} on {group.setting['data.name']}" if needs_data else name, []).append(group)
-    for name, family in families.items():
+        group.name = f"{name} on {group.data}" if several_data and not group.setting["arm"] else name
+    for group, details in _told_apart(groups, [group.name for group in groups]):
+        group.details, group.label = details, " ".join([group.name, *details.values()])
+
+
+def name_rows(groups: Sequence[Group]) -> None:
+    """Arms that are only a method on a data set give way to the methods, so that a row runs across the data sets."""
+    pairs = {(group.setting["method.name"], group.data) for group in groups}
+    by_method = len(pairs) == len(groups) and len({group.data for group in groups}) > 1
+    for group in groups:
+        group.row_name = str((not by_method and group.setting["arm"]) or group.setting["method.name"])
+    for group, details in _told_apart(groups, [str([group.row_name, group.data]) for group in groups]):
+        group.row = " ".join([group.row_name, *details.values()])
+
+
+def _told_apart(groups: Sequence[Group], family_names: Sequence[str]) -> Iterator[tuple[Group, dict[str, str]]]:
+    families: dict[str, list[Group]] = {}
+    for group, name in zip(groups, family_names, strict=True):
+        families.setdefault(name, []).append(group)
+    for family in families.values():
         keys = varying_keys(family)
         # A scale brings a dozen options with it, and other data a new fingerprint; name the cause alone.
         for chosen in (
@@ -115,11 +150,10 @@ def _name(groups: Sequence[Group]) -> None:
             [key for key in keys if key not in family[0].runs[0].inputs],
             keys,
         ):
-            labels = [" ".join([name, *(_describe(key, group) for key in chosen)]) for group in family]
-            if max(Counter(labels).values()) == 1:
+            details = [{key: _describe(key, group) for key in chosen} for group in family]
+            if len(set(map(str, details))) == len(family):
                 break
-        for group, label in zip(family, labels, strict=True):
-            group.label = label
+        yield from zip(family, details, strict=True)
 
 
 def _describe(key: str, group: Group) -> str:

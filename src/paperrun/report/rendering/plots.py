@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from paperrun.common.plotting import COLORS, panels
@@ -26,7 +28,7 @@ def _series(rows: Sequence[Row], name: str) -> dict[float, float]:
     return {row["step"]: row[name] for row in rows if name in row}
 
 
-def _label(text: str, width: int = 34) -> str:
+def wrapped(text: str, width: int = 34) -> str:
     return "\n".join(textwrap.wrap(text, width, max_lines=3))
 
 
@@ -64,23 +66,29 @@ def _mean_and_band(group: Group, name: str) -> tuple[list[float], np.ndarray, np
     return steps, values.mean(0), values.std(0, ddof=1) if len(every) > 1 else np.zeros(len(steps))
 
 
+def draw_curve(axis: Axes, group: Group, name: str, color: str, style: str = "-") -> Line2D | None:
+    """The mean over seeds, in a band of one standard deviation."""
+    steps, mean, spread = _mean_and_band(group, name)
+    if not steps:
+        return None
+    axis.fill_between(steps, mean - spread, mean + spread, color=color, alpha=0.18, linewidth=0)
+    axis.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    return axis.plot(steps, mean, color=color, linestyle=style, marker="o" if len(steps) < 8 else "")[0]
+
+
 def curves_png(report: Report) -> bytes | None:
-    """Each group's mean over seeds, in a band of one standard deviation."""
+    """Of the compared groups, and then of the other settings."""
     names, picture = report.curve_names[:_MOST_PANELS], io.BytesIO()
     if not names:
         return None
+    groups = sorted(report.all_groups, key=lambda group: all(group is not one for one in report.groups))
     with panels(picture, len(names)) as axes:
         lines = {}
         for axis, name in zip(axes, names, strict=True):
-            for color, group in zip(COLORS, report.groups, strict=False):
-                steps, mean, spread = _mean_and_band(group, name)
-                if steps:
-                    (lines[_label(group.label)],) = axis.plot(
-                        steps, mean, color=color, marker="o" if len(steps) < 8 else ""
-                    )
-                    axis.fill_between(steps, mean - spread, mean + spread, color=color, alpha=0.18, linewidth=0)
+            for color, group in zip(COLORS, groups, strict=False):
+                if line := draw_curve(axis, group, name, color):
+                    lines[wrapped(group.label)] = line
             axis.set(title=name, xlabel="step")
-            axis.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes[0].figure.legend(
             list(lines.values()), list(lines), loc="outside lower center", ncols=min(len(names) + 1, 4)
         )
@@ -105,7 +113,7 @@ def differences_png(report: Report) -> bytes | None:
                     axis.plot([low, high], [row, row], color=color, linewidth=2)
                 axis.plot([difference.interval.estimate or 0.0], [row], "o", color=color)
             axis.set_yticks(
-                range(len(differences)), [_label(f"{d.first.label} − {d.second.label}") for d in differences]
+                range(len(differences)), [wrapped(f"{d.first.label} − {d.second.label}") for d in differences]
             )
             axis.set(title=metric + ARROWS[report.directions[metric]], ylim=(len(differences) - 0.5, -0.5))
             axis.xaxis.set_major_locator(MaxNLocator(5))

@@ -1,14 +1,16 @@
 """A report's tables as plain text cells, which each output format escapes in its own way."""
 
+import math
 import statistics
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from paperrun.report.findings.analysis import Difference, Report, Summary
+from paperrun.report.findings.analysis import ONE_SEED, Difference, Report, Summary
 from paperrun.report.findings.groups import Group
 from paperrun.report.findings.runs import FINGERPRINT
 from paperrun.report.findings.statistics import Interval
+from paperrun.report.rendering.comparison import Comparison, Entry
 
 ARROWS = {"min": " ↓", "max": " ↑", None: ""}
 CELL_COLUMNS = ["cell", "published", "ours", "95% interval", "n", "verdict", "notes"]
@@ -21,6 +23,24 @@ class Table:
     rows: list[list[str]]
     note: str = ""
 
+    def compact(self) -> "Table":
+        """Without empty columns. What every row would say of its seeds is said once, in the note."""
+        columns = dict(enumerate(zip(*self.rows, strict=True)))
+        said = []
+        for position, cells in list(columns.items()):
+            is_constant, name = len(set(cells)) == 1, self.header[position]
+            if is_constant and name == "n" and cells[0]:
+                said += [f"{cells[0]} seeds each."] if cells[0] != "1" else []
+            elif is_constant and name == "95% interval" and cells[0][:1].isalpha():
+                said.append(f"No intervals: {cells[0]}.")
+            elif any(cells):
+                continue
+            del columns[position]
+        rows = [list(row) for row in zip(*columns.values(), strict=True)]
+        return Table(
+            self.title, [self.header[position] for position in columns], rows, " ".join([*said, self.note]).strip()
+        )
+
 
 def number(value: float | None) -> str:
     return "" if value is None else f"{value:,.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.4g}"
@@ -30,16 +50,21 @@ def bounds(interval: Interval) -> str:
     return "" if interval.low is None else f"[{number(interval.low)}, {number(interval.high)}]"
 
 
+def _bounds_or_lack(found: Summary | Difference) -> str:
+    """A single seed is plain from the report's first sentence, or from the column of counts."""
+    return bounds(found.interval) or ("" if found.lack == ONE_SEED else str(found.lack))
+
+
 def mean_and_spread(summary: Summary | None) -> str:
     if summary is None:
         return ""
     return number(summary.interval.estimate) + ("" if summary.std is None else f" ± {summary.std:.2g}")
 
 
-def _finding(report: Report, difference: Difference) -> str:
+def _finding(difference: Difference) -> str:
     low, high = difference.interval.low, difference.interval.high
     if low is None or high is None:
-        return "one seed: no interval" if difference.n == 1 else "same at every seed: no interval"
+        return ""
     if difference.winner is not None:
         return f"{difference.winner.label} is better"
     return (
@@ -80,14 +105,42 @@ def cells_table(report: Report) -> Table:
     return Table("Beside the published figures", [*CELL_COLUMNS, "source"], rows, note)
 
 
+def _rank(score: float | None, direction: str) -> float:
+    return math.inf if score is None else -score if direction == "max" else score
+
+
+def comparison_table(comparison: Comparison) -> Table:
+    def cell(entry: Entry | None) -> str:
+        if entry is None:
+            return ""
+        return entry.mean + (f" ± {entry.spread}" if entry.spread else "") + (" *" if entry.lead == "clear" else "")
+
+    several_data = len(comparison.leading_columns) > 1
+    header = [
+        f"{comparison.data_label(column.data)}: " * several_data + comparison.heading(column) + ARROWS[column.direction]
+        for column in comparison.columns
+    ]
+    rows = [[comparison.row_label(row), *map(cell, entries)] for row, entries in comparison.rows.items()]
+    spread = [comparison.seeds()] if any(entry.spread for entry in comparison.entries) else []
+    stars = ["* is better than each other row, by a paired 95% interval."]
+    note = " ".join(spread + stars * any(entry.lead == "clear" for entry in comparison.entries))
+    return Table("Comparison", ["method", *header], rows, note)
+
+
 def choices_table(report: Report) -> Table:
     rows = [
-        [arm, setting, choice.metric, number(score) or "none", "chosen" if setting == choice.chosen else ""]
+        [
+            arm,
+            setting,
+            choice.metric + ARROWS[choice.direction],
+            number(score) or "none",
+            "chosen" if setting == choice.chosen else "",
+        ]
         for arm, choice in report.choices.items()
-        for setting, score in choice.scores.items()
+        for setting, score in sorted(choice.scores.items(), key=lambda pair: _rank(pair[1], choice.direction))
     ]
-    note = "Means over seeds. Only the chosen setting is shown with its test scores."
-    return Table("Chosen on validation", ["arm", "setting", "metric", "mean", ""], rows, note)
+    note = "Means over seeds, the best first. Only the chosen setting is shown with its test scores."
+    return Table("Chosen on validation", ["for", "setting", "metric", "mean", ""], rows, note)
 
 
 def results_table(report: Report, metrics: list[str]) -> Table:
@@ -96,28 +149,30 @@ def results_table(report: Report, metrics: list[str]) -> Table:
             metric + ARROWS[report.directions[metric]],
             group.label,
             mean_and_spread(summary),
-            bounds(summary.interval),
+            _bounds_or_lack(summary),
             str(summary.n),
         ]
         for metric in metrics
-        for group in report.groups
+        for groups in report.by_data.values()
+        for group in report.ranked(groups, metric)
         if (summary := report.summary(group, metric))
     ]
-    note = "Over seeds. ↓ lower is better, ↑ higher is better."
+    note = "The best first. ↓ lower is better, ↑ higher is better."
     return Table("Results", ["metric", "group", "mean ± sd", "95% interval", "n"], rows, note)
 
 
-def differences_table(report: Report) -> Table:
+def differences_table(report: Report, metrics: Collection[str]) -> Table:
     rows = [
         [
             d.metric,
             f"{d.first.label} − {d.second.label}",
             number(d.interval.estimate),
-            bounds(d.interval),
+            _bounds_or_lack(d),
             str(d.n),
-            _finding(report, d),
+            _finding(d),
         ]
         for d in report.differences
+        if d.metric in metrics
     ]
     note = "Paired by seed, and not corrected for the number of comparisons."
     return Table("Differences", ["metric", "pair", "difference", "95% interval", "n", "finding"], rows, note)
@@ -178,19 +233,21 @@ def cost_table(report: Report) -> Table:
     )
 
 
-def all_tables(report: Report) -> list[Table]:
+def all_tables(comparison: Comparison) -> list[Table]:
     """Those with rows, in reading order."""
+    report = comparison.report
     tables = [
         cells_table(report),
         claim_table(report),
+        comparison_table(comparison),
+        notes_table(report),
         choices_table(report),
         left_out_table(report),
+        differences_table(report, report.metrics),
         results_table(report, report.metrics),
-        notes_table(report),
-        differences_table(report),
         cost_table(report),
     ]
-    return [table for table in tables if table.rows]
+    return [table.compact() for table in tables if table.rows]
 
 
 SUMMARY_COLUMNS = [
@@ -206,15 +263,16 @@ SUMMARY_COLUMNS = [
     "high",
     "fingerprint",
     "notes",
+    "compared",
 ]
 
 
 def summary_rows(report: Report) -> list[dict[str, Any]]:
-    """One row per group and metric, at full precision."""
+    """One row per group and metric, at full precision. A setting that validation passed over is not `compared`."""
     rows = []
-    for group in report.groups:
+    for group in report.all_groups:
         about = [group.label, group.setting["method.name"], group.setting["data.name"]]
-        data = [group.setting[FINGERPRINT], "; ".join(group.marks)]
+        data = [group.setting[FINGERPRINT], "; ".join(group.marks), any(group is one for one in report.groups)]
         for metric in report.metrics:
             if s := report.summary(group, metric):
                 numbers = [s.n, s.interval.estimate, s.std, s.interval.low, s.interval.high]
@@ -236,7 +294,7 @@ def difference_rows(report: Report) -> list[dict[str, Any]]:
             "difference": d.interval.estimate,
             "low": d.interval.low,
             "high": d.interval.high,
-            "finding": _finding(report, d),
+            "finding": _finding(d) or d.lack,
         }
         for d in report.differences
     ]

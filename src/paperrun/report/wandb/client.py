@@ -30,6 +30,15 @@ def _is_logged_in() -> bool:
         return False
 
 
+def agents_run_id() -> str | None:
+    """That of the run which `wandb agent` has started this process for."""
+    return os.environ.get("WANDB_RUN_ID") if os.environ.get("WANDB_SWEEP_ID") else None
+
+
+def group_of(chosen: str | None, sweep_id: str | None) -> str | None:
+    return chosen or os.environ.get("WANDB_RUN_GROUP") or sweep_id
+
+
 def start_run(logger: Mapping[str, Any], directory: Path, *, run_id: str, **identity: Any) -> Any:
     """Online if the user is logged in and the server answers, and offline otherwise."""
     import wandb
@@ -82,6 +91,17 @@ def media(figures: Sequence[Path], tables: Mapping[str, list[dict[str, Any]]]) -
         if rows:
             logged[f"tables/{name}"] = wandb.Table(list(rows[0]), [list(row.values()) for row in rows])
     return logged
+
+
+def log_model(run: Any, files: Mapping[str, Path], metrics: Mapping[str, float]) -> None:
+    """`files` by their names in the artifact."""
+    import wandb
+
+    artifact = wandb.Artifact(f"model-{run.id}", type="model", description=run.name, metadata=dict(metrics))
+    for name, file in files.items():
+        # W&B would otherwise keep two more copies, one to upload from and one in its cache.
+        artifact.add_file(str(file), name, skip_cache=True, policy="immutable")
+    run.log_artifact(artifact)
 
 
 def finish_run(run: Any, exit_status: int) -> None:

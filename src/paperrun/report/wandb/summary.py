@@ -40,7 +40,7 @@ def dashboard(report: Report, entity: str, project: str, group: str) -> Any:
 
 def upload(report: Report, directory: Path, logger: Mapping[str, Any], sweep_id: str) -> None:
     """Never raises: the report is already on disk."""
-    group = logger["group"] or sweep_id
+    group = str(wandb_client.group_of(logger["group"], sweep_id))
     try:
         run = wandb_client.start_run(
             logger, directory, run_id=f"report-{sweep_id}", name="report", group=group, job_type="report"

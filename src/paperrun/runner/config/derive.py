@@ -13,15 +13,12 @@ from paperrun.runner.config.compose import Composer, unknown_key, with_absolute_
 from paperrun.store.identity import Config, describe_differences, differences, flatten, setting_digest
 from paperrun.store.roles import is_within, keys_with, roles_in
 from paperrun.store.run import RunDirectory
-from paperrun.store.sweep import is_sweep
 
 _TESTED_FILES = ("path", "test_path")
 
 
 def stored_config(directory: Path, key: str) -> Config:
     run = RunDirectory(directory)
-    if is_sweep(directory):
-        raise InputError(f"{key}={directory} is a sweep. Give one of the run directories inside it.")
     if not run.config_file.exists():
         raise InputError(f"{key}={directory} is not a run directory: it has no config.yaml.")
     run.read_result()
@@ -93,6 +90,7 @@ def started_from(source: Config, directory: Path, overrides: Sequence[str], comp
     base = copy.deepcopy(source)
     _take(base, composer.config([], whole=False), "hardware", "trainer", "logger", "sweep")
     base.update(stage="fit", arm=None, callbacks=None, from_run=str(directory), origin=setting_digest(source))
+    base.update(tags=None, note=None, export="auto")
     if base["data"].get("identical_rows") != "together":
         # It was said of the stored run's data, whose splits are kept. Other data is asked about anew.
         base["data"]["identical_rows"] = None

@@ -118,6 +118,9 @@ def normalize(argument: str, roles: Roles, *, sweeping: bool) -> str:
             return argument
         raise InputError(f"{argument!r} is neither a command nor a key=value setting. See --help.")
     key = key_of(argument)
+    if key == "tags" and value != "null" and not value.startswith("["):
+        # A run has several, so a comma is never a sweep.
+        return normalize(f"{left}=[{value}]", roles, sweeping=sweeping)
     try:
         parsed: Override | None = parse(argument)
     except InputError:

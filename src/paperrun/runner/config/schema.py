@@ -66,6 +66,7 @@ class LoggerOptions(Options):
     group: str | None = None
     tags: list[str] = Field(default_factory=list)
     offline: bool = False
+    log_model: bool = False
 
 
 class About(Options):
@@ -132,6 +133,9 @@ class RunOptions(Options):
     origin: str | None
     arm: str | None
     departures: list[str] | None = None
+    tags: list[str] | None = None
+    note: str | None = None
+    export: Literal["auto", "none", "adapter", "model", "both"] | None = None
     monitor: str | None
     method: MethodSection
     data: DataSection

@@ -2,7 +2,7 @@
 
 import secrets
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,10 +10,11 @@ from pathlib import Path
 from omegaconf import DictConfig
 
 from paperrun.common.errors import InputError, Interrupted
+from paperrun.report.wandb.client import agents_run_id
 from paperrun.runner.config import derive, schema
 from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.compose import select
-from paperrun.runner.jobs import grid, launchers, summary
+from paperrun.runner.jobs import grid, launchers, naming, summary
 from paperrun.runner.jobs.changed_data import has_files_here
 from paperrun.runner.jobs.job import Ended, Job, Outcome
 from paperrun.runner.jobs.planning import Planner, as_path, changed_keys, keys_following_seed
@@ -28,6 +29,14 @@ from paperrun.store.sweep import Manifest, PlannedJob, is_sweep
 
 
 @dataclass
+class SweepPlan:
+    sweep: Sweep
+    # For a search, the jobs of one trial as it might be drawn.
+    jobs: list[PlannedJob]
+    search: Search | None = None
+
+
+@dataclass
 class Launch:
     planner: Planner
     overrides: list[str]
@@ -36,6 +45,21 @@ class Launch:
     multirun: bool
 
     def start(self) -> Ended:
+        plan = self.plan()
+        if isinstance(plan, SweepPlan):
+            return _see_through(plan)
+        run = RunDirectory(plan.directory)
+        if run.has_finished(plan.config):
+            run.relabel(plan.config, map(grammar.key_of, self.overrides))
+            # With the user's files at hand, the run itself checks that they are still what it read.
+            if plan.may_extend and not grammar.only(self.overrides, "data") and not has_files_here(plan.config):
+                print("This run has already finished.", file=sys.stderr)
+                summary.show_run(finished := Outcome("finished", 0, run.path))
+                return Ended(run.path, [finished])
+        return self._run(plan)
+
+    def plan(self) -> Job | SweepPlan:
+        """Writes nothing."""
         if resumed := grammar.value_of(self.overrides, "resume"):
             path = as_path(resumed)
             return self._resume_sweep(path) if is_sweep(path) else self._resume_run(path)
@@ -43,8 +67,7 @@ class Launch:
             jobs = self.planner.arms(study, self.overrides)
             study = study.model_copy(update={"changed": changed_keys(self.overrides, jobs)})
             experiment = str(grammar.value_of(self.overrides, "experiment"))
-            sweep = self._new_sweep(experiment.partition("/")[0], experiment=experiment, study=study)
-            return _see_through(sweep, lambda: sweep.run(jobs))
+            return SweepPlan(self._new_sweep(experiment.partition("/")[0], experiment=experiment, study=study), jobs)
 
         # Composing is a good part of a small run's time, so a plain run does it once.
         is_plain = not (self.multirun or grammar.only(self.overrides, "experiment", "from_run", "hydra/sweeper"))
@@ -58,15 +81,19 @@ class Launch:
                 config = self.planner.run_config(self.overrides)
             directory = self._directory(composed, config["method"]["name"], "run")
             config = RunDirectory(directory).with_its_splits(config)
-            return self._run(Job(config, directory, self.command, taken=tuple(keys_following_seed(self.overrides))))
+            name = naming.run_name(config, naming.typed_settings(config, self.overrides))
+            return Job(config, directory, self.command, taken=tuple(keys_following_seed(self.overrides)), name=name)
 
         name = (grammar.value_of(self.overrides, "method") or "sweep").partition(",")[0]
         sweep = self._new_sweep(name, adaptive=not grid.is_grid(composed))
         if sweep.manifest.adaptive:
-            return _see_through(sweep, Search(sweep, self.planner, composed, self.overrides).run)
+            return self._search(sweep, composed, self.overrides)
         overrides = [*preset, *grammar.without(self.overrides, "hydra")]
-        jobs = self.planner.batch(grid.combinations(overrides), grid.swept_keys(overrides))
-        return _see_through(sweep, lambda: sweep.run(jobs))
+        return SweepPlan(sweep, self.planner.batch(grid.combinations(overrides), grid.swept_keys(overrides)))
+
+    def _search(self, sweep: Sweep, composed: DictConfig, overrides: Sequence[str]) -> SweepPlan:
+        search = Search(sweep, self.planner, composed, overrides)
+        return SweepPlan(sweep, search.example, search)
 
     def _composed(self, overrides: Sequence[str]) -> DictConfig:
         """The settings that hold for the command as a whole."""
@@ -82,8 +109,11 @@ class Launch:
         return as_path(f"outputs/{name.replace('..', '_')}/{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
 
     def _new_sweep(self, name: str, **fields: object) -> Sweep:
-        directory = self._directory(self._composed(self.overrides), name, "sweep", "run")
-        manifest = {"id": secrets.token_hex(6), "command": self.command, "overrides": self.overrides, **fields}
+        composed = self._composed(self.overrides)
+        directory = self._directory(composed, name, "sweep", "run")
+        is_named = any(select(composed, f"hydra.{kind}.dir") for kind in ("sweep", "run"))
+        sweep_id = naming.sweep_id(grammar.without(self.overrides, "hydra"), directory if is_named else None)
+        manifest = {"id": sweep_id, "command": self.command, "overrides": self.overrides, **fields}
         return Sweep(directory, Manifest.model_validate(manifest), self.planner.composer)
 
     def _run(self, job: Job) -> Ended:
@@ -109,18 +139,12 @@ class Launch:
             summary.show_run(outcome)
         return Ended(outcome.directory, outcomes)
 
-    def _resume_run(self, directory: Path) -> Ended:
+    def _resume_run(self, directory: Path) -> Job:
         stored = derive.stored_config(directory, "resume")
         config = self.planner.resumed_config(stored, self.overrides, is_sealed=RunDirectory(directory).is_sealed)
-        if RunDirectory(directory).read_result().get("status") == "finished" and not differences(stored, config):
-            # With the user's files at hand, the run itself checks that they are still what it read.
-            if not grammar.only(self.overrides, "data") and not has_files_here(config):
-                print("This run has already finished.", file=sys.stderr)
-                summary.show_run(finished := Outcome("finished", 0, directory))
-                return Ended(directory, [finished])
-        return self._run(Job(config, directory, self.command, may_extend=True))
+        return Job(config, directory, self.command, may_extend=True)
 
-    def _resume_sweep(self, directory: Path) -> Ended:
+    def _resume_sweep(self, directory: Path) -> SweepPlan:
         stored = Manifest.read(directory)
         typed = grammar.without(self.overrides, "resume")
         replayed = stored.overrides if stored.adaptive else grammar.only(stored.overrides, "hydra")
@@ -137,9 +161,8 @@ class Launch:
             directory, stored.model_copy(update={"overrides": overrides}), self.planner.composer, resumed=True
         )
         if stored.adaptive:
-            return _see_through(sweep, Search(sweep, self.planner, self._composed(overrides), overrides).run)
-        jobs = [self._resumed_job(job, typed, is_sealed=stored.is_sealed) for job in stored.jobs]
-        return _see_through(sweep, lambda: sweep.run(jobs))
+            return self._search(sweep, self._composed(overrides), overrides)
+        return SweepPlan(sweep, [self._resumed_job(job, typed, is_sealed=stored.is_sealed) for job in stored.jobs])
 
     def _resumed_job(self, stored: PlannedJob, typed: Sequence[str], *, is_sealed: bool) -> PlannedJob:
         schema.parse(stored.config)
@@ -152,12 +175,18 @@ class Launch:
         return stored.model_copy(update={"config": config})
 
 
-def _see_through(sweep: Sweep, work: Callable[[], None]) -> Ended:
+def _see_through(plan: SweepPlan) -> Ended:
+    sweep = plan.sweep
     if launched_ranks() is not None:
         raise InputError("A sweep cannot run under torchrun or srun. Start it directly, with hardware=ddp or slurm.")
+    if agents_run_id():
+        raise InputError("`wandb agent` expects one run for each command. Give the seeds and values to its sweep.")
     with sweep:
         try:
-            work()
+            if plan.search:
+                plan.search.run()
+            else:
+                sweep.run(plan.jobs)
         finally:
             if sweep.is_open:
                 summary.show_sweep(sweep)

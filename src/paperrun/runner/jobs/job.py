@@ -20,6 +20,8 @@ class Job:
     prefix: str = ""
     # Config keys that are filled from other runs or the seed, and so differ by seed without being another setting.
     taken: tuple[str, ...] = ()
+    # In an experiment tracker. A resumed run keeps the one that it has.
+    name: str | None = None
 
 
 @dataclass(frozen=True)

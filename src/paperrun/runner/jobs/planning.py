@@ -22,7 +22,7 @@ from paperrun.store.identity import Config, flatten, identity, is_model, is_path
 from paperrun.store.roles import is_within
 from paperrun.store.run import RunDirectory
 from paperrun.store.study import Study
-from paperrun.store.sweep import PlannedJob
+from paperrun.store.sweep import PlannedJob, is_sweep
 
 # What a study file may depend on. Everything else on the command line goes to its arms.
 _SEED = "${seed}"
@@ -38,6 +38,7 @@ class Planner:
         self.composer = composer
         self.published = PublishedSettings(composer)
         self._composed = functools.cache(composer.config)
+        self._best_run = functools.cache(_best_run)
         self.trust = Trust(composer, allowed_packages)
 
     def checked(self, config: Config) -> Config:
@@ -48,6 +49,8 @@ class Planner:
         overrides = grammar.without(overrides, "hydra")
         if source := grammar.value_of(overrides, "from_run"):
             directory = as_path(source)
+            if is_sweep(directory):
+                directory = self._best_run(directory, grammar.value_of(overrides, "method"))
             stored = derive.stored_config(directory, "from_run")
             # A new run never inherits these two, so nothing need be said of them.
             typed = [*overrides, "logger=csv", "hardware=auto"]
@@ -180,6 +183,13 @@ class Planner:
             takes=takes,
             follows_seed=follows_seed,
         )
+
+
+def _best_run(sweep: Path, method: str | None) -> Path:
+    # Only now, as a report's statistics take a while to import.
+    from paperrun.report.best import best_run
+
+    return best_run(sweep, method)
 
 
 def _require_chooser(config: Config, chosen_by: str | None) -> None:

@@ -49,8 +49,13 @@ class Search:
         self.seeds = grid.combinations(grammar.only(words, "seed"))
         if not self.searched:
             raise InputError("A search needs an option to search, such as 'method.lr=interval(1e-4,1e-2)'.")
-        self.direction = self._direction(planner.run_config([*self.fixed, *map(_any_value, self.searched)]))
+        self.example = self._jobs(list(map(_any_value, self.searched)))
+        self.direction = self._direction(self.example[0].config)
         self.scored: list[tuple[float, _Trial]] = []
+
+    @property
+    def trials(self) -> int:
+        return self.composed.hydra.sweeper.get("n_trials", 1)
 
     def run(self) -> None:
         # The sweeper writes its summary without looking at what is there.
@@ -105,11 +110,11 @@ class Search:
             raise InputError(f"{objective} has no known direction. Set hydra.sweeper.direction.")
         return "maximize" if better == "max" else "minimize"
 
+    def _jobs(self, chosen: list[str]) -> list[PlannedJob]:
+        return self.planner.batch([[*self.fixed, *chosen, *seed] for seed in self.seeds], self.swept)
+
     def _run_batch(self, batch: list[list[str]]) -> list[JobReturn]:
-        trials = [
-            _Trial(chosen, self.planner.batch([[*self.fixed, *chosen, *seed] for seed in self.seeds], self.swept))
-            for chosen in batch
-        ]
+        trials = [_Trial(chosen, self._jobs(chosen)) for chosen in batch]
         jobs = {job.name: job for trial in trials for job in trial.jobs}
         if any(self._direction(job.config) != self.direction for job in jobs.values()):
             raise InputError("The trials' objectives point in different directions. Set one sweep.objective for all.")

@@ -2,15 +2,17 @@
 
 import copy
 import logging
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from paperrun.common.errors import InputError
+from paperrun.runner.config import overrides as grammar
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.config.derive import assign
-from paperrun.runner.jobs import launchers
+from paperrun.runner.jobs import launchers, naming
 from paperrun.runner.jobs.changed_data import must_check_itself, refuse_changed_data
 from paperrun.runner.jobs.job import Job, Outcome
 from paperrun.runner.processes import workers
@@ -43,8 +45,8 @@ class Sweep(ExitStack):
     def run(self, planned: Sequence[PlannedJob]) -> None:
         refuse_links(self.directory, [job.name for job in planned], deep=False)
         refuse_links(self.directory, [".submitit"])
-        planned = [self._with_stored_splits(job) for job in planned]
-        finished = [job for job in planned if job.name not in self.outcomes and self._is_finished(job)]
+        planned = [self.with_stored_splits(job) for job in planned]
+        finished = [job for job in planned if job.name not in self.outcomes and self.is_finished(job)]
         refuse_changed_data(self.directory, finished)
         if self.resumed:
             skipped = [job for job in finished if not must_check_itself(job)]
@@ -57,6 +59,8 @@ class Sweep(ExitStack):
             processes = {job.name: count for job, count in zip(pending, counts, strict=True)}
         self._record(planned)
         self.planned.update({job.name: job for job in planned})
+        for job in finished:
+            RunDirectory(self.directory / job.name).relabel(job.config, map(grammar.key_of, self.manifest.overrides))
         if len(pending) < len(planned):
             log.info("Skipping %d finished jobs", len(planned) - len(pending))
         while pending:
@@ -66,7 +70,7 @@ class Sweep(ExitStack):
             self._run_side_by_side(ready, processes)
             pending = [job for job in pending if job.name not in self.outcomes]
 
-    def _with_stored_splits(self, job: PlannedJob) -> PlannedJob:
+    def with_stored_splits(self, job: PlannedJob) -> PlannedJob:
         # A search compares all its trials on one validation split.
         model = self.manifest.jobs[0] if self.manifest.adaptive and self.manifest.jobs else job
         return job.model_copy(update={"config": RunDirectory(self.directory / model.name).with_its_splits(job.config)})
@@ -74,21 +78,13 @@ class Sweep(ExitStack):
     def _is_remote(self, job: PlannedJob) -> bool:
         return launchers.uses_plugin(self.manifest.overrides, job.config)
 
-    def _is_finished(self, job: PlannedJob) -> bool:
-        run = RunDirectory(self.directory / job.name)
-        try:
-            if run.read_result().get("status") != "finished":
-                return False
-            return differences(run.read_config(), job.config).keys() <= job.takes.keys()
-        except InputError:
-            # The job itself will name what is damaged, and the others are spared.
-            return False
+    def is_finished(self, job: PlannedJob) -> bool:
+        return RunDirectory(self.directory / job.name).has_finished(job.config, job.takes)
 
     def _record(self, planned: Sequence[PlannedJob]) -> None:
         jobs = {job.name: job for job in self.manifest.jobs}
         if not self.is_open:
-            if RunDirectory(self.directory).config_file.exists():
-                raise InputError(f"{self.directory} holds a single run. Choose another hydra.sweep.dir.")
+            self.refuse_other_work(planned)
             self.enter_context(exclusive(self.directory))
             if is_sweep(self.directory) and not self.resumed:
                 stored = Manifest.read(self.directory)
@@ -102,6 +98,16 @@ class Sweep(ExitStack):
         self.manifest = self.manifest.model_copy(update={"jobs": list(jobs.values())})
         self.unvouched -= {job.name for job in planned}
         self.manifest.write(self.directory, sealed=not self.unvouched)
+
+    def stored_jobs(self) -> list[PlannedJob]:
+        return Manifest.read(self.directory).jobs if is_sweep(self.directory) else []
+
+    def refuse_other_work(self, planned: Sequence[PlannedJob]) -> None:
+        """Takes no lock, so a sweep that goes on to write looks again."""
+        if RunDirectory(self.directory).config_file.exists():
+            raise InputError(f"{self.directory} holds a single run. Choose another hydra.sweep.dir.")
+        if is_sweep(self.directory) and not self.resumed:
+            self._refuse_other_sweep(Manifest.read(self.directory), planned)
 
     def _refuse_other_sweep(self, stored: Manifest, planned: Sequence[PlannedJob]) -> None:
         """More seeds or values continue a sweep; a plan that drops stored jobs is another experiment."""
@@ -165,6 +171,7 @@ class Sweep(ExitStack):
             self.manifest.id,
             prefix,
             (*planned.takes, *planned.follows_seed),
+            naming.run_name(config, re.findall(r"([\w.]+)=", planned.label)),
         )
 
     def _note(self, job: Job, outcome: Outcome) -> None:

@@ -141,9 +141,14 @@ def _conclude(context: RunContext, method: Method, collector: ItemCollector, val
         described["trivial"] = trivial.against(metrics[f"test/{trivial.metric}"])
     if method.keeps_its_data and (context.options.stage == "fit" or not method.is_trained):
         checkpoints.save(checkpoints.weights(method, context.data, {}), run.best_checkpoint)
+    if method.total_steps and not outputs.exported and method.exports():
+        log.info("The best weights are stored once. For a model of their own: paperrun export %s", run.path)
     with context.stop.deferred():
         context.record.finish(metrics, described)
         context.tracker.log_results(metrics, figures, outputs.tables)
+        if method.total_steps:
+            exported = {str(name): run.artifacts / name for name in outputs.exported}
+            context.tracker.log_model(exported or {run.best_checkpoint.name: run.best_checkpoint})
         for saved_items in run.checkpoints.glob("items-[0-9]*"):
             shutil.rmtree(saved_items, ignore_errors=True)
         # Succeeds only if the run had nothing to put there.

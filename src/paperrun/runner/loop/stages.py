@@ -18,7 +18,7 @@ from paperrun.runner.config.targets import instantiate
 from paperrun.runner.loop.context import RunContext
 from paperrun.runner.loop.evaluation import evaluate
 from paperrun.runner.loop.training import Start, fit
-from paperrun.runner.module import building, checkpoints, shard_files
+from paperrun.runner.module import building, checkpoints, exports, shard_files, shared_weights
 from paperrun.runner.module.source import Source
 from paperrun.runner.records import provenance
 from paperrun.store.identity import Config
@@ -37,6 +37,9 @@ def run_stages(context: RunContext, config: Config) -> None:
         building.load_and_build(method, context.data, config, options.stage, source, context.place)
         building.require_weights(method, options.stage, "Add from_run=DIR.")
         steps = _budget(context) if options.stage == "fit" and method.trains else 0
+        # Now, and not after the training, is the time to refuse an export that cannot be had.
+        if exports.chosen(method) and not steps and config.get("export") not in (None, "auto"):
+            raise InputError("export= is for a run that trains. For a stored one, use: paperrun export DIR")
         inputs = {
             "data": dataclasses.asdict(context.data.facts),
             "models": dict(models),
@@ -60,6 +63,7 @@ def run_stages(context: RunContext, config: Config) -> None:
         method.total_steps = steps
         if steps:
             if method.step < steps and not (start.checkpoint or {}).get("was_stopped"):
+                ranks.on_first(lambda: shared_weights.take_back(run))
                 fit(context, method, start)
             # A fresh module: the same path whether or not the run was stopped in between.
             del start
@@ -105,7 +109,10 @@ def _take_up(context: RunContext, method: Method, stored: dict[str, Any]) -> Sta
         method.step = start.checkpoint["step"]
         log.info("Continuing from step %d", method.step)
     elif stored.get("checkpoint_step"):
-        raise InputError(f"{run.last_checkpoint}, saved at step {stored['checkpoint_step']}, is missing. {again}")
+        cleaned = " After `paperrun clean`, train on from the best weights with from_run=DIR." * ("finished" in stored)
+        raise InputError(
+            f"{run.last_checkpoint}, saved at step {stored['checkpoint_step']}, is missing. {again}{cleaned}"
+        )
     if run.best_checkpoint.exists():
         best = checkpoints.load(run.best_checkpoint, again, mapped_by=context.ranks)
         start.best, start.best_step = best["metrics"], best["step"]

@@ -25,7 +25,7 @@ from paperrun.runner.base import Method
 from paperrun.runner.loop import training_state
 from paperrun.runner.loop.context import RunContext
 from paperrun.runner.loop.progress import Progress
-from paperrun.runner.module import checkpoints, shard_files
+from paperrun.runner.module import checkpoints, shard_files, shared_weights
 from paperrun.runner.module.binding import Binding
 from paperrun.runner.module.step_metrics import diverged
 from paperrun.runner.module.stepping import Stepping, set_global_step
@@ -184,7 +184,7 @@ class _TrainingLoop(Stepping):
             self._save_best(trainer, {name: value for name, value in self.row.items() if name.startswith("val/")})
         self._write_row()
         # A callback that ended training early would not say so again.
-        self._save_last(trainer, **({"was_stopped": True} if method.step < method.total_steps else {}))
+        self._save_last(trainer, is_final=True, **({"was_stopped": True} if method.step < method.total_steps else {}))
 
     def _between_steps(self, trainer: Trainer) -> None:
         self._write_row()
@@ -224,7 +224,7 @@ class _TrainingLoop(Stepping):
         self.start.best = scores
         self.start.best_step = self.method.step
 
-    def _save_last(self, trainer: Trainer, **notes: bool) -> None:
+    def _save_last(self, trainer: Trainer, *, is_final: bool = False, **notes: bool) -> None:
         self.metrics.check_losses()
         checkpoint = training_state.last_state(trainer, self.method, self.context.data)
         checkpoint.update(notes, has_best=self.context.run.best_checkpoint.exists())
@@ -235,7 +235,8 @@ class _TrainingLoop(Stepping):
             assert self.curves is not None
             assert self.context.record is not None
             self.curves.sync()
-            checkpoints.save(checkpoint, self.context.run.last_checkpoint)
+            stored = shared_weights.left_to_best(checkpoint, self.context.run) if is_final else checkpoint
+            checkpoints.save(stored, self.context.run.last_checkpoint)
             shard_files.remove_others(checkpoint, self.context.run)
             self.context.record.provenance["checkpoint_step"] = self.method.step
             self.context.record.save("running")

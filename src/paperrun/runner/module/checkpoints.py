@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from paperrun.runner.base import Method
 
 Checkpoint = dict[str, Any]
+# In the place of the `state_dict` of a `last.ckpt` whose weights are those of the `best.ckpt` beside it.
+IN_BEST = "state_dict_in_best"
 
 
 class UnfitWeights(InputError):
@@ -57,6 +59,11 @@ def load(path: Path, remedy: str = "Restore it from a backup.", *, mapped_by: Ra
     with _reading(path, remedy):
         checkpoint = torch.load(path, map_location="cpu", weights_only=True, mmap=mapped_by is not None)
     check_format(checkpoint, path)
+    if path.name != "best.ckpt" and checkpoint.pop(IN_BEST, False):
+        best = load(path.with_name("best.ckpt"), remedy, mapped_by=mapped_by)
+        if best["step"] != checkpoint["step"]:
+            raise InputError(f"The best.ckpt beside {path} no longer has its weights. {remedy}")
+        checkpoint["state_dict"] = best["state_dict"]
     return checkpoint
 
 

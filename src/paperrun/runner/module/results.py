@@ -1,7 +1,7 @@
 """What a method is given to score, and what it gives back."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -13,6 +13,8 @@ from paperrun.spreadsheets import write_csv
 
 # items[set][column]: a tensor or list with one entry per item, in the set's order.
 Items = dict[str, dict[str, Any]]
+# {"model" or "adapter": what writes it, given the folder of artifacts}
+Exports = dict[str, Callable[[Path], None]]
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class Outputs:
     figures: Path
     # {name: rows}: small tables that the experiment tracker may upload.
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    # Filled in by the runner: the export's files, relative to `artifacts`.
+    exported: list[Path] = field(default_factory=list)
 
     def write_table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """artifacts/`name`.csv, in which text stays text when a spreadsheet opens it."""

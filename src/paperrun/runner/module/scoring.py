@@ -16,6 +16,7 @@ from paperrun.common.errors import InputError, first_line
 from paperrun.common.files import staging_folder
 from paperrun.common.seeding import reseed
 from paperrun.data.base import Batch, Evaluation
+from paperrun.runner.module import exports
 from paperrun.runner.module.items import ItemCollector, named_metrics
 from paperrun.runner.module.results import Outputs, Scores
 from paperrun.store.outputs import Ledger
@@ -111,6 +112,8 @@ def save_outputs(method: "Method", folder: Path, add: Callable[[Outputs], None] 
         made.figures.mkdir()
         was_training = method.training
         method.eval().write_outputs(evaluation, method.run_state.items, made)
+        if method.total_steps:
+            outputs.exported = exports.write(method, exports.chosen(method), made.artifacts)
         method.train(was_training)
         if add:
             add(made)

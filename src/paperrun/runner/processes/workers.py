@@ -101,7 +101,7 @@ def _check_all(labelled: Sequence[tuple[str, Config]], here: bool) -> list[int] 
 def check_configs(labelled: Sequence[tuple[str, Config]], *, here: bool = True) -> list[int]:
     """Each config's number of local processes. Raises the first mistake found in any of them."""
     preload(config for _, config in labelled)
-    return _ask_worker(_check_all, labelled, here)
+    return ask(_check_all, labelled, here)
 
 
 def _fingerprint_all(configs: Sequence[Config]) -> list[str | None]:
@@ -112,10 +112,11 @@ def _fingerprint_all(configs: Sequence[Config]) -> list[str | None]:
 
 def data_fingerprints(configs: Sequence[Config]) -> list[str | None]:
     """Of each config's data as it is now, or None where it cannot be read."""
-    return _ask_worker(_fingerprint_all, configs)
+    return ask(_fingerprint_all, configs)
 
 
-def _ask_worker(work: Callable[..., Any], *arguments: Any) -> Any:
+def ask(work: Callable[..., Any], *arguments: Any) -> Any:
+    """What `work` returns in a fresh process. An error of ours that it returns is raised."""
     worker = _Worker({}, work, *arguments)
     while not worker.has_ended():
         wait([worker.process.sentinel], timeout=0.05)

@@ -37,8 +37,10 @@ class RunRecord:
         else:
             self._refuse_other_experiment()
         if not self.result:
-            first = {"run_id": secrets.token_hex(6), "command": redact(job.command), "started": provenance.now()}
-            self.result = new_result(job.config, first | ({"taken": job.taken} if job.taken else {}))
+            first: dict[str, Any] = {"run_id": secrets.token_hex(6), "started": provenance.now()}
+            first["command"] = redact(job.command)
+            first |= {key: value for key, value in (("name", job.name), ("taken", job.taken)) if value}
+            self.result = new_result(job.config, first)
             run.write_result(self.result)
         self.provenance: dict[str, Any] = self.result["provenance"]
         self._earlier_seconds = self.provenance.get("wall_time_s", 0.0)

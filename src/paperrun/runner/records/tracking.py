@@ -1,6 +1,7 @@
 """Copies of a run's curves and results for W&B or TensorBoard. The run directory stays the record."""
 
 import logging
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from paperrun.common.errors import first_line
 from paperrun.report.wandb import client as wandb_client
 from paperrun.runner.config.schema import LoggerOptions
+from paperrun.runner.jobs import naming
 from paperrun.runner.records.record import RunRecord
 from paperrun.store.roles import without_roles
 
@@ -26,6 +28,8 @@ class Tracker:
 
     def log_results(self, metrics: Mapping[str, float], figures: Sequence[Path], tables: Tables) -> None: ...
 
+    def log_model(self, files: Mapping[str, Path]) -> None: ...
+
     def finish(self, exit_status: int) -> None: ...
 
 
@@ -34,13 +38,23 @@ class WandbTracker(Tracker):
         self.options = options
 
     def start(self, record: RunRecord, from_step: int) -> None:
-        config = record.job.config
+        config, sweep = record.job.config, record.job.sweep or record.provenance.get("sweep")
+        name = record.provenance.get("name") or naming.run_name(config, ())
+        if chosen := os.environ.get("WANDB_NAME"):
+            # A sweep's jobs must still be told apart.
+            name = f"{chosen} {name}" if sweep else chosen
+        # A resumed run goes on under the id that an agent gave it.
+        record.provenance["tracker_id"] = run_id = (
+            wandb_client.agents_run_id() or record.provenance.get("tracker_id") or record.provenance["run_id"]
+        )
+        self.record = record
         self.run = wandb_client.start_run(
-            self.options.model_dump(),
+            self.options.model_dump() | {"tags": [*self.options.tags, *(config.get("tags") or [])]},
             record.run.path,
-            run_id=record.provenance["run_id"],
-            name=f"{config['arm'] or config['method']['name']}-{config['data']['name']}-seed{config['seed']}",
-            group=self.options.group or record.job.sweep or record.provenance.get("sweep"),
+            run_id=run_id,
+            name=name,
+            notes=config.get("note"),
+            group=wandb_client.group_of(self.options.group, sweep),
             job_type=config["stage"],
             config=without_roles(config),
         )
@@ -53,6 +67,10 @@ class WandbTracker(Tracker):
     def log_results(self, metrics: Mapping[str, float], figures: Sequence[Path], tables: Tables) -> None:
         self.run.log(wandb_client.media(figures, tables))
         self.run.summary.update(dict(metrics))
+
+    def log_model(self, files: Mapping[str, Path]) -> None:
+        if self.options.log_model:
+            wandb_client.log_model(self.run, files, self.record.result["metrics"])
 
     def finish(self, exit_status: int) -> None:
         wandb_client.finish_run(self.run, exit_status)
@@ -112,6 +130,11 @@ class Guarded(Tracker):
         if self.working:
             with self._guard():
                 self.tracker.log_results(metrics, figures, tables)
+
+    def log_model(self, files: Mapping[str, Path]) -> None:
+        if self.working:
+            with self._guard():
+                self.tracker.log_model(files)
 
     def finish(self, exit_status: int) -> None:
         if self.started:

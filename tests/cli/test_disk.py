@@ -1,0 +1,132 @@
+"""What a run exports, `paperrun export`, and `paperrun clean`."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from torch.testing import assert_close
+from transformers import AutoModelForCausalLM
+
+from paperrun.conformance.runs import result_of
+from paperrun.runner.module import checkpoints, exports
+from tests.running import snapshot
+
+EMO = ("method=emo", "scale=smoke", "hydra.run.dir=outputs/run")
+RUN = Path("outputs/run")
+
+
+@pytest.fixture(autouse=True)
+def cache(monkeypatch):
+    monkeypatch.setenv("PAPERRUN_CACHE", str(Path("cache").resolve()))
+    return Path("cache")
+
+
+def exported():
+    return sorted(folder.name for folder in (RUN / "artifacts").iterdir() if folder.is_dir())
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [("method.lora.rank=2", ["adapter"]), ("method.lora.rank=2 export=model", ["model"]), ("export=none", [])],
+)
+def test_the_export_is_chosen(paperrun, words, expected):
+    paperrun(*EMO, *words.split())
+    assert exported() == expected
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("method=emo scale=smoke export=adapter", "has no adapter"),
+        ("method=toy export=model", "has no model"),
+        ("method=emo scale=smoke stage=test export=model", "paperrun export DIR"),
+    ],
+)
+def test_an_export_that_cannot_be_had_is_refused_before_training(paperrun, words, expected):
+    assert expected in paperrun(*words.split(), "hydra.run.dir=run", status=2).output
+    assert not Path("run").exists()
+
+
+def test_large_weights_are_exported_only_on_request(paperrun, monkeypatch):
+    monkeypatch.setattr(exports, "SMALL_BYTES", 1000)
+    assert "paperrun export" in paperrun(*EMO).output
+    assert exported() == []
+    before = snapshot(RUN / "artifacts")
+    paperrun("export", RUN)
+    assert before.items() <= snapshot(RUN / "artifacts").items()
+    best = torch.load(RUN / "checkpoints/best.ckpt")["state_dict"]
+    for key, weight in AutoModelForCausalLM.from_pretrained(RUN / "artifacts/model").state_dict().items():
+        assert_close(weight, best[f"network.model.{key}"], rtol=0, atol=0)
+    paperrun("export", RUN, "--out", "elsewhere")
+    assert Path("elsewhere/model/model.safetensors").exists()
+
+
+def test_large_weights_are_in_one_checkpoint_and_a_run_is_still_extended_exactly(paperrun, monkeypatch):
+    def extended(name):
+        paperrun("method=toy", "method.dropout=0", "method.lr=0.01", f"hydra.run.dir={name}")
+        has_weights = "state_dict" in torch.load(f"{name}/checkpoints/last.ckpt")
+        with monkeypatch.context() as patch:
+            # After a better best.ckpt at step 15, and before any new last.ckpt.
+            patch.setenv("TOY_TROUBLE", "train 16 raise")
+            paperrun(f"resume={name}", "trainer.max_steps=20", "checkpoint.every_n_steps=null", status=1)
+        assert torch.load(f"{name}/checkpoints/best.ckpt")["step"] == 15
+        paperrun(f"resume={name}")
+        return has_weights, checkpoints.load(Path(f"{name}/checkpoints/last.ckpt"))["state_dict"]
+
+    twice, expected = extended("small")
+    monkeypatch.setattr(exports, "SMALL_BYTES", 10)
+    again, weights = extended("large")
+    assert (twice, again) == (True, False)
+    assert_close(weights, expected, rtol=0, atol=0)
+
+
+def test_clean_deletes_only_when_told_and_only_from_finished_runs(paperrun, monkeypatch, cache):
+    paperrun("method=toy", f"hydra.run.dir={RUN}")
+    with monkeypatch.context() as patch:
+        patch.setenv("TOY_TROUBLE", "train 7 raise")
+        paperrun("method=toy", "hydra.run.dir=outputs/failed", status=1)
+    for name in ("processed/a/file", "data/b/file", "replies/c/file", "frames/d/file"):
+        (cache / name).parent.mkdir(parents=True)
+        (cache / name).write_text("kept or not")
+    before = snapshot(".")
+    assert "Nothing was deleted" in paperrun("clean").output
+    paperrun("clean", "--yes", "--dry-run")
+    assert snapshot(".") == before
+
+    paperrun("clean", "outputs", "--yes")
+    assert before.keys() - snapshot(".").keys() == {RUN / "checkpoints/last.ckpt"}
+    paperrun("clean", "--yes")
+    assert sorted(file.parts[1] for file in snapshot(cache)) == ["data", "frames", "replies"]
+    paperrun("clean", "--yes", "--also", "downloads")
+    assert sorted(file.parts[1] for file in snapshot(cache)) == ["frames", "replies"]
+    assert snapshot(".").items() <= before.items()
+
+    paperrun(f"from_run={RUN}", "stage=test", "hydra.run.dir=again")
+    assert result_of("again")["metrics"]["test/error"] == result_of(RUN)["metrics"]["test/error"]
+    assert "from_run" in paperrun(f"resume={RUN}", "trainer.max_steps=20", status=2).output
+    assert result_of(RUN)["status"] == "finished"
+    paperrun("resume=outputs/failed")
+
+
+def test_clean_keeps_the_last_good_copy_and_follows_no_link(paperrun):
+    paperrun("method=toy", f"hydra.run.dir={RUN}")
+    shutil.copytree(RUN, "outputs/linked")
+    Path("outputs/linked/checkpoints").rename("theirs")
+    Path("outputs/linked/checkpoints").symlink_to(Path("theirs").resolve())
+    (RUN / "checkpoints/best.ckpt").write_bytes(b"cut short")
+    before = snapshot(".")
+    assert "is damaged" in paperrun("clean", "outputs", "--yes", status=1).output
+    assert snapshot(".") == before
+
+
+def test_an_export_goes_only_if_asked_and_unedited(paperrun):
+    paperrun(*EMO)
+    paperrun("clean", RUN, "--yes")
+    config = RUN / "artifacts/model/config.json"
+    original = config.read_bytes()
+    config.write_text("{}")
+    assert "has been edited" in paperrun("clean", RUN, "--yes", "--also", "exports", status=1).output
+    config.write_bytes(original)
+    paperrun("clean", RUN, "--yes", "--also", "exports")
+    assert exported() == []
