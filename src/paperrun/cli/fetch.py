@@ -1,7 +1,7 @@
 """`paperrun fetch`: fills the caches ahead of time, for compute nodes without internet. It reads and loads nothing."""
 
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
@@ -66,10 +66,11 @@ def missing_downloads(configs: Sequence[Config], models: Sequence[str] | None = 
     """Among the configs' data and `models`, by default theirs. Of data in several parts, the first that is missing."""
     if models is None:
         models = [name for config in configs for name in _models_in(config, "method", "data")]
-    searches = [partial(list, _download(instantiate(config, "data"))) for config in _with_distinct_data(configs)]
+    searches: list[Callable[[], object]] = [partial(pretrained.locate, name) for name in dict.fromkeys(models)]
+    searches += [partial(tuple, _download(instantiate(config, "data"))) for config in _with_distinct_data(configs)]
     missing = {}
     with withheld_downloads():
-        for search in (*searches, *(partial(pretrained.locate, name) for name in dict.fromkeys(models))):
+        for search in searches:
             try:
                 search()
             except WouldDownload as download:

@@ -83,7 +83,7 @@ def choose_among(groups: Sequence[Group], diverged: Sequence[Run]) -> dict[str, 
             fixed = {key: value for key, value in sorted(group.setting.items()) if not _is_tuned(key)}
             families.setdefault(str([chooser, fixed]), []).append(group)
     broken = [_stated(run) for run in diverged]
-    choices = {}
+    choices: dict[str, Choice] = {}
     for family in (family for family in families.values() if len(family) > 1):
         keys = varying_keys(family)
         name = " ".join([family[0].name, *(words for key, words in family[0].details.items() if key not in keys)])

@@ -89,7 +89,7 @@ def _metric(comparison: Comparison, column: Column) -> str:
 
 def _mean(report: Report, group: Group, column: Column) -> str:
     summary = report.summary(group, column.metric)
-    return number(summary and column.times * summary.mean)
+    return number(column.times * summary.mean if summary else None)
 
 
 def _seeds(count: int) -> str:
