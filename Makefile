@@ -10,7 +10,7 @@ SMOKE_TESTS := tests/conformance/test_methods.py::TestMethods::test_run_director
 CLAIMS := $(notdir $(wildcard conf/papers/*)) crt/sentiment
 BENCHMARKS := $(basename $(notdir $(filter-out %/__init__.py %/measure.py %/page.py %/gpu_check.py,$(wildcard benchmarks/*.py))))
 
-.PHONY: run setup test test-slow test-lowest check-sources lint format bench claims tables docs gpu-check lean
+.PHONY: run setup test test-slow test-device test-lowest check-sources lint format bench claims tables docs gpu-check gpu-bench lean
 
 run: $(READY)  ## Fine-tune distilgpt2 with EMO; ARGS adds settings
 	$(BIN)/python run.py method=emo data=pydoc $(ARGS)
@@ -30,6 +30,9 @@ test: $(READY)
 
 test-slow: $(READY)  ## Processes, kills and installs
 	$(BIN)/pytest -n 2 -m slow
+
+test-device: $(READY)  ## Every module on a simulated GPU, and Triton's kernels in its interpreter
+	TRITON_INTERPRET=1 $(BIN)/pytest -n 2 tests/device
 
 test-lowest:  ## The smoke tests, with each dependency at its lower bound, in a venv of their own
 	test -x $(LOWEST)/bin/uv || { $(PYTHON) -m venv $(LOWEST) && $(LOWEST)/bin/python -m pip install --quiet uv; }
@@ -69,5 +72,8 @@ docs: $(READY)  ## The pages of data sets and results, and the README's verdicts
 	$(BIN)/python -m tools.sources_page docs/data-sets.md
 	$(BIN)/python -m tools.results_page
 
-gpu-check: $(READY)  ## Every method's smoke setting and the benchmarks, on a GPU
-	$(BIN)/python -m benchmarks.gpu_check outputs/gpu-check.md $(BENCHMARKS)
+gpu-check: $(READY)  ## Every method's smoke setting on a GPU, within eight minutes; ON=cpu tries the check itself
+	$(BIN)/python -m benchmarks.gpu_check outputs/gpu-check.md $(ON)
+
+gpu-bench: $(READY)  ## The benchmarks, into a page of their own
+	$(BIN)/python -m benchmarks.page outputs/gpu-performance.md $(BENCHMARKS)

@@ -20,6 +20,8 @@ from paperrun.conformance.drawing import set_rendering
 from paperrun.runner.records.logs import quiet_libraries
 from tests.running import SHARED, Result, run_here
 
+# The simulated device changes torch for good, so `make test-device` gives it processes of its own.
+collect_ignore = ["device"]
 quiet_libraries()
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)

@@ -6,6 +6,8 @@ from tests.running import TOY_CONFIGS
 
 class TestMethods(Conformance):
     config_dir, with_builtin, own_data = TOY_CONFIGS, True, OWN_DATA
+    # The simulated device, in tests/device, finds these faults and more.
+    test_steps_make_no_tensor_on_the_default_device = None
 
 
 def test_every_paper_and_every_format_of_the_users_own_is_predicted_on():

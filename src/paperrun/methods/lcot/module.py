@@ -12,6 +12,7 @@ from scipy import stats
 from sklearn.metrics import adjusted_rand_score
 from torch import Tensor
 
+from paperrun.common.devices import sent
 from paperrun.common.errors import InputError, suggest
 from paperrun.data.base import Batch, Evaluation
 from paperrun.methods.lcot import distances, figures, learning, transport
@@ -89,7 +90,7 @@ class CircularDistances(Method):
 
     def _samples(self, device: torch.device | str, measures: list[Measure] | None = None) -> list[list[Tensor]]:
         measures = measures or self.measures
-        return [[torch.as_tensor(getattr(m, part), device=device) for m in measures] for part in ("angles", "weights")]
+        return [[sent(getattr(m, part), torch.device(device)) for m in measures] for part in ("angles", "weights")]
 
     def _reference(self) -> Measures | None:
         if self.reference_name == "uniform":
