@@ -77,3 +77,11 @@ def test_cloning_earns_what_the_logged_policy_does(paperrun):
     assert trivial_of("run")["name"] == "cloning for 150 steps"
     assert abs(trivial_of("run")["value"] - cloned) < 0.1 * abs(untrained - cloned)
     assert trivial_of("bc") is None
+
+
+def test_a_sweep_counts_the_runs_that_lost(paperrun):
+    """Of an exact weekly pattern, only a season of seven days is as good as seasonal naive."""
+    pd.DataFrame({"day": pd.date_range("2024", periods=200), "v": np.arange(200) % 7}).to_csv("own.csv", index=False)
+    own = ("method=seasonal_mean", "scale=smoke", "data=series_file", "data.path=own.csv")
+    output = paperrun("-m", *own, "method.season=3,5", "hydra.sweep.dir=sweep").output
+    assert "seasonal_mean on series_file did NOT beat seasonal naive in 2 of 2 runs." in output

@@ -109,3 +109,10 @@ def test_a_fixed_window_model_forecasts_a_longer_file_as_far_as_it_reaches(paper
     write(1000)
     paperrun("from_run=run", "stage=predict", "hydra.run.dir=new")
     assert len(pd.read_csv("new/artifacts/forecast.csv")) == 10
+
+
+def test_a_run_warns_when_the_test_period_breaks_its_intervals(paperrun):
+    table = write(400)
+    table.loc[320:, ["load", "heat"]] *= np.linspace(2, 20, 80)[:, None]
+    table.to_csv("own.csv", index=False)
+    assert "The 80% intervals are too narrow" in paperrun("method=seasonal_mean", *OWN).output

@@ -1,5 +1,6 @@
 """What a user asks of a forecast beyond the protocol: errors in their units, MASE, and whether the intervals hold."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,8 +12,12 @@ from paperrun.methods.dam.intervals import LEVELS
 from paperrun.methods.dam.seasons import seasonal_change
 from paperrun.runner.base import Scores
 
+log = logging.getLogger(__name__)
+
 _COVERAGES = [f"coverage_{level}" for level in LEVELS]
 _MOST_COLUMNS_AS_METRICS = 8
+# The share that intervals may cover less than their level before a run warns.
+_SHORTFALL = 0.1
 
 
 def series_errors(data_set: DataSet, owners: Sequence[int], sums: Tensor, horizons: Sequence[int]) -> pd.DataFrame:
@@ -40,6 +45,9 @@ def add_means(errors: pd.DataFrame, scores: Scores, *, in_units: bool) -> None:
     means = errors.groupby(["data_set", "horizon"])[list(reasons)].mean().groupby("data_set").mean().mean()
     scores.metrics |= means.dropna().to_dict()
     scores.left_out |= {name: reason for name, reason in reasons.items() if name not in scores.metrics}
+    for name, level in zip(_COVERAGES, LEVELS, strict=True):
+        if means[name] < level / 100 - _SHORTFALL:
+            log.warning("The %d%% intervals are too narrow: they hold %.0f%% of the test.", level, 100 * means[name])
     columns = errors.groupby(["data_set", "column"], sort=False)["mae"].mean()
     if in_units and errors["data_set"].nunique() == 1 and len(columns) <= _MOST_COLUMNS_AS_METRICS:
         for (_, column), mae in columns.items():

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,17 @@ def _beside_the_trivial_answer(result: dict[str, Any], trivial: dict[str, Any]) 
     score = result["metrics"][trivial["metric"]]
     scores = f"{'undefined' if score is None else f'{score:.5g}'} against {trivial['value']:.5g}"
     return f"{result['method']} {verb} {trivial['name']}: {trivial['metric']} is {scores}."
+
+
+def _show_losses(directories: list[Path]) -> None:
+    """For each method and data set of a sweep, how many finished runs did not beat the trivial answer."""
+    outcomes = defaultdict(list)
+    for result in (RunDirectory(directory).read_result() for directory in directories):
+        if trivial := result["provenance"]["evaluation"].get("trivial"):
+            outcomes[f"{result['method']} on {result['data']}", trivial["name"]].append(trivial["outcome"])
+    for (label, name), found in outcomes.items():
+        if failures := len(found) - found.count("won"):
+            print(f"{label} did NOT beat {name} in {failures} of {len(found)} runs.")
 
 
 def _short(path: Path) -> str:
@@ -86,5 +98,6 @@ def show_sweep(sweep: Sweep) -> None:
         rows.append([job.label, outcome.status if outcome else "not started", job.name, error])
     terminal.show_table(f"Jobs in {_short(sweep.directory)}", ["job", "state", "directory", "error"], rows)
     outcomes = [sweep.outcomes.get(job.name) for job in sweep.planned.values()]
+    _show_losses([outcome.directory for outcome in outcomes if outcome and outcome.status == "finished"])
     if any(outcome is None or not (outcome.status == "finished" or outcome.would_recur) for outcome in outcomes):
         print(_how_to_resume(sweep.directory))
