@@ -35,3 +35,4 @@ trainer:
   max_steps: ${by_scale:4,800,null}
   max_epochs: 50
   val_check_interval: ${by_scale:2,400,null}
+  max_batch_per_device: ${by_scale:null,null,8}

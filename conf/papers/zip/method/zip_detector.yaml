@@ -37,3 +37,4 @@ trainer:
   max_steps: ${by_scale:4,800,160000}
   val_check_interval: ${by_scale:2,400,5000}
   gradient_clip_val: 1.0
+  max_batch_per_device: ${by_scale:null,null,8}
