@@ -48,6 +48,11 @@ def test_an_export_that_cannot_be_had_is_refused_before_training(paperrun, words
     assert not Path("run").exists()
 
 
+def test_an_arm_of_a_study_exports_what_it_has(paperrun):
+    paperrun("method=toy", "export=model", "arm=baseline", "hydra.run.dir=run")
+    assert result_of("run")["status"] == "finished"
+
+
 def test_large_weights_are_exported_only_on_request(paperrun, monkeypatch):
     monkeypatch.setattr(exports, "SMALL_BYTES", 1000)
     assert "paperrun export" in paperrun(*EMO).output

@@ -38,7 +38,7 @@ def run_stages(context: RunContext, config: Config) -> None:
         building.require_weights(method, options.stage, "Add from_run=DIR.")
         steps = _budget(context) if options.stage == "fit" and method.trains else 0
         # Now, and not after the training, is the time to refuse an export that cannot be had.
-        if exports.chosen(method) and not steps and config.get("export") not in (None, "auto"):
+        if exports.chosen(method) and not (steps or options.arm) and config.get("export") not in (None, "auto"):
             raise InputError("export= is for a run that trains. For a stored one, use: paperrun export DIR")
         inputs = {
             "data": dataclasses.asdict(context.data.facts),

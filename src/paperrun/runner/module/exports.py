@@ -34,12 +34,13 @@ def chosen(method: "Method") -> list[str]:
         is_wanted = config.get("logger", {}).get("log_model") or tensor_bytes(method.state_dict()) <= SMALL_BYTES
         return ["adapter"] if "adapter" in offered else ["model"] if "model" in offered and is_wanted else []
     for kind in _KINDS[asked]:
-        if kind not in offered:
+        # A study's command speaks to all its arms, of which each exports what it has.
+        if kind not in offered and not config.get("arm"):
             advice = "Use export=model, or train with LoRA." if offered else "Its weights are in checkpoints/best.ckpt."
             raise InputError(
                 f"export={asked}: method={method.config_section['name']} has no {kind} to export. {advice}"
             )
-    return _KINDS[asked]
+    return [kind for kind in _KINDS[asked] if kind in offered]
 
 
 def write(method: "Method", kinds: Iterable[str], artifacts: Path) -> list[Path]:
