@@ -237,8 +237,9 @@ class _Rehearsal:
             estimate.training_seconds += count * (per_byte * size if best > 1e6 else one_write)
         exported = sum(best if kind == "adapter" else exports.tensor_bytes(method.state_dict()) for kind in kinds)
         estimate.other_seconds += per_byte * (best + exported) if best > 1e6 else 0
-        # Large weights are taken to end at their best, and so to be stored once.
-        estimate.disk += best + resumed + exported + (best if best <= exports.SMALL_BYTES else 0)
+        # Large weights are stored once if training ends at its best, which under a monitor is an even chance.
+        second_copy = best if best <= exports.SMALL_BYTES else best // 2 if self.options.monitor else 0
+        estimate.disk += best + second_copy + resumed + exported
 
     def _evaluate(self, evaluation: Evaluation) -> tuple[float, ItemCollector, float]:
         """The seconds for all its batches, the items of those that were run, and their share of all.
