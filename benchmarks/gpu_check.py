@@ -17,6 +17,7 @@ import torch
 from paperrun.common.files import write_text
 from paperrun.configs.catalog import Catalog
 from paperrun.configs.modules import method_sections, one_for_each_module
+from paperrun.parts.language.token_losses.gradients import WITHOUT_KERNEL
 from paperrun.report.rendering.markup import markdown_table
 from paperrun.report.rendering.tables import Table
 from paperrun.runner.config import derive
@@ -95,6 +96,9 @@ def _carry_out(check: Check, composer: Composer, folder: Path, deadline: float) 
     scores = run.read_result()["metrics"]
     if undefined := [name for name, value in scores.items() if value is None]:
         raise Failed(f"{undefined[0]} is not finite")
+    # A run only warns of this, and goes on.
+    if objection := run.log_file.read_text(encoding="utf-8").partition(WITHOUT_KERNEL)[2]:
+        raise Failed(f"the Triton kernel{objection.splitlines()[0]}")
     if check.is_compared_with_cpu:
         words = ["stage=test", "hardware=cpu", "trainer.threads=1"]
         config = derive.started_from(run.read_config(), run.path, words, composer)

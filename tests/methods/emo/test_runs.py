@@ -206,6 +206,23 @@ def test_instruction_recipe_trains_and_answers(paperrun, pairs):
     assert [row["prompt"] for row in json_lines("new/artifacts/continuations.jsonl")] == ["Repeat 99"]
 
 
+def test_few_shot_with_adapters_needs_no_second_model_for_the_untuned_one(paperrun, monkeypatch):
+    texts = [f"{'rain' * (n % 3)} goal {n}" for n in range(60)]
+    pd.DataFrame({"text": texts, "label": ["a", "b", "c"] * 20}).to_csv("own.csv")
+    task = "data=labelled_text_file", "data.path=own.csv"
+    paperrun(*TUNING, *task, "method.lora.rank=2", "method.lr=0.5", "hydra.run.dir=adapted")
+    paperrun(*SMOKE, *task, "stage=test", "hydra.run.dir=untuned")
+    loads = []
+    monkeypatch.setattr(
+        "paperrun.parts.language.language_models.load_causal_lm",
+        lambda *given: loads.append(given) or load_causal_lm(*given),
+    )
+    paperrun("from_run=adapted", "stage=test", "hydra.run.dir=tuned")
+    tuned, untuned = (pd.read_csv(f"{run}/artifacts/predictions.csv") for run in ("tuned", "untuned"))
+    assert len(loads) == 1
+    assert list(tuned["untuned_prediction"]) == list(untuned["prediction"]) != list(tuned["prediction"])
+
+
 def test_few_shot_on_a_users_file_stands_beside_the_untuned_model(paperrun, tuned_run):
     pd.DataFrame({"text": [f"=item {n}" for n in range(60)], "label": ["a", "b", "c"] * 20}).assign(
         split=["train"] * 54 + ["test"] * 6

@@ -120,6 +120,7 @@ def test_a_sweep_tells_optimisers_apart(paperrun):
         ("method=toy_search optimizer=sgd", "no optimiser"),
         ("method=ca2fl scale=smoke optimizer=adam", "ca2fl"),
         ("method=ca2fl scale=smoke callbacks=ema", "cannot average"),
+        ("method=toy hardware=fsdp callbacks=ema", "cannot average sharded"),
         (f"method=toy +callbacks.swa._target_={SWA} +callbacks.swa.swa_lrs=0.1", "max_epochs"),
         ("method=toy trainer.profiler=fast", "simple"),
         ("method=toy +method.optimizer=sgd", "optimizer=sgd"),

@@ -5,16 +5,21 @@ from pathlib import Path
 import pytest
 import torch
 
-from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
+from paperrun.configs.catalog import Catalog
+from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of, whole_checkpoint_of
+from paperrun.runner.config import schema
+from paperrun.runner.config.compose import Composer
 from paperrun.runner.processes.cluster import LaunchedRanks, launched_ranks
+from paperrun.runner.processes.hardware import micro_batches
 from paperrun.store.curves import read_curves
 from tests.running import COMMAND, finish, start
+from tests.toy.method import Regression
 
 QUIET = ("method=toy", "method.dropout=0", "data.noise=0")
 
 
 def assert_close_weights(first, second):
-    torch.testing.assert_close(checkpoint_of(first)["state_dict"], checkpoint_of(second)["state_dict"])
+    torch.testing.assert_close(*(whole_checkpoint_of(run)["state_dict"] for run in (first, second)))
 
 
 def free_port():
@@ -27,6 +32,7 @@ def free_port():
     "placement",
     [
         "trainer.accumulate_grad_batches=2",
+        "trainer.max_batch_per_device=1",
         pytest.param("hardware=ddp", marks=pytest.mark.slow),
         pytest.param("hardware=fsdp", marks=pytest.mark.slow),
     ],
@@ -36,10 +42,39 @@ def test_the_batch_is_global(paperrun, placement):
     paperrun(*QUIET, "trainer.gradient_clip_val=0.5", placement, "hydra.run.dir=two")
     assert_close_weights("one", "two")
     # Adam hides a gradient's scale from the weights, but not from its moments.
-    one, two = (checkpoint_of(name)["optimizer_states"][0]["state"] for name in ("one", "two"))
+    one, two = (whole_checkpoint_of(name)["optimizer_states"][0]["state"] for name in ("one", "two"))
     torch.testing.assert_close(one, two)
     one, two = ([row.get("train/loss", 0) for row in read_curves(Path(name, "metrics.csv"))] for name in ("one", "two"))
     assert one == pytest.approx(two, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("largest", "asked", "size"), [("null", 1, 12), (20, 1, 12), (6, 1, 6), (5, 1, 4), (5, 2, 3), (12, 3, 4), (1, 1, 1)]
+)
+def test_a_batch_is_cut_into_the_largest_parts_that_fit(paperrun, monkeypatch, largest, asked, size):
+    sizes, loss = [], Regression.loss
+    monkeypatch.setattr(Regression, "loss", lambda toy, batch: sizes.append(len(batch["x"])) or loss(toy, batch))
+    cuts = f"trainer.max_batch_per_device={largest}", f"trainer.accumulate_grad_batches={asked}"
+    paperrun("method=toy", "data.batch_size=12", "trainer.max_steps=2", *cuts)
+    assert sizes == [size] * (2 * 12 // size)
+
+
+@pytest.mark.parametrize(("processes", "parts"), [(1, 256), (8, 32), (256, 1), (512, 1)])
+def test_more_processes_need_fewer_parts(processes, parts):
+    options = schema.parse(Composer(Catalog()).config(["method=llemma", "trainer.max_batch_per_device=4"]))
+    assert micro_batches(options, 1024, processes) == parts
+
+
+def test_deterministic_kernels_are_asked_for_in_that_run_alone(paperrun, monkeypatch):
+    asked, loss = [], Regression.loss
+    monkeypatch.setattr(
+        Regression, "loss", lambda *given: asked.append(torch.are_deterministic_algorithms_enabled()) or loss(*given)
+    )
+    for choice in ("true", "false"):
+        paperrun("method=toy", "trainer.max_steps=1", f"trainer.deterministic={choice}")
+    assert asked == [True, False]
+    refused = paperrun("method=bimodal_sep", "scale=smoke", "trainer.deterministic=true", status=2)
+    assert "does not support trainer.deterministic" in refused.output
 
 
 @pytest.mark.slow

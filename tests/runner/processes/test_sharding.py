@@ -86,6 +86,14 @@ def test_adapters_train_on_a_sharded_model(paperrun, emo, settings):
     assert sharded == pytest.approx(whole, rel=1e-2 if "bf16" in settings else 1e-5)
 
 
+def test_llemma_trains_sharded_in_bfloat16_with_recomputed_blocks_and_a_cut_batch(paperrun, emo):
+    """As at `scale=paper` on GPUs."""
+    recipe = "method.activation_checkpointing=true", "trainer.precision=bf16-mixed", "trainer.max_batch_per_device=1"
+    for hardware in ("cpu", "fsdp"):
+        paperrun("method=llemma", *emo[1:4], *recipe, f"hardware={hardware}", f"hydra.run.dir={hardware}")
+    assert result_of("fsdp")["metrics"] == pytest.approx(result_of("cpu")["metrics"], rel=1e-2)
+
+
 def test_a_damaged_shard_is_named(paperrun, halfway):
     shutil.copytree(halfway, "run")
     shard = next(Path("run").glob("checkpoints/shards-*/__1_0.distcp"))

@@ -95,15 +95,13 @@ class FewShotTest:
                 return prompts
         raise InputError(f"The text {text[:60]!r} does not fit the model's {context} tokens. Shorten it.")
 
-    def classify(self, models: dict[str, tuple[Any, float]], tokenizer: Any, batch: Batch) -> dict[str, Any]:
-        """`models` maps a column's name to the model, and its temperature, whose predictions fill it."""
-        first, _ = next(iter(models.values()))
-        labels = list(self.data.words)
-        columns: dict[str, Any] = {name: batch[name] for name in ("text", "label") if name in batch}
-        for text, examples in zip(batch["text"], self.examples(batch, first.device), strict=True):
-            prompts = self.prompts(text, examples, tokenizer, context_length(first))
-            for name, (model, temperature) in models.items():
-                with float32_logits(model):
-                    losses = mean_losses(model, prompts, temperature)
-                columns.setdefault(name, []).append(labels[int(losses.argmin())])
-        return columns
+    def predictions(
+        self, batch: Batch, examples: list[list[int]], model: Any, tokenizer: Any, temperature: float
+    ) -> list[str]:
+        """The label of each text, which is shown its `examples`."""
+        labels, chosen = list(self.data.words), []
+        for text, shown in zip(batch["text"], examples, strict=True):
+            with float32_logits(model):
+                losses = mean_losses(model, self.prompts(text, shown, tokenizer, context_length(model)), temperature)
+            chosen.append(labels[int(losses.argmin())])
+        return chosen

@@ -3,8 +3,10 @@
 import logging
 import math
 import statistics
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import torch
@@ -208,25 +210,26 @@ class LanguageModelTuning(Method):
         log.info("Temperature %.4f gives an entropy of %.4f nats on validation data", temperature, self.match_entropy)
         return temperature
 
-    def _untuned(self) -> Any:
-        if "untuned" not in self._aside:
-            model = language_models.load_causal_lm(self.model_name, Weights(self.weights_dtype))
-            self._aside["untuned"] = model.to(self.device)
-        return self._aside["untuned"]
-
-    def _untuned_nll(self, batch: Batch) -> Tensor:
+    @contextmanager
+    def _untuned(self) -> Iterator[LossNetwork]:
         """Under LoRA the model still holds its untuned weights, and no second one is loaded."""
         if self.lora.rank:
             with self._aside["adapters"].disable_adapter():
-                return self._block_scores(batch, 1.0)["nll"]
-        network = LossNetwork(self._untuned(), MLE(), TokenCost(None))
-        return network(batch["input_ids"], batch["labels"], 1.0).nll.double().sum(1)
+                yield self.network
+            return
+        if "untuned" not in self._aside:
+            model = language_models.load_causal_lm(self.model_name, Weights(self.weights_dtype))
+            self._aside["untuned"] = LossNetwork(model, MLE(), TokenCost(None)).to(self.device)
+        yield self._aside["untuned"]
 
     def _classify(self, batch: Batch, *, also_untuned: bool) -> dict[str, Any]:
-        models = {"prediction": (self.network.model, self.matched_temperature)}
+        columns: dict[str, Any] = {name: batch[name] for name in ("text", "label") if name in batch}
+        predictions = partial(self.few_shot.predictions, batch, self.few_shot.examples(batch, self.device))
+        columns["prediction"] = predictions(self.network.model, self.tokenizer, self.matched_temperature)
         if also_untuned:
-            models["untuned_prediction"] = (self._untuned(), 1.0)
-        return self.few_shot.classify(models, self.tokenizer, batch)
+            with self._untuned() as network:
+                columns["untuned_prediction"] = predictions(network.model, self.tokenizer, 1.0)
+        return columns
 
     def test_step(self, batch: Batch, batch_idx: int) -> dict[str, Any]:
         if batch["set"] == "blocks":
@@ -235,7 +238,8 @@ class LanguageModelTuning(Method):
             # A model that has to be sharded leaves no room for a second, whole one.
             has_room = self.lora.rank or not self.is_sharded
             if self.compare_untuned and self.is_trained and is_own_text and has_room:
-                columns["untuned_nll"] = self._untuned_nll(batch)
+                with self._untuned() as network:
+                    columns["untuned_nll"] = network(batch["input_ids"], batch["labels"], 1.0).nll.double().sum(1)
             return columns
         if batch["set"] == "examples":
             return self._classify(batch, also_untuned=self.compare_untuned and self.is_trained)

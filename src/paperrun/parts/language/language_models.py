@@ -181,7 +181,10 @@ def end_tokens(model: Any, tokenizer: Any) -> list[int]:
 def transformer_blocks(model: Any) -> list[nn.Module]:
     """The transformer's layers, from the bottom up."""
     names = model._no_split_modules or ()
-    return [module for module in model.modules() if type(module).__name__ in names]
+    named = [module for module in model.modules() if type(module).__name__ in names]
+    # Some models also name a part of each layer.
+    parts = {part for module in named for child in module.children() for part in child.modules()}
+    return [module for module in named if module not in parts]
 
 
 def padded(rows: list[list[int]], device: torch.device, *, left: bool = False) -> tuple[Tensor, Tensor]:

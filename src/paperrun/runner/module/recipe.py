@@ -82,6 +82,8 @@ def check(config: Config, method: "Method") -> None:
     if config.get("scheduler"):
         _schedule(config, optimizer, 100)
     _refuse_averaging(method, made := callbacks(config))
+    if config["trainer"]["strategy"] == "fsdp" and any(isinstance(callback, WeightAveraging) for callback in made):
+        raise InputError("A callback cannot average sharded weights. Use hardware=ddp, or leave it out.")
     if any(isinstance(callback, StochasticWeightAveraging) for callback in made):
         raise InputError("StochasticWeightAveraging needs the max_epochs of your own Trainer. Or use callbacks=ema.")
 

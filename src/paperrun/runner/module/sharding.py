@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 import torch.distributed as dist
 from lightning import Callback, Trainer
+from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor, nn
 from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor
@@ -32,6 +33,11 @@ def read_shard(whole: Tensor, into: DTensor) -> DTensor:
     return into
 
 
+def _inputs_in_bfloat16(unit: nn.Module, *inputs: Any) -> Any:
+    """Before torch 2.13, FSDP's own cast is skipped when activation checkpointing runs a unit again."""
+    return apply_to_collection(inputs, Tensor, lambda one: one.bfloat16() if one.is_floating_point() else one)
+
+
 def shard_for_training(method: "Method", mesh: DeviceMesh, device: torch.device, *, in_bfloat16: bool) -> None:
     """FSDP is applied on the meta device, so that no process holds or reads a whole layer."""
     from torch.distributed.fsdp import MixedPrecisionPolicy, fully_shard
@@ -44,9 +50,11 @@ def shard_for_training(method: "Method", mesh: DeviceMesh, device: torch.device,
         torch.utils.swap_tensors(weight, sources[name])
     buffers = dict(method.named_buffers(remove_duplicate=False))
     *inner, outermost = method.shard_units()
-    mixed = MixedPrecisionPolicy(torch.bfloat16, reduce_dtype=torch.float32) if in_bfloat16 else MixedPrecisionPolicy()
+    mixed = MixedPrecisionPolicy(torch.bfloat16, reduce_dtype=torch.float32, cast_forward_inputs=False)
     for unit in inner:
-        fully_shard(unit, mesh=mesh, mp_policy=mixed)
+        fully_shard(unit, mesh=mesh, mp_policy=mixed if in_bfloat16 else MixedPrecisionPolicy())
+        if in_bfloat16:
+            unit.register_forward_pre_hook(_inputs_in_bfloat16, with_kwargs=True)
     # It holds a language model's head, which scores in float32.
     fully_shard(outermost, mesh=mesh)
     method.to_empty(device=device)

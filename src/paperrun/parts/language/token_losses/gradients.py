@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 # The summed (loss, l, D), (3,), and that loss's gradients for those of (hidden, weight, bias) that are wanted.
 Sums = tuple[Tensor, list[Tensor | None]]
 
+WITHOUT_KERNEL = "The loss runs in plain torch, which is slower, as its Triton kernel"
 # Hidden states are scaled down by this inside a float16 product, whose sum over a chunk could overflow.
 _FLOAT16_HEADROOM = 256.0
 _KERNEL_DEVICE = "cuda"
@@ -34,7 +35,7 @@ def sums_and_gradients(head: ChunkedHead, objective: Objective, wanted: tuple[bo
     variant = objective, wanted, head.product_dtype, head.vocabulary, parts
     if variant not in _kernel_agrees:
         if objection := _objection_to_kernel(head, objective, wanted):
-            log.warning("The loss runs in plain torch, which is slower, as its Triton kernel %s", objection)
+            log.warning("%s %s", WITHOUT_KERNEL, objection)
         _kernel_agrees[variant] = not objection
     return _over_chunks(head, objective, wanted, with_kernel=_kernel_agrees[variant])
 

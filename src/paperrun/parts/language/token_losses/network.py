@@ -23,27 +23,30 @@ def has_plain_head(model: Any) -> bool:
     if type(head) is not nn.Linear or model.base_model is model:
         return False
     probe = torch.tensor([[1, 2, 3]], device=head.weight.device)
-    with _first_block_only(model):
-        hidden = model.base_model(input_ids=probe, use_cache=False)[0]
+    with _stand_in_weights(model):
+        hidden = model.base_model(input_ids=probe, use_cache=False)[0].to(head.weight.dtype)
         logits = model(input_ids=probe, use_cache=False).logits
-    return hidden.shape[-1] == head.in_features and torch.equal(head(hidden), logits)
+    return hidden.shape[-1] == head.in_features and torch.equal(head(hidden).to(logits.dtype), logits)
 
 
 @contextmanager
-def _first_block_only(model: Any) -> Iterator[None]:
-    """It stands in for the others, whose weights may be mapped and need not be read."""
-    blocks = transformer_blocks(model)
-    stacks = {stack: list(stack) for stack in model.modules() if isinstance(stack, nn.ModuleList)}
-    stacks = {stack: members for stack, members in stacks.items() if set(members) <= set(blocks)}
+def _stand_in_weights(model: Any) -> Iterator[None]:
+    """Lets a model run whose weights are mapped, in the type of their files, and reads few of them.
+
+    Each weight of a block takes the values of the first one like it. Blocks themselves may be of several kinds.
+    """
+    own = {tensor: tensor.data for tensor in (*model.parameters(), *model.buffers())}
+    firsts: dict[tuple[str, torch.Size], Tensor] = {}
     try:
-        for stack, members in stacks.items():
-            for number in range(len(members)):
-                stack[number] = members[0]
+        for block in transformer_blocks(model):
+            for name, weight in block.named_parameters():
+                weight.data = firsts.setdefault((name, weight.shape), weight.data)
+        for buffer in filter(Tensor.is_floating_point, model.buffers()):
+            buffer.data = buffer.to(model.dtype)
         yield
     finally:
-        for stack, members in stacks.items():
-            for number, member in enumerate(members):
-                stack[number] = member
+        for tensor, values in own.items():
+            tensor.data = values
 
 
 class LossNetwork(nn.Module):
