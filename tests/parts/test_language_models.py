@@ -8,6 +8,7 @@ from torch.testing import assert_close
 from paperrun.common.precision import finish_casts
 from paperrun.parts.language.backends import Local, Request
 from paperrun.parts.language.language_models import load_causal_lm, load_tokenizer, transformer_blocks
+from paperrun.parts.language.lora import LoraOptions, add_adapters
 from paperrun.parts.language.token_losses.cost import TokenCost
 from paperrun.parts.language.token_losses.network import LossNetwork, has_plain_head
 from paperrun.parts.language.token_losses.objectives import MLE
@@ -48,6 +49,16 @@ def test_a_mapped_model_is_the_one_that_loads_whole(kind):
     finish_casts(mapped)
     for model in (whole, mapped):
         assert torch.equal(model(IDS, use_cache=False).logits, expected)
+
+
+def test_adapters_start_alike_on_a_mapped_model():
+    load_causal_lm("tiny-random-llama", Weights("bfloat16")).save_pretrained("model")
+    models = [load_causal_lm("model", Weights(None, are_mapped)) for are_mapped in (False, True)]
+    for model in models:
+        torch.manual_seed(0)
+        add_adapters(model, LoraOptions(rank=2, alpha=1, dropout=0, targets=None))
+        finish_casts(model)
+    assert_close(*(model.state_dict() for model in models), rtol=0, atol=0)
 
 
 @pytest.mark.parametrize(("dtype", "autocasts"), [("bfloat16", False), (None, True)])

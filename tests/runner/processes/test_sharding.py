@@ -12,7 +12,7 @@ from torch.testing import assert_close
 from paperrun.common.files import file_digest
 from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.parts.language.language_models import load_tokenizer
-from tests.running import run_here
+from tests.running import finish, run_here, start, wait_until
 
 pytestmark = pytest.mark.slow
 SIZES = {"vocab_size": 257, "hidden_size": 14, "intermediate_size": 9, "num_hidden_layers": 3, "head_dim": 6}
@@ -92,6 +92,18 @@ def test_llemma_trains_sharded_in_bfloat16_with_recomputed_blocks_and_a_cut_batc
     for hardware in ("cpu", "fsdp"):
         paperrun("method=llemma", *emo[1:4], *recipe, f"hardware={hardware}", f"hydra.run.dir={hardware}")
     assert result_of("fsdp")["metrics"] == pytest.approx(result_of("cpu")["metrics"], rel=1e-2)
+
+
+def test_a_sharded_test_goes_on_after_a_stop(paperrun, halfway):
+    test = f"from_run={halfway}", "stage=test", "trainer.threads=1", "data.eval_limit=60"
+    running = start(*test, "hardware=fsdp", "checkpoint.items_every_n_seconds=0", "hydra.run.dir=run")
+    wait_until(lambda: list(Path("run").glob("checkpoints/items-0/*.ckpt")))
+    running.terminate()
+    assert finish(running).status == 143
+    paperrun("resume=run", "trainer.devices=3")
+    assert "Keeping" in Path("run/run.log").read_text()
+    paperrun(*test, "hydra.run.dir=whole")
+    assert result_of("run")["metrics"] == result_of("whole")["metrics"]
 
 
 def test_a_damaged_shard_is_named(paperrun, halfway):

@@ -8,6 +8,7 @@ from typing import Any
 from torch import nn
 
 from paperrun.common.errors import InputError, first_line
+from paperrun.common.precision import final_dtype
 from paperrun.options import Natural, Options, Positive, Share
 
 
@@ -36,6 +37,10 @@ def add_adapters(model: Any, options: LoraOptions, task: str = "CAUSAL_LM", whol
         modules_to_save=whole,
     )
     head = model.get_output_embeddings()
+    # peft rounds a new adapter to its layer's type, which for a mapped weight is still that of its file.
+    mapped = {weight: weight.data for weight in model.parameters() if weight.dtype != final_dtype(weight)}
+    for weight in mapped:
+        weight.data = weight.new_zeros((), dtype=final_dtype(weight)).expand(weight.shape)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "fan_in_fan_out")
@@ -44,6 +49,9 @@ def add_adapters(model: Any, options: LoraOptions, task: str = "CAUSAL_LM", whol
             handle = peft.get_peft_model(model, config)
     except ValueError as error:
         raise InputError(f"method.lora.targets does not fit this model: {first_line(error)}") from error
+    finally:
+        for weight, values in mapped.items():
+            weight.data = values
     if model.get_output_embeddings() is not head:
         raise InputError("method.lora.targets may not include the head, which stays frozen.")
     return handle

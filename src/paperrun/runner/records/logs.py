@@ -23,6 +23,7 @@ _ADVICE_THAT_DOES_NOT_APPLY = (
     ".*but have no `validation_step`.*",
     ".*`configure_optimizers` returned `None`.*",
     ".*predict returned None.*",
+    ".*assuming the intent is to load in a single process.*",
 )
 
 
