@@ -26,13 +26,16 @@ MODEL = "distilbert/distilgpt2"
 PEER = "EMOLoss 0.0.3, mode 1"
 PLAIN = "F.cross_entropy (no EMO)"
 OURS = "emo_loss"
+LIGER = "Liger's fused cross-entropy (no EMO)"
 # (hidden states, head, unshifted ids) -> loss
 LossFunction = Callable[[Tensor, Tensor, Tensor], Tensor]
 
 
-def wikitext_batch() -> Tensor:
-    """(8, 257) ids: the first training batch, with 2,048 targets."""
-    config = Composer(Catalog()).config(["method=emo", "data=wikitext", "data.batch_size=8", "data.block_size=257"])
+def wikitext_batch(size: int = 8) -> Tensor:
+    """(size, 257) ids: the first training batch, with 256 targets in each row."""
+    config = Composer(Catalog()).config(
+        ["method=emo", "data=wikitext", f"data.batch_size={size}", "data.block_size=257"]
+    )
     data = instantiate(config, "data")
     data.load("fit")
     data.tokenize(Tokenization(language_models.load_tokenizer(MODEL), pretrained.revision(MODEL), 1024))
@@ -92,6 +95,29 @@ def through_the_head(model: Any, ids: Tensor, functions: dict[str, LossFunction]
         raise SystemExit("The two losses do not compute the same thing, so their speeds do not compare.")
 
 
+def beside_liger(model: Any, ids: Tensor, functions: dict[str, LossFunction]) -> None:
+    """On CUDA alone, where both losses are Triton kernels."""
+    from liger_kernel.transformers import LigerFusedLinearCrossEntropyLoss
+
+    liger = LigerFusedLinearCrossEntropyLoss()
+    functions = functions | {LIGER: lambda h, w, ids: liger(w, h[:, :-1].flatten(0, 1), ids[:, 1:].flatten())}
+    with torch.no_grad():
+        inputs = [tensor.bfloat16().requires_grad_() for tensor in (model.base_model(ids)[0], model.lm_head.weight)]
+
+    def run(name: str) -> None:
+        with torch.autocast(DEVICE.type, torch.bfloat16):
+            loss = functions[name](*inputs, ids)
+        torch.autograd.grad(loss, inputs)
+
+    # The first call compiles the kernels, and checks ours.
+    for name in functions:
+        run(name)
+    rivals = {name: lambda name=name: run(name) for name in functions}
+    seconds, _ = compare(f"Forward and backward through the head, {ids[:, 1:].numel():,} tokens, bfloat16", rivals, 20)
+    aim("the kernel's time over Liger's", seconds[OURS] / seconds[LIGER], 1.15, is_upper=True)
+    aim("the kernel, against EMOLoss", seconds[PEER] / seconds[OURS], 3)
+
+
 def whole_steps(model: Any, ids: Tensor, functions: dict[str, LossFunction]) -> None:
     optimizer = torch.optim.AdamW(model.train().parameters(), lr=5e-5, fused=True)
 
@@ -113,4 +139,6 @@ if __name__ == "__main__":
     batch = wikitext_batch()
     rivals = losses(distilgpt2.lm_head.weight.detach().clone())
     through_the_head(distilgpt2, batch, rivals)
+    if DEVICE.type == "cuda":
+        beside_liger(distilgpt2, wikitext_batch(32), rivals)
     whole_steps(distilgpt2, batch, rivals)

@@ -1,8 +1,9 @@
 """Each process's peak resident memory while EMO tunes gpt2-large, whose weights take 3.1 GB, under `hardware=fsdp`.
 
-A run takes a step on four short texts, is stopped, resumes, takes another, and is tested. Resident memory counts
-the pages that a process has read from mapped files, and its libraries. The first process alone gathers `best.ckpt`.
-This needs Linux, 20 GB of memory and 30 GB of disk.
+A run takes a step on four short texts, is stopped, resumes, takes another, and is tested. Its optimiser is SGD with
+momentum, so that four processes fit in 20 GB; AdamW adds one more copy of the weights, shared out like the others.
+Resident memory counts a process's libraries and the pages that it has read from mapped files, which a single process
+has not yet done when it has loaded. The first process alone gathers `best.ckpt`. This needs Linux and 20 GB of disk.
 """
 
 import json
@@ -23,7 +24,7 @@ from paperrun.runner.processes.workers import rank_environments
 
 RUN = (
     "method=emo scale=smoke method.model=openai-community/gpt2-large trainer.accelerator=cpu trainer.strategy=fsdp "
-    "trainer.threads=1 trainer.max_steps=2 trainer.validate_first=false data.eval_limit=2 "
+    "optimizer=sgd trainer.threads=1 trainer.max_steps=2 trainer.validate_first=false data.eval_limit=2 "
     "method.generation.samplings=1 method.generation.max_new_tokens=2"
 )
 PHASES = ("load", "step", "save last.ckpt", "resume", "save best.ckpt", "test")

@@ -132,10 +132,7 @@ class _TrainingLoop(Stepping):
 
     def on_train_start(self, trainer: Trainer, method: Method) -> None:
         if (checkpoint := self.start.checkpoint) is not None:
-            if "shards" in checkpoint:
-                mesh = method.device_mesh["data_parallel"]  # type: ignore[index]
-                checkpoint = self.start.checkpoint = shard_files.read(checkpoint, self.context.run, mesh)
-                method.load_state_dict(checkpoint["state_dict"], strict=False)
+            checkpoint = self.start.checkpoint = shard_files.read(checkpoint, self.context.run, into=method)
             training_state.restore_optimization(trainer, checkpoint)
             training_state.restore_callbacks(trainer, method, checkpoint)
             self.resume_state = checkpoint.get("resume_state", {})

@@ -12,9 +12,9 @@ from typing import Any
 
 import torch
 import torch.distributed.checkpoint as dcp
+from lightning import LightningModule
 from lightning_utilities.core.apply_func import apply_to_collection
 from torch import Tensor
-from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Shard, empty
 
 from paperrun.common.errors import InputError
@@ -105,14 +105,19 @@ def verify(checkpoint: Checkpoint, run: RunDirectory, ranks: Ranks, remedy: str)
                 raise InputError(f"The checkpoint {file} is {'damaged' if digest else 'missing'}. {remedy}")
 
 
-def read(checkpoint: Checkpoint, run: RunDirectory, mesh: DeviceMesh | None = None) -> Checkpoint:
-    """With its tensors back in place: sharded over `mesh`, of any size, or else whole."""
+def read(checkpoint: Checkpoint, run: RunDirectory, into: LightningModule | None = None) -> Checkpoint:
+    """With its tensors back in place: whole, or sharded as the module `into` is, whose own weights are filled."""
     if "shards" not in checkpoint:
         return checkpoint
+    weights = dict(into.named_parameters(remove_duplicate=False)) if into else {}
+    filled_in_place = {id(stored): weights[key] for key, stored in checkpoint["state_dict"].items() if key in weights}
 
     def allocate(outline: Tensor) -> Tensor:
-        if mesh is None:
+        if into is None:
             return torch.empty_like(outline, device="cpu")
+        if id(outline) in filled_in_place:
+            return filled_in_place[id(outline)].detach()
+        mesh = into.device_mesh["data_parallel"]  # type: ignore[index]
         return empty(outline.shape, dtype=outline.dtype, device_mesh=mesh, placements=[Shard(0)])
 
     filled, pairs = _exchanged(checkpoint, lambda tensor: tensor.is_meta, allocate)
