@@ -174,7 +174,7 @@ def test_each_named_text_set_runs_on_files_in_its_published_layout(paperrun, mon
             path.write_text("".join("HUM:ind " * (path.suffix == ".label") + text + "\n" for text in texts))
     monkeypatch.setenv("PAPERRUN_DATA", "local")
     paperrun("method=emo", "scale=smoke", f"data={name}", "stage=test", "data.eval_limit=2", "hydra.run.dir=run")
-    assert ("test/mauve" if config["kind"] == "text" else "test/accuracy") in result_of("run")["metrics"]
+    assert ("test/rouge1" if config["kind"] == "text" else "test/accuracy") in result_of("run")["metrics"]
 
 
 @pytest.mark.slow

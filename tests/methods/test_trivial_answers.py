@@ -27,10 +27,32 @@ def test_outcomes(better, score, outcome):
     assert Trivial("a guess", "score", 0.5, better).against(score)["outcome"] == outcome
 
 
-def test_the_majority_class():
+@pytest.mark.parametrize(("taught", "answer"), [([0, 0, 2], 0), ([3, 3, 2], 3), ([], 2)])
+def test_the_majority_class_is_that_of_training_if_there_is_any(taught, answer):
     labels = [0, 2, 2, 2, 1, 2, 0]
-    assert Trivial.majority_accuracy(labels).value == 4 / 7
-    assert Trivial.majority_macro_f1(labels).value == pytest.approx(f1_score(labels, 7 * [2], average="macro"))
+    assert Trivial.majority_accuracy(labels, taught).value == labels.count(answer) / 7
+    f1 = Trivial.majority_macro_f1(labels, taught)
+    assert f1.value == pytest.approx(f1_score(labels, 7 * [answer], average="macro"))
+    assert ("test's own" in f1.name) == (not taught)
+
+
+@pytest.mark.parametrize(
+    ("settings", "column", "common", "rare", "value"),
+    [
+        ("method=ca2fl data=table_file", "x", "a", "b", 0.25),
+        ("method=laser data=smiles_file", "smiles", "a", "b", 0.25),
+        ("method=laser data=smiles_file data.task=regression", "smiles", 0.5, 2.5, 1.5),
+    ],
+)
+def test_a_class_or_value_that_is_common_only_in_the_test_is_not_the_trivial_answer(
+    paperrun, settings, column, common, rare, value
+):
+    labels = 10 * [common, common, common, rare] + 2 * [common, rare] + [common, rare, rare, rare]
+    inputs = [n / 7 if column == "x" else "C" * (n + 1) for n in range(len(labels))]
+    splits = 40 * ["train"] + 4 * ["val"] + 4 * ["test"]
+    pd.DataFrame({column: inputs, "label": labels, "split": splits}).to_csv("own.csv", index=False)
+    paperrun(*settings.split(), "scale=smoke", "data.path=own.csv", "data.eval_limit=null", "hydra.run.dir=run")
+    assert trivial_of("run")["value"] == pytest.approx(value)
 
 
 @pytest.mark.parametrize(

@@ -169,6 +169,15 @@ def test_new_groups_are_classified_and_ranked_by_the_stored_ones(paperrun, setti
     assert alone[0] == pytest.approx(among[2])
 
 
+def test_new_groups_of_one_class_can_beat_the_stored_majority_and_get_no_cluster_score(paperrun):
+    write_angles()
+    paperrun(*OWN, "data.unit=degrees", "method.neighbours=1")
+    write_groups("new.csv", {"x": [165, 185], "y": [166, 186]}, {"x": "south", "y": "south"})
+    output = paperrun("from_run=run", "stage=test", "data.path=new.csv", "hydra.run.dir=tested").output
+    assert "lcot beat the majority class: test/knn_accuracy is 1 against 0." in output
+    assert "test/cluster_ari is left out." in output
+
+
 def test_a_new_labelled_file_is_scored_by_the_stored_groups_and_can_join_them(paperrun):
     write_angles()
     paperrun(*OWN, "data.unit=degrees", "method.neighbours=1")
@@ -176,7 +185,8 @@ def test_a_new_labelled_file_is_scored_by_the_stored_groups_and_can_join_them(pa
     write_groups("new.csv", groups, {"x": "east", "y": "east", "up": "north", "copy": "south"})
     output = paperrun("from_run=run", "stage=test", "data.path=new.csv", "hydra.run.dir=tested").output
     assert RunDirectory(Path("tested")).read_item_scores()["test/knn_accuracy"] == [0, 0, 1]
-    assert "lcot LOST to the majority class: test/knn_accuracy is 0.33333 against 0.66667." in output
+    # The majority is among the stored groups, which have no class "east".
+    assert "lcot did NO BETTER than the majority class: test/knn_accuracy is 0.33333 against 0.33333." in output
 
     paperrun("from_run=run", "data.path=new.csv", "hydra.run.dir=grown")
     write_groups("third.csv", {"p": [164, 184], "q": [181, 201, 161]})

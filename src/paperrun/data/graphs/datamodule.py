@@ -258,6 +258,12 @@ class GraphData(DataModule):
     def train_size(self) -> int:
         return len(self.splits["train"])
 
+    def training_targets(self) -> Tensor:
+        """Of the training graphs, or of their nodes if those have the targets."""
+        if "y" in self.graphs.per_graph:
+            return self.graphs.per_graph["y"][self.splits["train"]]
+        return self.graphs.per_node["y"][self.graphs.node_rows(self.splits["train"])]
+
     def fetch_train(self, indices: Tensor) -> Batch:
         return self.batch(self.splits["train"][indices])
 

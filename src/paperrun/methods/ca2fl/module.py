@@ -264,7 +264,8 @@ class FederatedLearning(Method):
         scores = last_rounds_scores(items["examples"]["predicted"], items["examples"]["label"])
         if evaluation == "test":
             scores.metrics |= self.history.metrics()
-            scores.trivial = Trivial.majority_accuracy(items["examples"]["label"])
+            taught = self.task.training_labels() if self.data.train_size() else torch.empty(0)
+            scores.trivial = Trivial.majority_accuracy(items["examples"]["label"], taught)
             return scores
         accuracy = scores.metrics["last_accuracy"]
         if self.trainer.state.fn == "fit":

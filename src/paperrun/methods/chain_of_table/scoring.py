@@ -48,7 +48,7 @@ def scored(questions: Sequence[Question], traces: Sequence[dict[str, Any]]) -> S
         commonest, count = Counter("|".join(question.answers) for question, _ in graded).most_common(1)[0]
         if count > 1:
             accuracy = statistics.fmean(bool(is_right(question, commonest)) for question, _ in graded)
-            scores.trivial = Trivial("the commonest answer", "accuracy", accuracy, "max")
+            scores.trivial = Trivial("the test's commonest answer", "accuracy", accuracy, "max")
     scores.notes["graded"] = len(graded)
     scores.metrics |= {name: statistics.fmean(trace["counts"].get(name, 0) for trace in traces) for name in _COUNTS}
     scores.metrics["failed"] = statistics.fmean(trace["error"] is not None for trace in traces)

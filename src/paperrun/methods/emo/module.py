@@ -268,7 +268,9 @@ class LanguageModelTuning(Method):
                     scores.per_item[name] = [
                         float(a == b) for a, b in zip(examples[column], examples["label"], strict=True)
                     ]
-            scores.trivial = Trivial.majority_accuracy(examples["label"])
+            assert isinstance(self.data, LabelledTextData)
+            taught = [] if self.data.is_all_test and not self.data.examples_path else self.data.pool["label"]
+            scores.trivial = Trivial.majority_accuracy(examples["label"], taught)
             if (untuned := statistics.fmean(scores.per_item.get("accuracy_untuned", [0]))) >= scores.trivial.value:
                 scores.trivial = Trivial("the untuned model", "accuracy", untuned, "max")
         elif evaluation == "test":

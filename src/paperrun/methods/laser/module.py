@@ -149,8 +149,7 @@ class RewiredNetwork(Method):
             if evaluation == "val":
                 scores.metrics["score"] = headline
                 return scores
-            sizes = self.data.graphs.node_ptr.diff()[items["graphs"]["graph"]]
-            scores.trivial = self.task.trivial(items["graphs"], sizes)
+            scores.trivial = self.task.trivial(items["graphs"], self.data)
         diagnostics = self._inspect(items).scores()
         scores.metrics |= diagnostics.metrics | {"parameters": count_parameters(self)}
         scores.notes |= diagnostics.notes | {"width": self.network.width}

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from paperrun.common.errors import InputError
 from paperrun.data.base import Batch
-from paperrun.data.graphs import Schema
+from paperrun.data.graphs import GraphData, Schema
 from paperrun.runner.base import Scores, Trivial
 
 # One entry per graph.
@@ -63,8 +63,8 @@ class Task(ABC):
         """The metrics, and the one number, larger for better, that chooses the best weights."""
 
     @abstractmethod
-    def trivial(self, columns: Columns, sizes: Tensor) -> Trivial:
-        """What an answer scores that knows nothing of the graphs, which have `sizes` nodes."""
+    def trivial(self, columns: Columns, data: GraphData) -> Trivial:
+        """What an answer scores that knows the training targets, and nothing of the graphs."""
 
     @abstractmethod
     def table(self, columns: Columns, ids: Sequence[str]) -> tuple[list[str], Iterator[list[object]]]:
@@ -79,8 +79,8 @@ class Classification(Task):
         right = (columns["output"].argmax(1) == columns["y"]).double()
         return Scores(per_item={"accuracy": right.tolist()}), float(right.mean())
 
-    def trivial(self, columns: Columns, sizes: Tensor) -> Trivial:
-        return Trivial.majority_accuracy(columns["y"])
+    def trivial(self, columns: Columns, data: GraphData) -> Trivial:
+        return Trivial.majority_accuracy(columns["y"], data.training_targets())
 
     def table(self, columns: Columns, ids: Sequence[str]) -> tuple[list[str], Iterator[list[object]]]:
         names = self.schema.targets
@@ -108,7 +108,7 @@ class Multilabel(Task):
         mean = float(sum(precisions) / len(precisions))
         return Scores({"average_precision": mean}, notes={"labels_scored": len(precisions)}), mean
 
-    def trivial(self, columns: Columns, sizes: Tensor) -> Trivial:
+    def trivial(self, columns: Columns, data: GraphData) -> Trivial:
         _, precision = self.scores(columns | {"output": torch.zeros_like(columns["output"])})
         return Trivial("one answer for all graphs", "average_precision", precision, "max")
 
@@ -139,9 +139,10 @@ class Regression(Task):
         standardised = float((errors / self._scale(errors)[1]).nanmean())
         return Scores({"mae": float(errors.nanmean()), "standardised_mae": standardised}), -standardised
 
-    def trivial(self, columns: Columns, sizes: Tensor) -> Trivial:
-        y = columns["y"].double()
-        return Trivial("the median", "mae", float((y - y.nanmedian(0).values).abs().nanmean()), "min")
+    def trivial(self, columns: Columns, data: GraphData) -> Trivial:
+        y, taught = columns["y"].double(), data.training_targets()
+        name, known = ("the median", taught) if len(taught) else ("the test's own median", y)
+        return Trivial(name, "mae", float((y - known.nanmedian(0).values).abs().nanmean()), "min")
 
     def table(self, columns: Columns, ids: Sequence[str]) -> tuple[list[str], Iterator[list[object]]]:
         rows = zip(ids, self._predictions(columns).tolist(), strict=True)
@@ -170,8 +171,8 @@ class NodeClassification(_PerNode):
         f1 = float(f1_score(torch.cat(columns["y"]).numpy(), torch.cat(columns["predicted"]).numpy(), average="macro"))
         return Scores({"macro_f1": f1}), f1
 
-    def trivial(self, columns: Columns, sizes: Tensor) -> Trivial:
-        return Trivial.majority_macro_f1(torch.cat(columns["y"]))
+    def trivial(self, columns: Columns, data: GraphData) -> Trivial:
+        return Trivial.majority_macro_f1(torch.cat(columns["y"]), data.training_targets())
 
     def table(self, columns: Columns, ids: Sequence[str]) -> tuple[list[str], Iterator[list[object]]]:
         return ["id", "node", "prediction"], (
@@ -231,8 +232,9 @@ class Links(_PerNode):
         raw, filtered = zip(*columns["ranks"], strict=True)
         return Scores(per_item={"mrr": raw, "filtered_mrr": filtered}), sum(raw) / len(raw)
 
-    def trivial(self, columns: Columns, sizes: Tensor) -> Trivial:
+    def trivial(self, columns: Columns, data: GraphData) -> Trivial:
         """Among n nodes in a random order, 1 / rank has the mean (1 + 1/2 + ... + 1/n) / n."""
+        sizes = data.graphs.node_ptr.diff()[columns["graph"]]
         harmonic = (1 / torch.arange(1, int(sizes.max()) + 1)).cumsum(0)
         has_links = torch.tensor([raw > 0 for raw, _ in columns["ranks"]])
         return Trivial("a random ranking", "mrr", float((has_links * harmonic[sizes - 1] / sizes).mean()), "max")

@@ -193,13 +193,15 @@ class CircularDistances(Method):
             rows = is_scored[: self.count]
             votes = learning.vote(learning.nearest(matrix, self.neighbours, folds, is_taught), self.labels)
             scores.per_item["knn_accuracy"] = (np.array(votes)[rows] == labels).tolist()
-            scores.trivial = Trivial.majority_accuracy(labels, "knn_accuracy")
+            scores.trivial = Trivial.majority_accuracy(labels, self.labels[is_taught], "knn_accuracy")
             if self.features is not None and self._cluster_of is not None:
                 features = self.features.cpu().numpy()[known]
                 predicted = learning.linear_predictions(features, self.labels[known], folds[known])
                 scores.per_item["linear_accuracy"] = (predicted[is_scored[known]] == labels).tolist()
-                if len(labels) > 1:
+                if len(set(labels)) > 1:
                     scores.metrics["cluster_ari"] = adjusted_rand_score(labels, self._cluster_of[rows])
+                else:
+                    scores.left_out["cluster_ari"] = "The scored groups are all of one class."
         return scores
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:

@@ -27,7 +27,7 @@ _BATCHES_FOR_THE_MEAN = 32
 # {task: (its constant answer, the metric to compare by)}
 _CONSTANTS = {
     "nash": ("uniform play", "nash_gap"),
-    "deviation_gain": ("the mean gain", "mse"),
+    "deviation_gain": ("the test's own mean gain", "mse"),
     "payoff": ("even chances", "mse"),
 }
 

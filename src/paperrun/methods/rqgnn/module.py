@@ -102,7 +102,7 @@ class AnomalyDetector(Method):
         if evaluation == "val":
             # Until a model flags a graph, all its epochs have one F1, though it learns to rank.
             metrics["score"] = metrics["macro_f1"] + _TIE_BREAKING * metrics["auc"]
-        return Scores(metrics, trivial=Trivial.majority_macro_f1(labels))
+        return Scores(metrics, trivial=Trivial.majority_macro_f1(labels, self.data.training_targets()))
 
     def write_outputs(self, evaluation: Evaluation, items: Items, outputs: Outputs) -> None:
         graphs = items["graphs"]

@@ -28,16 +28,19 @@ class Trivial:
     better: Literal["min", "max"]
 
     @classmethod
-    def majority_accuracy(cls, labels: ArrayLike, metric: str = "accuracy") -> Self:
-        """The class is that of the test items themselves, so no constant answer does better."""
-        counts = np.unique(labels, return_counts=True)[1]
-        return cls("the majority class", metric, counts.max() / counts.sum(), "max")
+    def majority_accuracy(cls, labels: ArrayLike, taught: ArrayLike, metric: str = "accuracy") -> Self:
+        """Of the commonest class in `taught`, the training labels. A file tested whole has none, and takes its own."""
+        has_taught = len(np.asarray(taught)) > 0
+        classes, counts = np.unique(np.asarray(taught if has_taught else labels), return_counts=True)
+        share = float(np.mean(np.asarray(labels) == classes[counts.argmax()]))
+        return cls("the majority class" if has_taught else "the test's own majority class", metric, share, "max")
 
     @classmethod
-    def majority_macro_f1(cls, labels: ArrayLike) -> Self:
-        """With a share p, that class has an F1 of 2p / (1 + p), and every other 0."""
-        share = cls.majority_accuracy(labels).value
-        return cls("the majority class", "macro_f1", 2 * share / (1 + share) / len(np.unique(labels)), "max")
+    def majority_macro_f1(cls, labels: ArrayLike, taught: ArrayLike) -> Self:
+        """With a share p of the test, that class has an F1 of 2p / (1 + p), and every other 0."""
+        majority = cls.majority_accuracy(labels, taught)
+        f1 = 2 * majority.value / (1 + majority.value)
+        return cls(majority.name, "macro_f1", f1 / len(np.unique(np.asarray(labels))), "max")
 
     def against(self, score: float) -> dict[str, Any]:
         """For the result. A score that is not finite has lost."""
