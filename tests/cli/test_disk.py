@@ -1,6 +1,8 @@
 """What a run exports, `paperrun export`, and `paperrun clean`."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,7 @@ from torch.testing import assert_close
 from transformers import AutoModelForCausalLM
 
 from paperrun.conformance.runs import result_of
+from paperrun.data.sourcing.cache import made_once
 from paperrun.runner.module import checkpoints, exports
 from tests.running import snapshot
 
@@ -56,6 +59,7 @@ def test_an_arm_of_a_study_exports_what_it_has(paperrun):
 def test_large_weights_are_exported_only_on_request(paperrun, monkeypatch):
     monkeypatch.setattr(exports, "SMALL_BYTES", 1000)
     assert "paperrun export" in paperrun(*EMO).output
+    assert "paperrun export DIR" in paperrun(f"resume={RUN}", "export=model").output
     assert exported() == []
     before = snapshot(RUN / "artifacts")
     paperrun("export", RUN)
@@ -91,9 +95,8 @@ def test_clean_deletes_only_when_told_and_only_from_finished_runs(paperrun, monk
     with monkeypatch.context() as patch:
         patch.setenv("TOY_TROUBLE", "train 7 raise")
         paperrun("method=toy", "hydra.run.dir=outputs/failed", status=1)
-    for name in ("processed/a/file", "data/b/file", "replies/c/file", "frames/d/file"):
-        (cache / name).parent.mkdir(parents=True)
-        (cache / name).write_text("kept or not")
+    for name in (f"processed/a-{'0' * 24}", "data/b", "data/nested/b", "replies/c", "frames/d"):
+        made_once(cache / name, lambda folder: (folder / "file").write_text("kept or not"))
     before = snapshot(".")
     assert "Nothing was deleted" in paperrun("clean").output
     paperrun("clean", "--yes", "--dry-run")
@@ -102,9 +105,9 @@ def test_clean_deletes_only_when_told_and_only_from_finished_runs(paperrun, monk
     paperrun("clean", "outputs", "--yes")
     assert before.keys() - snapshot(".").keys() == {RUN / "checkpoints/last.ckpt"}
     paperrun("clean", "--yes")
-    assert sorted(file.parts[1] for file in snapshot(cache)) == ["data", "frames", "replies"]
+    assert sorted(file.parts[1] for file in cache.rglob("file")) == ["data", "data", "frames", "replies"]
     paperrun("clean", "--yes", "--also", "downloads")
-    assert sorted(file.parts[1] for file in snapshot(cache)) == ["frames", "replies"]
+    assert sorted(file.parts[1] for file in cache.rglob("file")) == ["frames", "replies"]
     assert snapshot(".").items() <= before.items()
 
     paperrun(f"from_run={RUN}", "stage=test", "hydra.run.dir=again")
@@ -135,3 +138,48 @@ def test_an_export_goes_only_if_asked_and_unedited(paperrun):
     config.write_bytes(original)
     paperrun("clean", RUN, "--yes", "--also", "exports")
     assert exported() == []
+
+
+def test_clean_leaves_users_own_files_in_a_run_and_in_the_cache(paperrun, cache):
+    paperrun("method=toy", f"hydra.run.dir={RUN}")
+    theirs = [RUN / name for name in (".notes.partial", "checkpoints/shards-to-upload.txt")]
+    theirs += [cache / name for name in ("processed/survey/answers.csv", "data/patients/all.csv", "incoming/new.csv")]
+    for file in theirs:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("mine")
+    assert "Freed" in paperrun("clean", "--yes", "--also", "downloads,exports").output
+    assert [file for file in theirs if not file.exists()] == []
+
+
+def test_clean_leaves_the_cache_to_a_job_of_another_project(paperrun):
+    job = (
+        "from paperrun.data.sourcing.cache import processed\n"
+        "print(processed('tokens', 1, lambda folder: (folder / 'file').write_text('ids')), flush=True)\n"
+        "input()"
+    )
+    with subprocess.Popen([sys.executable, "-c", job], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        entry = Path(process.stdout.readline().decode().strip())
+        assert "left alone" in paperrun("clean", "--yes").output
+        assert entry.exists()
+        process.communicate(b"\n")
+    paperrun("clean", "--yes")
+    assert not entry.exists()
+
+
+def test_clean_keeps_an_export_that_a_run_beside_the_named_one_starts_from(paperrun):
+    paperrun(*EMO)
+    paperrun(*EMO[:2], f"method.model={RUN}/artifacts/model", "stage=test", "hydra.run.dir=outputs/next")
+    paperrun("clean", RUN, "--yes", "--also", "exports")
+    assert exported() == ["model"]
+
+
+@pytest.mark.parametrize("has_ledger", [True, False], ids=["exported later", "of the first release"])
+def test_extending_a_run_renews_its_large_export(paperrun, monkeypatch, has_ledger):
+    paperrun(*EMO, "monitor=null", "trainer.max_steps=2")
+    if not has_ledger:
+        (RUN / ".outputs-digests.json").unlink()
+    monkeypatch.setattr(exports, "SMALL_BYTES", 1000)
+    paperrun(f"resume={RUN}", "trainer.max_steps=4")
+    best = torch.load(RUN / "checkpoints/best.ckpt")["state_dict"]
+    for key, weight in AutoModelForCausalLM.from_pretrained(RUN / "artifacts/model").state_dict().items():
+        assert_close(weight, best[f"network.model.{key}"], rtol=0, atol=0)

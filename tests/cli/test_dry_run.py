@@ -11,6 +11,7 @@ from paperrun.configs.catalog import Catalog
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.jobs.planning import Planner
 from paperrun.runner.loop import rehearsal
+from paperrun.store.run import RunDirectory
 from tests.running import TOY_CONFIGS, snapshot
 from tests.toy.method import Regression
 
@@ -85,3 +86,12 @@ def test_cfg_prints_each_job_of_a_sweep(paperrun):
     jobs = [(job["method"]["lr"], job["seed"]) for job in yaml.safe_load_all(output)]
     assert jobs == [(0.1, 0), (0.1, 1), (0.2, 0), (0.2, 1)]
     assert not list(Path().iterdir())
+
+
+@pytest.mark.slow
+def test_a_slow_set_of_another_kind_does_not_inflate_the_files(paperrun, monkeypatch):
+    """LCOT's files have a row for each measure, and few of its pairs are timed."""
+    monkeypatch.setattr(rehearsal, "_SECONDS_FOR_A_SET", 0)
+    paperrun("method=lcot", "data.batch_size=256", "hydra.run.dir=run")
+    estimate = rehearsal.rehearse(RunDirectory(Path("run")).read_config())
+    assert estimate.disk == pytest.approx(size_on_disk(Path("run")), rel=0.1)

@@ -106,7 +106,7 @@ def test_the_table_is_methods_by_data_sets(paperrun):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_table_and_the_plots_compile(paperrun, rendering):
     write_grid("a")
-    paperrun("report", "runs", *LABELS[:2])
+    paperrun("report", "runs", "--label", "ours=β-VAE (ε ≤ 1) & 100%")
     assert Path("runs/plots/val_error.png").stat().st_size > 5000
     assert b"/Type3" not in Path("runs/plots/val_error.pdf").read_bytes()
     Path("paper.tex").write_text(

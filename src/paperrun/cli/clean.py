@@ -1,5 +1,6 @@
 """`paperrun clean`: what finished runs and the cache can do without. It deletes only when told to."""
 
+import os
 import shutil
 import zipfile
 from argparse import Namespace
@@ -10,9 +11,8 @@ from pathlib import Path
 from paperrun.common import units
 from paperrun.common.errors import InputError, PaperrunError, suggest
 from paperrun.common.files import PARTIAL_SUFFIX, size_on_disk, writing_to
-from paperrun.data.sourcing.cache import cache_root
+from paperrun.data.sourcing import cache
 from paperrun.report.rendering import terminal
-from paperrun.store.identity import is_model
 from paperrun.store.lock import exclusive
 from paperrun.store.outputs import Ledger
 from paperrun.store.run import RunDirectory
@@ -33,7 +33,7 @@ _MOST_ROWS = 30
 @dataclass
 class _Spare:
     kind: str
-    # The run or the folder of the cache.
+    # The run or the cache.
     owner: Path
     paths: list[Path]
 
@@ -49,9 +49,10 @@ def clean(words: Sequence[str], arguments: Namespace) -> int:
             raise InputError(f"--also {kind}: {suggest(kind, _ONLY_IF_ASKED)}")
     if words and "downloads" in also:
         raise InputError("Downloads are in the cache, which is cleaned only when no directory is given.")
-    runs = survey([Path(word).expanduser() for word in words] or [path for path in [Path("outputs")] if path.is_dir()])
-    models = {Path(value) for run in runs for key, value in run.config.items() if is_model(key) and _is_folder(value)}
-    spares = [spare for run in runs if run.status == "finished" for spare in _of_run(RunDirectory(run.dir), models)]
+    usual = [path for path in [Path("outputs")] if path.is_dir()]
+    runs = survey([Path(word).expanduser() for word in words] or usual)
+    inputs = _paths_in([*runs, *survey(usual)] if words else runs)
+    spares = [spare for run in runs if run.status == "finished" for spare in _of_run(RunDirectory(run.dir), inputs)]
     if not words:
         spares += _of_cache(runs)
     spares = sorted((spare for spare in spares if spare.paths), key=lambda spare: -spare.bytes)
@@ -72,33 +73,35 @@ def clean(words: Sequence[str], arguments: Namespace) -> int:
     return status
 
 
-def _is_folder(model: object) -> bool:
-    return isinstance(model, str) and model.startswith("/")
+def _paths_in(runs: Sequence[Glance]) -> set[str]:
+    """Among them are the models and files that the runs read."""
+    texts = {value for run in runs for value in run.config.values() if isinstance(value, str)}
+    return {os.path.realpath(text) for text in texts if text.startswith("/")}
 
 
-def _of_run(run: RunDirectory, models_in_use: set[Path]) -> Iterator[_Spare]:
+def _of_run(run: RunDirectory, inputs: set[str]) -> Iterator[_Spare]:
     """What lies behind a link is not the run's."""
     if run.checkpoints.is_symlink() or run.artifacts.is_symlink():
         return
-    partials = [path for folder in (run.path, run.checkpoints) for path in folder.glob(f".*{PARTIAL_SUFFIX}")]
+    partials = [path for folder in (run.path, run.checkpoints) for path in folder.glob(f".*.[0-9]*{PARTIAL_SUFFIX}")]
     yield _Spare("leftovers", run.path, partials)
     if run.best_checkpoint.is_file() and not run.best_checkpoint.is_symlink():
         yield _Spare("resume", run.path, run.resume_files())
         model = run.artifacts / "model"
-        if not model.is_symlink() and not any(used.resolve() == model for used in models_in_use):
+        files = sorted(model.glob("*")) + sorted(run.artifacts.glob("model.pt"))
+        if not model.is_symlink() and inputs.isdisjoint(map(str, [model, *files])):
             written = Ledger(run.path, "outputs").digests
-            files = sorted(model.glob("*")) + sorted(run.artifacts.glob("model.pt"))
             yield _Spare("exports", run.path, [file for file in files if str(file.relative_to(run.path)) in written])
 
 
 def _of_cache(runs: Sequence[Glance]) -> Iterator[_Spare]:
     """Replies of endpoints were paid for, and the DataFrames that runs were given are their only copies."""
-    if any(run.status.startswith(("running", "waiting")) for run in runs):
-        print("The cache is left alone while runs are under way.")
-        return
-    for kind, name in (("processed", "processed"), ("downloads", "data"), ("downloads", "incoming")):
-        # The hidden ones are locks, and entries that a job is making now.
-        yield _Spare(kind, cache_root() / name, sorted((cache_root() / name).glob("[!.]*")))
+    with cache.if_unused() as is_unused:
+        if not is_unused or any(run.status.startswith(("running", "waiting")) for run in runs):
+            print("The cache is left alone while runs are under way.")
+            return
+    yield _Spare("processed", cache.cache_root(), cache.processed_entries())
+    yield _Spare("downloads", cache.cache_root(), cache.downloaded_entries())
 
 
 def _show(spares: Sequence[_Spare], chosen: Sequence[_Spare]) -> None:
@@ -118,7 +121,10 @@ def _show(spares: Sequence[_Spare], chosen: Sequence[_Spare]) -> None:
 def _delete(spare: _Spare) -> int:
     """The bytes freed."""
     if spare.kind in ("processed", "downloads"):
-        _remove(spare.paths, lambda path: path.with_name(f".{path.name}.0{PARTIAL_SUFFIX}"))
+        with cache.if_unused() as is_unused:
+            if not is_unused:
+                raise PaperrunError("A run has begun to use the cache.")
+            _remove(spare.paths, lambda path: path.with_name(f".{path.name}.0{PARTIAL_SUFFIX}"))
         return spare.bytes
     run = RunDirectory(spare.owner)
     with exclusive(run.path):

@@ -90,7 +90,7 @@ class RunDirectory:
 
     def resume_files(self) -> list[Path]:
         """Those that only further training needs."""
-        return [path for path in (self.last_checkpoint, *self.checkpoints.glob("shards-*")) if path.exists()]
+        return [path for path in (self.last_checkpoint, *map(self.shard_folder, self.shard_folders())) if path.exists()]
 
     def written(self) -> list[Path]:
         """The files and folders of a run that are present."""

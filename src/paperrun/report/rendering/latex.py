@@ -6,7 +6,15 @@ from collections.abc import Iterable
 
 from paperrun.report.rendering.comparison import Comparison, Entry
 
+_GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
+    "omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
+# pdflatex stops at these in text.
+_SYMBOLS = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ≤≥≈∞", f"{_GREEK} leq geq approx infty".split(), strict=True))
 _WORDS = {
+    **{char: f"$\\{name}$" for char, name in _SYMBOLS.items()},
+    "−": "$-$",
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",

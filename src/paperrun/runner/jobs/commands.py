@@ -51,6 +51,8 @@ class Launch:
         run = RunDirectory(plan.directory)
         if run.has_finished(plan.config):
             run.relabel(plan.config, map(grammar.key_of, self.overrides))
+            if grammar.only(self.overrides, "export") and plan.config["export"] != run.read_config()["export"]:
+                print("export= changes nothing in a finished run. Use: paperrun export DIR", file=sys.stderr)
             # With the user's files at hand, the run itself checks that they are still what it read.
             if plan.may_extend and not grammar.only(self.overrides, "data") and not has_files_here(plan.config):
                 print("This run has already finished.", file=sys.stderr)

@@ -242,7 +242,7 @@ class _Rehearsal:
         estimate.disk += best + second_copy + resumed + exported
 
     def _evaluate(self, evaluation: Evaluation) -> tuple[float, ItemCollector, float]:
-        """The seconds for all its batches, the items of those that were run, and their share of all.
+        """The seconds for all its batches, the items of those that were run, and the largest share of a set.
 
         The first batch of each set is run, and then as many more, evenly spaced, as fit in a short time.
         """
@@ -268,15 +268,16 @@ class _Rehearsal:
             count = min(rest, max(int(_SECONDS_FOR_A_SET / max(first, 1e-3)), rest > 2))
             more |= {(name, 1 + place * rest // count) for place in range(count)}
         run(more)
-        seconds, run_items = 0.0, 0
+        seconds, share = 0.0, 0.0
         for name, items in sets.items():
             timed = {number: taken for (known, number), taken in timer.times.items() if known == name}
             counts = {number: len(items.indices(number)) for number in timed}
             typical = [number for number in timed if number] or list(timed)
             per_item = sum(timed[number] for number in typical) / max(1, sum(counts[number] for number in typical))
             seconds += sum(timed.values()) + per_item * (items.used - sum(counts.values()))
-            run_items += sum(counts.values())
-        return seconds, timer.collector, run_items / max(1, sum(items.used for items in sets.values()))
+            # One set has the rows of the files. Pooled with a slow set of another kind, they would seem too few.
+            share = max(share, sum(counts.values()) / max(1, items.used))
+        return seconds, timer.collector, share
 
     def _test(self, evaluation: Evaluation) -> None:
         seconds, collector, share = self._evaluate(evaluation)
@@ -288,6 +289,9 @@ class _Rehearsal:
             save_outputs(self.method, folder, lambda made: save_run_curves(self.rows, made.figures / "curves.png"))
 
         estimate.other_seconds += seconds + self._attempt("The final scoring and its files", conclude)
+        if self.method.keeps_its_data and (self.options.stage == "fit" or not self.method.is_trained):
+            checkpoints.save(checkpoints.weights(self.method, self.data, {}), self.scratch / "kept.ckpt")
+            estimate.disk += size_on_disk(self.scratch / "kept.ckpt")
         estimate.disk += size_on_disk(folder / "figures") + round(size_on_disk(folder / "artifacts") / (share or 1))
 
     def _attempt(self, what: str, work: Callable[[], None]) -> float:

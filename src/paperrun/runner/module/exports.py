@@ -43,6 +43,14 @@ def chosen(method: "Method") -> list[str]:
     return [kind for kind in _KINDS[asked] if kind in offered]
 
 
+def to_renew(method: "Method", artifacts: Path) -> list[str]:
+    """The `chosen` kinds, and those that an earlier end of the run left in `artifacts`, which have older weights."""
+    if method.run_state.config.get("export") not in (None, "auto"):
+        return chosen(method)
+    present = [kind for kind in method.exports() if (artifacts / kind).is_dir() or (artifacts / f"{kind}.pt").is_file()]
+    return [kind for kind in _KINDS["both"] if kind in (*chosen(method), *present)]
+
+
 def write(method: "Method", kinds: Iterable[str], artifacts: Path) -> list[Path]:
     """The files written, relative to `artifacts`."""
     before = set(artifacts.rglob("*"))

@@ -113,7 +113,7 @@ def save_outputs(method: "Method", folder: Path, add: Callable[[Outputs], None] 
         was_training = method.training
         method.eval().write_outputs(evaluation, method.run_state.items, made)
         if method.total_steps:
-            outputs.exported = exports.write(method, exports.chosen(method), made.artifacts)
+            outputs.exported = exports.write(method, exports.to_renew(method, outputs.artifacts), made.artifacts)
         method.train(was_training)
         if add:
             add(made)

@@ -13,7 +13,7 @@ from paperrun.store.run import RunDirectory
 def left_to_best(last: Checkpoint, run: RunDirectory) -> Checkpoint:
     """The checkpoint of a finished training, to be saved."""
     state = last["state_dict"]
-    if "shards" in last or exports.tensor_bytes(state) <= exports.SMALL_BYTES:
+    if "shards" in last or exports.tensor_bytes(state) <= exports.SMALL_BYTES or not last["has_best"]:
         return last
     best = torch.load(run.best_checkpoint, weights_only=True, mmap=True)
     if best["step"] != last["step"] or best["state_dict"].keys() != state.keys():
