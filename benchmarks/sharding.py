@@ -3,7 +3,8 @@
 A run takes a step on four short texts, is stopped, resumes, takes another, and is tested. Its optimiser is SGD with
 momentum, so that four processes fit in 20 GB; AdamW adds one more copy of the weights, shared out like the others.
 Resident memory counts a process's libraries and the pages that it has read from mapped files, which a single process
-has not yet done when it has loaded. The first process alone gathers `best.ckpt`. This needs Linux and 20 GB of disk.
+has not yet done when it has loaded. The first process alone gathers `best.ckpt`. glibc is told to give freed
+tensors back at once. This needs Linux and 20 GB of disk.
 """
 
 import json
@@ -27,6 +28,8 @@ RUN = (
     "optimizer=sgd trainer.threads=1 trainer.max_steps=2 trainer.validate_first=false data.eval_limit=2 "
     "method.generation.samplings=1 method.generation.max_new_tokens=2"
 )
+# Otherwise glibc keeps the blocks that were gathered and freed, and four processes outgrow 20 GB.
+_ENVIRONMENT = os.environ | {"MALLOC_MMAP_THRESHOLD_": str(2**20)}
 PHASES = ("load", "step", "save last.ckpt", "resume", "save best.ckpt", "test")
 
 
@@ -73,7 +76,7 @@ def peaks(processes: int) -> list[dict[str, float]]:
         first = [*RUN.split(), f"trainer.devices={processes}", f"hydra.run.dir={folder}/run"]
         for words, status in ((first, 128 + signal.SIGTERM), ([f"resume={folder}/run"], 0)):
             ranks = [
-                subprocess.Popen([sys.executable, "-m", __spec__.name, record, *words], env=os.environ | environment)
+                subprocess.Popen([sys.executable, "-m", __spec__.name, record, *words], env=_ENVIRONMENT | environment)
                 for record, environment in zip(records, rank_environments(processes), strict=True)
             ]
             if {rank.wait() for rank in ranks} != {status}:
@@ -83,9 +86,9 @@ def peaks(processes: int) -> list[dict[str, float]]:
 
 
 def main() -> None:
-    found = {processes: peaks(processes) for processes in (1, 2, 4)}
+    found = {processes: peaks(processes) for processes in (4, 2, 1)}
     rows = []
-    for processes, (first, *others) in found.items():
+    for processes, (first, *others) in sorted(found.items()):
         rows.append([str(processes), "the first", *(f"{first[phase]:.1f}" for phase in PHASES)])
         if others:
             rows.append(
