@@ -123,7 +123,7 @@ def bandit():
 )
 def test_the_exported_policy_solves_a_bandit_without_a_simulator(paperrun, bandit, setting):
     budget = ("trainer.max_steps=400", "method.width=32", "method.lr=5e-3", "data.batch_size=64", "hydra.run.dir=run")
-    assert "no return to report" in paperrun(*setting.split(), *OWN, "data.action_range=[-4,4]", *budget).output
+    assert "There is no simulator" in paperrun(*setting.split(), *OWN, "data.action_range=[-4,4]", *budget).output
     assert "test/return" not in result_of("run")["metrics"]
     actions = load_policy("run/artifacts/policy.safetensors").act([[90], [110]])
     assert actions[:, 0].tolist() == pytest.approx([-3, 3], abs=0.8)
