@@ -77,6 +77,23 @@ def test_item_interval_is_scipys_paired_bootstrap_on_many_items():
     assert (found.low, found.high) == pytest.approx(expected.confidence_interval, abs=1e-3)
 
 
+@pytest.mark.parametrize("right", [0, 1, 3, 19])
+def test_a_rare_outcome_gets_at_least_the_exact_binomial_interval(right):
+    found, exact = item_interval((np.arange(20) < right)[None] * 1.0), stats.binomtest(right, 20).proportion_ci()
+    assert 0 <= found.low <= exact.low + 1e-12
+    assert exact.high - 1e-12 <= found.high <= 1
+
+
+@pytest.mark.parametrize(("won", "lost"), [(0.02, 0.02), (0.1, 0), (0.01, 0.12)])
+def test_an_interval_from_few_disagreeing_items_covers_the_true_difference(monkeypatch, won, lost):
+    monkeypatch.setattr(statistics, "_RESAMPLES", 500)
+    covered = 0
+    for outcomes in np.random.default_rng(3).choice([1, -1, 0], (500, 1, 20), p=[won, lost, 1 - won - lost]):
+        found = item_interval((outcomes > 0) * 1.0, (outcomes < 0) * 1.0)
+        covered += found.low < won - lost < found.high
+    assert covered >= stats.binom.ppf(0.01, 500, 0.95)
+
+
 def test_fiellers_ends_are_where_the_t_test_turns():
     top, bottom = np.array([1.0, 1.4, 0.9, 1.2]), np.array([2.1, 2.4, 2.0, 2.6])
     interval = ratio_interval(top, bottom)
@@ -98,6 +115,34 @@ def test_a_deterministic_method_on_40_items_has_an_interval(right, verdict):
     if right == 40:
         assert found.interval.low == pytest.approx(stats.binomtest(40, 40).proportion_ci().low)
     assert "Use unit: items" in judge(study(above=0.85), runs)[0].reason
+
+
+def test_a_deterministic_arm_runs_once_and_meets_every_seed_of_another():
+    statements = [ABOUT_A | {"against": "b", "above": 0, "unit": unit} for unit in ("seeds", "items")]
+    claim = Study(seeds=3, arms={"a": {}, "b": {"deterministic": True}}, statements=statements)
+    assert claim.seeds_of("b") == [0]
+    for arm, seed, right in [("a", 0, 36), ("a", 1, 37), ("a", 2, 38), ("b", 0, 20)]:
+        scores = {"test/accuracy": [1.0] * right + [0.0] * (40 - right)}
+        write_run(f"runs/{arm}{seed}", arm, seed, {"test/accuracy": right / 40}, arm=arm, items=scores)
+    over_seeds, over_items = judge(claim, find_runs([Path("runs")]))
+    expected = stats.ttest_1samp([16 / 40, 17 / 40, 18 / 40], 0).confidence_interval()
+    assert (over_seeds.interval.low, over_seeds.interval.high) == pytest.approx(expected)
+    assert (over_items.verdict, over_items.interval.estimate) == ("holds", pytest.approx(17 / 40))
+
+
+@pytest.mark.parametrize(
+    ("limit", "verdict"),
+    [
+        ({"ceiling": 0.9}, "not_run"),
+        ({"ceiling": 0.95}, "holds"),
+        ({"floor": 0.99}, "not_run"),
+        ({"floor": 0.95}, "holds"),
+    ],
+)
+def test_a_metric_that_every_arm_saturates_decides_nothing(limit, verdict):
+    (found,) = judge(study(against="b", above=0, **limit), runs_of(a=[0.97, 0.98, 0.99], b=[0.92, 0.931, 0.94]))
+    assert found.verdict == verdict
+    assert verdict == "holds" or f"is at its {next(iter(limit))}" in found.reason
 
 
 def test_against_several_arms_the_least_favourable_decides():

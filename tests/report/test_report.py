@@ -59,11 +59,13 @@ def test_one_seed_gives_no_interval_and_no_winner(paperrun):
     assert "textbf" not in Path("runs/report.tex").read_text()
 
 
-def test_equal_results_have_a_spread_of_exactly_zero(paperrun):
+def test_equal_results_have_a_spread_of_exactly_zero_which_no_table_shows(paperrun):
     for seed in range(10):
         write_run(f"runs/{seed}", "steady", seed, {"test/accuracy": 502 / 726})
     paperrun("report", "runs")
     assert float(summary()[0]["std"]) == 0
+    assert "±" not in Path("runs/report.md").read_text().replace("mean ± sd", "")
+    assert r"\pm" not in Path("runs/report.tex").read_text().split(r"\midrule")[1]
 
 
 def test_a_copied_run_is_not_a_second_seed():

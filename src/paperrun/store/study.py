@@ -41,6 +41,8 @@ class Arm(Options):
     chosen_by: str | None = None
     # In place of the study's.
     seeds: Seeds | None = None
+    # Nothing in it follows the seed, so it runs once, and that run meets every seed of another arm.
+    deterministic: bool = False
 
     @property
     def settings(self) -> list[dict[str, Any]]:
@@ -73,6 +75,11 @@ class Statement(Options):
     unit: Literal["seeds", "items"]
     # Config values (or lists of accepted values) without which the statement is `not_run`.
     requires: dict[str, Any] = Field(default_factory=dict)
+    # With every arm's mean at or beyond one of these, the metric cannot tell them apart: the statement is `not_run`.
+    floor: float | None = None
+    ceiling: float | None = None
+    # The study's authors ask this, and the paper does not.
+    ours: bool = False
 
     @model_validator(mode="after")
     def _has_one_bound(self) -> Self:
@@ -150,7 +157,8 @@ class Study(Options):
                 if self.arms[needed].grid or not set(self.seeds_of(name)) <= set(self.seeds_of(needed)):
                     raise ValueError(f"{name} builds on {needed}, which must have its seeds and no grid")
         for statement in self.statements:
-            if any(self.seeds_of(other) != self.seeds_of(statement.arm) for other in statement.against):
+            paired = [name for name in (statement.arm, *statement.against) if not self.arms[name].deterministic]
+            if any(self.seeds_of(other) != self.seeds_of(paired[0]) for other in paired):
                 raise ValueError(f"{statement.arm} is paired by seed with arms that have other seeds")
         for pattern in self.only:
             if not self._arms_matching(pattern):
@@ -162,7 +170,8 @@ class Study(Options):
         return self
 
     def seeds_of(self, arm: str) -> list[int]:
-        return self.arms[arm].seeds or self.seeds
+        seeds = self.arms[arm].seeds or self.seeds
+        return seeds[:1] if self.arms[arm].deterministic else seeds
 
     def _arms_matching(self, pattern: str) -> set[str]:
         arm_of = {name: name for name in self.arms} | {name: cell.arm for name, cell in self.cells.items()}

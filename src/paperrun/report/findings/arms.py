@@ -1,6 +1,7 @@
 """The runs that stand for each arm of a study, if they are all there and can be compared."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from paperrun.report.findings.runs import Run
 from paperrun.report.findings.selection import choose, runs_of_arm
@@ -40,7 +41,9 @@ class Arms:
         return runs
 
     def require_comparable(self, arm: str, other: str) -> None:
-        for first, second in zip(self.whole(arm), self.whole(other), strict=True):
+        fewer, more = sorted((self.whole(arm), self.whole(other)), key=len)
+        # A deterministic arm has one run, for all of the other's seeds.
+        for first, second in zip_longest(fewer, more, fillvalue=fewer[0]):
             mismatch = None if _varies_data(self.study, first, second) else _data_mismatch(first, second)
             if mismatch := mismatch or _method_mismatch(first, second):
                 raise Undecidable(f"{arm} and {other} {mismatch}.")

@@ -38,6 +38,7 @@ class Verdict:
     def as_row(self) -> dict[str, Any]:
         return {
             "text": self.statement.text,
+            "ours": self.statement.ours,
             "verdict": self.verdict,
             "estimate": self.interval.estimate,
             "low": self.interval.low,
@@ -71,6 +72,8 @@ def _judge(statement: Statement, arms: Arms) -> Verdict:
         runs = arms.whole(statement.arm)
         for other in statement.against:
             arms.require_comparable(statement.arm, other)
+        if reason := _saturation(statement, arms):
+            return Verdict(statement, "not_run", reason=reason)
         intervals = [
             _interval(statement, runs, arms.whole(rival) if rival else None, arms.study.confidence) for rival in rivals
         ]
@@ -107,16 +110,29 @@ def _unmet_requirement(statement: Statement, runs: Sequence[Run]) -> str | None:
     return None
 
 
+def _saturation(statement: Statement, arms: Arms) -> str | None:
+    metrics = {statement.arm: statement.metric}
+    metrics |= dict.fromkeys(statement.against, statement.against_metric or statement.metric)
+    means = [_values(arms.whole(arm), metric, statement.unit).mean() for arm, metric in metrics.items()]
+    if statement.floor is not None and max(means) <= statement.floor:
+        return f"{statement.metric} is at its floor: no arm's mean is above {statement.floor:g}."
+    if statement.ceiling is not None and min(means) >= statement.ceiling:
+        return f"{statement.metric} is at its ceiling: no arm's mean is below {statement.ceiling:g}."
+    return None
+
+
 def _interval(statement: Statement, runs: Sequence[Run], rivals: Sequence[Run] | None, confidence: float) -> Interval:
     values = _values(runs, statement.metric, statement.unit)
     others = None if rivals is None else _values(rivals, statement.against_metric or statement.metric, statement.unit)
     is_ratio = statement.compare == "ratio"
+    if statement.unit == "items" and any(run.data_follows_seed for run in runs):
+        raise Undecidable("Each seed has other items, which cannot be lined up. Use unit: seeds.")
+    if rivals and others is not None:
+        is_same_data = runs[0].data.get("fingerprint") == rivals[0].data.get("fingerprint")
+        if statement.unit == "items" and (others.shape[1:] != values.shape[1:] or not is_same_data):
+            raise Undecidable("The arms were scored on different items, which cannot be paired.")
+        values, others = np.broadcast_arrays(values, others)
     if statement.unit == "items":
-        if any(run.data_follows_seed for run in runs):
-            raise Undecidable("Each seed has other items, which cannot be lined up. Use unit: seeds.")
-        if rivals and others is not None:
-            if others.shape != values.shape or runs[0].data.get("fingerprint") != rivals[0].data.get("fingerprint"):
-                raise Undecidable("The arms were scored on different items, which cannot be paired.")
         return item_interval(values, others, ratio=is_ratio, confidence=confidence)
     if len(values) > 1 and np.ptp(values) == 0 and (others is None or np.ptp(others) == 0):
         raise Undecidable("Every seed gave the same value, so seeds say nothing of its uncertainty. Use unit: items.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtr, stdtrit
+from scipy.special import betaincinv, ndtr, stdtrit
 
 _RESAMPLES = 4000
 _DRAWS_AT_ONCE = 2**20
@@ -64,7 +64,7 @@ def item_interval(
     """
     num_seeds, num_items = scores.shape
     if other is not None and not ratio:
-        return _widened_for_unseen(item_interval(scores - other, confidence=confidence), scores, other, confidence)
+        return _widened_for_rare(item_interval(scores - other, confidence=confidence), scores, other, confidence)
     per_item = scores.mean(0)
     bottom = np.ones(num_items) if other is None else other.mean(0)
     if bottom.mean() == 0:
@@ -91,17 +91,31 @@ def item_interval(
             return Interval(estimate)
         below, above = math.hypot(below, estimate - seeds.low), math.hypot(above, seeds.high - estimate)
     interval = Interval(estimate, float(estimate - below), float(estimate + above))
-    return _widened_for_unseen(interval, scores, None, confidence) if other is None else interval
+    return _widened_for_rare(interval, scores, None, confidence) if other is None else interval
 
 
-def _widened_for_unseen(
+def _widened_for_rare(
     interval: Interval, scores: NDArray[np.float64], other: NDArray[np.float64] | None, confidence: float
 ) -> Interval:
-    """Right/wrong scores that all agree resample to a point; use the exact binomial bound on unseen outcomes."""
+    """For right/wrong scores. A bootstrap cannot draw an outcome that it has not seen, so rare ones look too certain.
+
+    The interval is made to contain the exact binomial one. For a difference, those of the shares of items won and
+    lost are combined in quadrature (Newcombe's method).
+    """
     is_binary = np.isin(scores, (0, 1)).all() and (other is None or np.isin(other, (0, 1)).all())
-    observed = scores if other is None else scores - other
-    if not is_binary or np.ptp(observed) > 0 or interval.low is None:
+    if not is_binary or interval.estimate is None or interval.low is None or interval.high is None:
         return interval
-    unseen = 1 - ((1 - confidence) / 2) ** (1 / scores.shape[1])
-    value, least = float(observed.flat[0]), 0.0 if other is None else -1.0
-    return Interval(value, value - unseen * (value - least), value + unseen * (1 - value))
+    per_item = (scores if other is None else scores - other).mean(0)
+    fewer_won, more_won = _binomial_margins(per_item.clip(min=0), confidence)
+    fewer_lost, more_lost = (0.0, 0.0) if other is None else _binomial_margins(-per_item.clip(max=0), confidence)
+    low = min(interval.low, interval.estimate - math.hypot(fewer_won, more_lost))
+    high = max(interval.high, interval.estimate + math.hypot(more_won, fewer_lost))
+    return Interval(interval.estimate, max(low, 0.0 if other is None else -1.0), min(high, 1.0))
+
+
+def _binomial_margins(shares: NDArray[np.float64], confidence: float) -> tuple[float, float]:
+    """How far Clopper and Pearson's interval reaches below and above the mean of `shares`, (items,) in [0, 1]."""
+    hits, misses, tail = shares.sum(), (1 - shares).sum(), (1 - confidence) / 2
+    low = betaincinv(hits, misses + 1, tail) if hits else 0.0
+    high = betaincinv(hits + 1, misses, 1 - tail) if misses else 1.0
+    return float(shares.mean() - low), float(high - shares.mean())

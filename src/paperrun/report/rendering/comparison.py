@@ -79,7 +79,7 @@ class Comparison:
         def entry(group: Group, summary: Summary) -> Entry:
             mean, spread = (
                 None if value is None else f"{column.times * value:z.{column.digits}f}"
-                for value in (summary.mean, summary.std)
+                for value in (summary.mean, summary.std or None)
             )
             is_best = standing is not None and any(group is leader for leader in standing.leaders)
             lead: Literal["clear", "best"] = "clear" if standing and standing.is_clear else "best"

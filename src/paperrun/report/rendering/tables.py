@@ -55,10 +55,14 @@ def _bounds_or_lack(found: Summary | Difference) -> str:
     return bounds(found.interval) or ("" if found.lack == ONE_SEED else str(found.lack))
 
 
-def mean_and_spread(summary: Summary | None) -> str:
-    if summary is None:
-        return ""
-    return number(summary.interval.estimate) + ("" if summary.std is None else f" ± {summary.std:.2g}")
+def mean_and_spread(mean: float | None, std: float | None) -> str:
+    """A result that ignores the seed has no spread to show: "± 0" would read as certainty."""
+    return number(mean) + (f" ± {std:.2g}" if std else "")
+
+
+def statement_text(row: Mapping[str, Any]) -> str:
+    """From an entry of claim.json."""
+    return str(row["text"]) + " (Ours, not the paper's.)" * row.get("ours", False)
 
 
 def _finding(difference: Difference) -> str:
@@ -77,7 +81,7 @@ def _finding(difference: Difference) -> str:
 def claim_table(report: Report) -> Table:
     rows = [
         [
-            v.statement.text,
+            statement_text(v.as_row()),
             v.verdict,
             number(v.interval.estimate),
             bounds(v.interval),
@@ -92,7 +96,7 @@ def claim_table(report: Report) -> Table:
 def cell_cells(row: Mapping[str, Any]) -> list[str]:
     """Under CELL_COLUMNS, from an entry of table.json."""
     published = f"{row['published']:g}" + ("" if row["spread"] is None else f" ± {row['spread']:g}")
-    ours = "" if row["mean"] is None else f"{number(row['mean'])} ± {row['std']:.2g}"
+    ours = mean_and_spread(row["mean"], row["std"])
     chosen = row["chosen"] and f"chosen: {row['chosen']}"
     notes = "; ".join(note.rstrip(".") for note in (row["reason"], chosen, *row["notes"]) if note)
     interval = bounds(Interval(row["mean"], row["low"], row["high"]))
@@ -148,7 +152,7 @@ def results_table(report: Report, metrics: list[str]) -> Table:
         [
             metric + ARROWS[report.directions[metric]],
             group.label,
-            mean_and_spread(summary),
+            mean_and_spread(summary.interval.estimate, summary.std),
             _bounds_or_lack(summary),
             str(summary.n),
         ]
