@@ -68,7 +68,7 @@ tables: $(READY)  ## As in: make tables PAPER=laser CELLS='mutag_*'. Continues w
 	$(BIN)/python run.py experiment=$(PAPER)/table 'study.only=[$(CELLS)]' $(ARGS) hydra.sweep.dir=outputs/tables/$(PAPER); \
 	status=$$?; $(BIN)/python -m tools.store_results docs/results outputs/tables/$(PAPER) && $(MAKE) docs && exit $$status
 
-docs: $(READY)  ## The pages of data sets and results, and the README's verdicts
+docs: $(READY)  ## The page of data sets, and the stored results in the other pages
 	$(BIN)/python -m tools.sources_page docs/data-sets.md
 	$(BIN)/python -m tools.results_page
 

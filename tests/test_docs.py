@@ -25,7 +25,7 @@ from paperrun.runner.jobs.planning import Planner
 from paperrun.store.identity import flatten
 from paperrun.store.results import results_folder, stored_results
 from tests.running import ROOT
-from tools.results_page import results_page, with_verdicts
+from tools.results_page import results_page, with_details, with_verdicts
 from tools.sources_page import sources_page
 
 PAGES = {
@@ -150,6 +150,10 @@ def test_the_generated_pages_are_current():
     assert PAGES["docs/results.md"] == results_page(stored), "run make docs"
     assert PAGES["README.md"] == with_verdicts(PAGES["README.md"], stored), "run make docs"
     assert PAGES["docs/data-sets.md"] == sources_page(CATALOG), "run make docs"
+    for experiment, results in stored.items():
+        page = PAGES[f"docs/methods/{experiment.partition('/')[0]}.md"]
+        assert page == with_details(page, stored), "run make docs"
+        assert "statements" not in results or f"<!-- {experiment}: " in page
 
 
 @pytest.mark.slow

@@ -1,112 +1,127 @@
-"""Writes docs/results.md and the README's verdicts from the stored results: python -m tools.results_page"""
+"""Writes the stored results into the docs: python -m tools.results_page
+
+docs/results.md has the published cells and the headline verdicts, and the README repeats one of each for a paper.
+A method's page gets a study's details between `<!-- PAPER/STUDY: METRIC... -->` and `<!-- end -->`.
+"""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from paperrun.common.files import write_text
 from paperrun.report.findings.statistics import Interval
-from paperrun.report.rendering.markup import markdown_table
-from paperrun.report.rendering.tables import ARROWS, CELL_COLUMNS, Table, bounds, cell_cells, number
+from paperrun.report.rendering.markup import markdown_table, markdown_text
+from paperrun.report.rendering.tables import (
+    ARROWS,
+    CELL_COLUMNS,
+    Table,
+    bounds,
+    cell_cells,
+    mean_and_spread,
+    number,
+    statement_text,
+)
 from paperrun.store.results import judged_cells, results_folder, stored_results, tally
 
 Results = dict[str, dict[str, Any]]
 
 _INTRODUCTION = """# Results
 
-`make docs` writes this page from the files in `results/`, which `make tables` and `make claims` renew.
-[Claims](claims.md) explains the rules. Another processor or commit can round differently, which can move a training run
-as far as another seed does."""
+`make docs` writes this page from the JSON files in `results/`, which also record each result's command, commit and
+hardware. [Claims](claims.md) explains the verdicts. Another processor or commit rounds differently, and that can
+change a training run as much as another seed does."""
 _TABLES = """## Beside the published figures
 
-At `scale=paper`. `paperrun experiment=PAPER/table study.only=CELL` repeats a cell.
-Its file has the commit and hardware."""
-_CLAIMS = """## Claims
+These runs use `scale=paper`. A cell is one figure from a paper's table, and `n` is our number of seeds. To repeat a
+cell, run `paperrun experiment=PAPER/table study.only=CELL`."""
+_CLAIMS = """## Headline claims
 
-A verdict speaks of the setting given with it, which is far smaller than the paper's."""
-
-
-def _anchor(experiment: str) -> str:
-    return f"#{experiment.replace('/', '')}"
+Each paper's main statement is tested in a setting that fits a CPU. That setting is far smaller than the paper's, so a
+verdict does not judge the paper. The links lead to the setting, the intervals, the other statements and the scores."""
 
 
-def _interval(statement: dict[str, Any]) -> str:
-    return bounds(Interval(statement["estimate"], statement["low"], statement["high"]))
-
-
-def _table_section(experiment: str, results: dict[str, Any]) -> list[str]:
+def _table_section(paper: str, results: dict[str, Any]) -> list[str]:
     cells = judged_cells(results)
     sources = "; ".join(dict.fromkeys(cell["source"] for cell in cells))
-    summary = f"{len(cells)} of {len(results['cells'])} cells have been run. Published figures: {sources}."
-    return [f"### {experiment}", summary, markdown_table(Table("", CELL_COLUMNS, list(map(cell_cells, cells))))]
-
-
-def _overview(claims: Results) -> str:
-    header = ["study", "its first statement", "verdict", "estimate and interval", "the other statements", "data"]
-    rows = []
-    for results in claims.values():
-        first, *others = results["statements"]
-        data = dict.fromkeys(re.sub(r" \(.*?\)", "", results["setting"]["data"]).split("; "))
-        estimate = f"{number(first['estimate'])} {_interval(first)}".strip()
-        rows.append(["STUDY", first["text"], first["verdict"], estimate, tally(others), "; ".join(data)])
-    # The table escapes its cells, so the links go in afterwards.
-    links = (f"| [{name}]({_anchor(name)}) |" for name in claims)
-    return re.sub(r"(?m)^\| STUDY \|", lambda _: next(links), markdown_table(Table("", header, rows)))
-
-
-def _means(results: dict[str, Any]) -> Table:
-    """Arms or metrics go across, whichever are fewer."""
-
-    def shown(summary: dict[str, Any] | None) -> str:
-        if summary is None:
-            return ""
-        return number(summary["mean"]) + ("" if summary["std"] is None else f" ± {summary['std']:.2g}")
-
-    arms = results["arms"]
-    rows = [["mean ± sd over seeds", *arms]]
-    for metric, direction in results["better"].items():
-        rows.append([metric + ARROWS[direction], *(shown(arm.get(metric)) for arm in arms.values())])
-    header, *rows = rows if len(rows[0]) <= len(rows) else [list(column) for column in zip(*rows, strict=True)]
-    return Table("", header, rows)
-
-
-def _claim_section(experiment: str, results: dict[str, Any]) -> list[str]:
-    statements = []
-    for entry in results["statements"]:
-        rule = f"{entry['rule']}. {entry['reason'] or ''}".strip()
-        statements.append([entry["text"], entry["verdict"], number(entry["estimate"]), _interval(entry), rule])
-    setting = {
-        "command": results["command"],
-        **results["setting"],
-        **{key: results[key] for key in ("commit", "hardware")},
-    }
-    shown = (
-        Table("", ["statement", "verdict", "estimate", "interval", "rule"], statements),
-        _means(results),
-        Table("", ["setting", ""], list(map(list, setting.items()))),
+    metrics = ", ".join(dict.fromkeys(f"`{cell['metric']}`" for cell in cells))
+    summary = (
+        f"{len(cells)} of {len(results['cells'])} cells have been run ({tally(cells)}). The metric is {metrics}, and "
+        f"the published figures are from {sources}. See also [the method's page](methods/{paper}.md#results)."
     )
-    return [f"### {experiment}", *(markdown_table(table) for table in shown if table.rows)]
+    return [f"### {paper}", summary, markdown_table(Table("", CELL_COLUMNS, list(map(cell_cells, cells))))]
+
+
+def _headlines(stored: Results) -> str:
+    rows = ["| paper | statement | verdict | data |", "| --- | --- | --- | --- |"]
+    for experiment, results in stored.items():
+        paper, _, study = experiment.partition("/")
+        if study == "claim":
+            first = results["statements"][0]
+            data = dict.fromkeys(re.sub(r" \(.*?\)", "", results["setting"]["data"]).split("; "))
+            cells = map(markdown_text, (first["text"], first["verdict"], ", ".join(data)))
+            rows.append(f"| [{paper}](methods/{paper}.md#results) | {' | '.join(cells)} |")
+    return "\n".join(rows)
 
 
 def results_page(stored: Results) -> str:
-    claims = {name: results for name, results in stored.items() if "statements" in results}
-    parts = [_INTRODUCTION]
-    if tables := {name: results for name, results in stored.items() if judged_cells(results)}:
-        parts += [_TABLES, *(part for entry in tables.items() for part in _table_section(*entry))]
-    parts += [_CLAIMS, _overview({name: results for name, results in claims.items() if results["statements"]})]
-    parts += [part for entry in claims.items() for part in _claim_section(*entry)]
-    return "\n\n".join(parts) + "\n"
+    tables = {name.partition("/")[0]: results for name, results in stored.items() if judged_cells(results)}
+    sections = [part for entry in tables.items() for part in _table_section(*entry)]
+    return "\n\n".join([_INTRODUCTION, _TABLES, *sections, _CLAIMS, _headlines(stored)]) + "\n"
+
+
+def _statements(results: dict[str, Any]) -> Table:
+    rows = []
+    for entry in results["statements"]:
+        interval = bounds(Interval(entry["estimate"], entry["low"], entry["high"]))
+        rule = f"{entry['rule']}. {entry['reason'] or ''}".strip()
+        rows.append([statement_text(entry), entry["verdict"], number(entry["estimate"]), interval, rule])
+    return Table("", ["statement", "verdict", "estimate", "95% interval", "rule"], rows)
+
+
+def _means(results: dict[str, Any], metrics: Sequence[str]) -> Table:
+    header = ["arm", *(metric + ARROWS[results["better"][metric]] for metric in metrics)]
+    rows = [
+        [name, *(mean_and_spread(**arm[metric]) if metric in arm else "" for metric in metrics)]
+        for name, arm in results["arms"].items()
+    ]
+    return Table("", header, rows)
+
+
+def study_details(results: dict[str, Any], metrics: Sequence[str]) -> str:
+    setting = results["setting"] | {"measured": f"at commit {results['commit']}, on {results['hardware']}"}
+    parts = [
+        f"The setting of `{results['command']}`:",
+        "\n".join(f"- {name.capitalize()}: {markdown_text(text)}" for name, text in setting.items()),
+        markdown_table(_statements(results)),
+        "Each arm's mean, with its standard deviation where seeds differ:",
+        markdown_table(_means(results, metrics)),
+    ]
+    return "\n\n".join(parts)
+
+
+def with_details(page: str, stored: Results) -> str:
+    """A method's page, with the studies that it marks filled in."""
+
+    def block(found: re.Match[str]) -> str:
+        metrics = [f"test/{name}" for name in found["metrics"].split()]
+        return f"{found['start']}\n{study_details(stored[found['study']], metrics)}\n\n<!-- end -->"
+
+    return re.sub(r"(?s)(?P<start><!-- (?P<study>\w+/\w+): (?P<metrics>[\w ]+) -->).*?<!-- end -->", block, page)
 
 
 def with_verdicts(readme: str, stored: Results) -> str:
-    """The README, with the cells that follow each paper's command filled in."""
+    """The README, with the columns that follow each paper's command filled in."""
 
     def row(found: re.Match[str]) -> str:
-        claim, table = f"{found[1]}/claim", f"{found[1]}/table"
-        verdict = f"[{stored[claim]['statements'][0]['verdict']}](docs/results.md{_anchor(claim)})"
-        cells = judged_cells(stored.get(table, {}))
-        published = f"[{tally(cells)}](docs/results.md{_anchor(table)})" if cells else ""
-        return f"| `method={found[1]}` | {published} | {verdict} |"
+        paper, published, ours = found[1], "", ""
+        if cells := judged_cells(stored.get(f"{paper}/table", {})):
+            # By the table's order and never by verdict: the method's own first cell, or else a baseline's.
+            cell = next((cell for cell in cells if paper in cell["name"]), cells[0])
+            published = f"{cell['published']:g} (`{cell['name']}`, {cell['metric'].partition('/')[2]})"
+            ours = f"{number(cell['mean'])}, [{cell['verdict']}](docs/results.md#{paper})"
+        verdict = f"[{stored[f'{paper}/claim']['statements'][0]['verdict']}](docs/methods/{paper}.md#results)"
+        return f"| `method={paper}` | {published} | {ours} | {verdict} |"
 
     return re.sub(r"(?m)\| `method=(\w+)` \|.*$", row, readme)
 
@@ -115,3 +130,5 @@ if __name__ == "__main__":
     everything, readme = stored_results(results_folder()), Path("README.md")
     write_text(Path("docs/results.md"), results_page(everything))
     write_text(readme, with_verdicts(readme.read_text(encoding="utf-8"), everything))
+    for file in Path("docs/methods").glob("*.md"):
+        write_text(file, with_details(file.read_text(encoding="utf-8"), everything))

@@ -10,7 +10,7 @@ import yaml
 from paperrun.conformance.runs import assert_same_run, result_of
 from paperrun.store.results import stored_results
 from tests.running import finish, results_in, snapshot, start, wait_until
-from tools.results_page import results_page
+from tools.results_page import study_details
 from tools.store_results import store
 
 pytestmark = pytest.mark.slow
@@ -172,7 +172,7 @@ def test_a_study_runs_its_arms_and_judges_its_statements(paperrun, monkeypatch):
     summary = list(csv.DictReader(Path("sweep/summary.csv").read_text().splitlines()))
     assert {(row["group"], row["n"]) for row in summary} == {(arm, "3") for arm, _ in runs}
     store(Path("results"), Path("sweep"))
-    page = results_page(stored_results(Path("results")))
+    page = study_details(stored_results(Path("results"))["toy/claim"], ["test/error"])
     assert "| It beats guessing. | holds |" in page
     assert "experiment=toy/claim" in page
     assert "hydra.sweep.dir" not in page
