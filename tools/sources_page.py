@@ -25,18 +25,18 @@ paperrun fetch experiment=cde/claim
 paperrun fetch pdb_m distilbert/distilgpt2
 ```
 
-Given a command's words, `fetch` gets the data of all its jobs and every model that their configs name, and loads
-none of them. The command then runs with no network, given the same `PAPERRUN_CACHE`, `HF_HOME` and
-`MINARI_DATASETS_PATH`. A data set that is named alone is fetched as `scale=paper` needs it. For `proof_pile_2` that is
-every shard. A datamodule of your own that needs more than its `source` can download it in a method `prefetch`, which
-returns a list of where it put things.
+Given a command's overrides, `fetch` downloads the data and pretrained models of all its jobs, without loading them.
+The command can then run offline, with the same `PAPERRUN_CACHE`, `HF_HOME` and `MINARI_DATASETS_PATH`. Given only a
+data set's name, `fetch` downloads all that `scale=paper` needs. For `proof_pile_2` that is every shard. If your own
+datamodule needs more than its `source`, give it a `prefetch` method that downloads the rest and returns the paths.
 
-A download shows its progress on a terminal. It is tried five times, and beyond that for as long as it gets further.
-It goes on where it broke off, in a later command too, if the server allows it and the file has not changed. Until it
-is whole it lies in the cache's `incoming/`. Where the table has a second host for a file, that is tried next. For a
-gated model, ask for access on its page, and then run `hf auth login` or set `HF_TOKEN`.
+A download is tried five times, and more often if each try makes progress. A broken download resumes, also in a later
+command, if the server allows it and the file has not changed. Partial files are kept in the cache's `incoming/`. If
+the table lists a second host for a file, that host is tried next. For a gated model, request access on its page, and
+then run `hf auth login` or set `HF_TOKEN`.
 
-Downloads of data are tested on loopback only. `make check-sources` asks each real address and Hub name if it is there.
+Data downloads are tested only against a local server. `make check-sources` checks that each real address and Hub name
+still exists.
 
 ## Sources"""
 

@@ -6,6 +6,6 @@ defaults:
 method:
   name: lira
   about:
-    summary: The likelihood-ratio attack, which sees confidences and is the upper reference.
+    summary: The likelihood-ratio attack, which sees confidences and adds no poison.
     baseline_of: chameleon
   attack: lira

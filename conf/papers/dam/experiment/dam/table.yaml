@@ -1,6 +1,6 @@
 # @package _global_
 # DAM's baselines on ETTh1 and ETTh2. DLinear takes a minute a seed on one core, and PatchTST hours.
-# DAM's own figures are not among the cells: we have no confirmed copy of them.
+# DAM's own figures are unconfirmed, and so are not among the cells.
 study:
   seeds: 5
   overrides: [scale=paper]
