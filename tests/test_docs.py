@@ -32,6 +32,7 @@ PAGES = {
     str(page.relative_to(ROOT)): page.read_text() for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 }
 EXAMPLE = "docs/adding-a-method.md"
+RUN_WHOLE = (EXAMPLE, "docs/tutorial.md")
 CATALOG = Catalog()
 
 
@@ -62,7 +63,7 @@ def single_runs(words, sweeping):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [name for name in PAGES if name != EXAMPLE and commands(PAGES[name])])
+@pytest.mark.parametrize("page", [name for name in PAGES if name not in RUN_WHOLE and commands(PAGES[name])])
 def test_commands_compose(page):
     planner = Planner(Composer(CATALOG))
     # A stored run is taken to be one that the page has started, or else its method's default.
@@ -148,6 +149,7 @@ def test_the_readme_has_every_paper_and_every_page():
 def test_the_generated_pages_are_current():
     stored = stored_results(results_folder())
     assert PAGES["docs/results.md"] == results_page(stored), "run make docs"
+    assert len(PAGES["docs/results.md"].splitlines()) <= 150, "move details to the methods' pages"
     assert PAGES["README.md"] == with_verdicts(PAGES["README.md"], stored), "run make docs"
     assert PAGES["docs/data-sets.md"] == sources_page(CATALOG), "run make docs"
     for experiment, results in stored.items():
