@@ -1,12 +1,15 @@
 """Timing, peak memory and reporting for the benchmarks."""
 
 import json
+import multiprocessing
 import os
 import statistics
 import threading
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import psutil
 import torch
@@ -18,6 +21,7 @@ from paperrun.runner.records.provenance import processor_name
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 # The variable that names a file of JSON lines, from which `benchmarks.page` takes the results.
 RECORD = "BENCHMARK_RECORD"
+Rivals = Mapping[str, Callable[[], object]]
 
 
 def clock() -> float:
@@ -26,7 +30,7 @@ def clock() -> float:
     return time.perf_counter()
 
 
-def median_seconds(rivals: Mapping[str, Callable[[], object]], repeats: int) -> dict[str, float]:
+def median_seconds(rivals: Rivals, repeats: int) -> dict[str, float]:
     """The rivals take turns, so that a slow moment of the machine costs them all alike. Warm them up first."""
     times: dict[str, list[float]] = {name: [] for name in rivals}
     for _ in range(repeats):
@@ -59,6 +63,20 @@ def extra_memory_mb(work: Callable[[], object], *, on_host: bool = False) -> flo
         done.set()
         watcher.join()
     return (max(resident) - resident[0]) / 1e6
+
+
+def fresh_memory_mb(build: Callable[[], Rivals], name: str) -> float:
+    """`extra_memory_mb` of one rival in a new process, where it cannot reuse memory that another has freed."""
+    # glibc then gives freed tensors back at once, so that those of `build` are not counted as in use.
+    with (
+        mock.patch.dict(os.environ, MALLOC_MMAP_THRESHOLD_="65536"),
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
+    ):
+        return process.submit(_memory_mb_of, build, name).result()
+
+
+def _memory_mb_of(build: Callable[[], Rivals], name: str) -> float:
+    return extra_memory_mb(build()[name])
 
 
 def _record(**entry: object) -> None:
