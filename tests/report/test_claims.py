@@ -6,6 +6,7 @@ from pydantic import ValidationError
 from scipy import stats
 
 from paperrun.report.findings import statistics
+from paperrun.report.findings.analysis import Report
 from paperrun.report.findings.claims import decide, judge
 from paperrun.report.findings.runs import Run, find_runs
 from paperrun.report.findings.statistics import Interval, item_interval, ratio_interval
@@ -128,6 +129,37 @@ def test_a_deterministic_arm_runs_once_and_meets_every_seed_of_another():
     expected = stats.ttest_1samp([16 / 40, 17 / 40, 18 / 40], 0).confidence_interval()
     assert (over_seeds.interval.low, over_seeds.interval.high) == pytest.approx(expected)
     assert (over_items.verdict, over_items.interval.estimate) == ("holds", pytest.approx(17 / 40))
+    (difference,) = Report(find_runs([Path("runs")]), claim).differences
+    assert (difference.interval.low, difference.interval.high) == pytest.approx(expected)
+    assert (difference.n, difference.winner.name) == (3, "a")
+
+
+def test_a_deterministic_arm_keeps_its_run_when_seeds_are_added_in_front():
+    assert Study(seeds=[3, 0, 1], arms={"a": {"deterministic": True}}).seeds_of("a") == [0]
+
+
+def test_an_arm_that_builds_on_a_seeded_one_is_not_deterministic():
+    with pytest.raises(ValidationError, match="b is not deterministic, as it builds on a"):
+        Study(seeds=3, arms={"a": {}, "b": {"starts_from": "a", "deterministic": True}})
+
+
+def test_deterministic_arms_alone_need_an_interval_over_items():
+    claim = Study(seeds=3, arms={"a": {"deterministic": True}}, statements=[ABOUT_A | {"above": 0}])
+    assert "Use unit: items" in judge(claim, runs_of(a=[0.9]))[0].reason
+
+
+def test_a_ratio_of_arms_that_agree_on_a_few_items_is_not_certain():
+    scores = (np.arange(20) < 10)[None] * 1.0
+    unseen = stats.binomtest(0, 20).proportion_ci().high
+    found = item_interval(scores, scores, ratio=True)
+    assert (found.low, found.high) == pytest.approx((1 - unseen / 0.5, 1 + unseen / 0.5))
+
+
+def test_a_metric_at_its_ceiling_is_still_compared_with_another_metric_below_it():
+    runs = runs_of(a=[0.97, 0.98, 0.99])
+    for run in runs:
+        run.result["metrics"]["test/before"] = 0.5
+    assert judge(study(against_metric="test/before", above=0, ceiling=0.9), runs)[0].verdict == "holds"
 
 
 @pytest.mark.parametrize(

@@ -156,6 +156,8 @@ class Study(Options):
             for needed in arm.needs:
                 if self.arms[needed].grid or not set(self.seeds_of(name)) <= set(self.seeds_of(needed)):
                     raise ValueError(f"{name} builds on {needed}, which must have its seeds and no grid")
+                if arm.deterministic and not self.arms[needed].deterministic:
+                    raise ValueError(f"{name} is not deterministic, as it builds on {needed}, which follows the seed")
         for statement in self.statements:
             paired = [name for name in (statement.arm, *statement.against) if not self.arms[name].deterministic]
             if any(self.seeds_of(other) != self.seeds_of(paired[0]) for other in paired):
@@ -171,7 +173,8 @@ class Study(Options):
 
     def seeds_of(self, arm: str) -> list[int]:
         seeds = self.arms[arm].seeds or self.seeds
-        return seeds[:1] if self.arms[arm].deterministic else seeds
+        # The lowest, so that adding higher seeds in any order keeps its run.
+        return [min(seeds)] if self.arms[arm].deterministic else seeds
 
     def _arms_matching(self, pattern: str) -> set[str]:
         arm_of = {name: name for name in self.arms} | {name: cell.arm for name, cell in self.cells.items()}

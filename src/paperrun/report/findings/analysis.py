@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 
 from paperrun.report.findings.cells import judge_cells
 from paperrun.report.findings.claims import judge
@@ -36,7 +36,7 @@ class Summary:
 
 @dataclass(frozen=True)
 class Difference:
-    """first - second, over the seeds that both have."""
+    """first - second, over the seeds that both have. A study's deterministic arm meets every seed."""
 
     first: Group
     second: Group
@@ -63,6 +63,7 @@ class Standing:
 class Report:
     def __init__(self, runs: Sequence[Run], study: Study | None = None, *, chooses: bool = True) -> None:
         """Unless it `chooses`, each setting of a sweep stands for itself."""
+        self._deterministic = {name for name, arm in study.arms.items() if arm.deterministic} if study else set()
         self.choices = choose(study, runs) if study else {}
         self.verdicts = judge(study, runs) if study else []
         self.cells = judge_cells(study, runs) if study else []
@@ -170,18 +171,22 @@ class Report:
         return [difference for difference in found if difference is not None]
 
     def _difference(self, first: Group, second: Group, metric: str) -> Difference | None:
-        ours, theirs = first.by_seed(metric), second.by_seed(metric)
-        seeds = [seed for seed in ours if seed in theirs]
-        partners = {run.seed: run for run in second.runs}
-        if not seeds or not all(run.saw_the_same(partners[run.seed]) for run in first.runs if run.seed in seeds):
+        pairs = [
+            (ours, theirs)
+            for ours, theirs in product(first.runs, second.runs)
+            if metric in ours.metrics and metric in theirs.metrics
+            if ours.seed == theirs.seed or self._deterministic & {ours.arm, theirs.arm}
+        ]
+        if not pairs or not all(ours.saw_the_same(theirs) for ours, theirs in pairs):
             return None
-        low, high = self._range(metric, [*ours.values(), *theirs.values()])
-        interval, lack = _meaningful([ours[seed] - theirs[seed] for seed in seeds], low - high, high - low)
+        low, high = self._range(metric, [*first.by_seed(metric).values(), *second.by_seed(metric).values()])
+        differences = [ours.metrics[metric] - theirs.metrics[metric] for ours, theirs in pairs]
+        interval, lack = _meaningful(differences, low - high, high - low)
         winner = None
         if interval.low is not None and interval.high is not None and (direction := self.directions[metric]):
             if interval.low > 0 or interval.high < 0:
                 winner = first if (interval.low > 0) == (direction == "max") else second
-        return Difference(first, second, metric, len(seeds), interval, lack, winner)
+        return Difference(first, second, metric, len(pairs), interval, lack, winner)
 
 
 def _scored_on(group: Group) -> str:

@@ -74,6 +74,10 @@ def _judge(statement: Statement, arms: Arms) -> Verdict:
             arms.require_comparable(statement.arm, other)
         if reason := _saturation(statement, arms):
             return Verdict(statement, "not_run", reason=reason)
+        if statement.unit == "seeds" and all(
+            arms.study.arms[arm].deterministic for arm in (statement.arm, *statement.against)
+        ):
+            raise Undecidable("Its arms are deterministic, so seeds say nothing of its uncertainty. Use unit: items.")
         intervals = [
             _interval(statement, runs, arms.whole(rival) if rival else None, arms.study.confidence) for rival in rivals
         ]
@@ -111,9 +115,9 @@ def _unmet_requirement(statement: Statement, runs: Sequence[Run]) -> str | None:
 
 
 def _saturation(statement: Statement, arms: Arms) -> str | None:
-    metrics = {statement.arm: statement.metric}
-    metrics |= dict.fromkeys(statement.against, statement.against_metric or statement.metric)
-    means = [_values(arms.whole(arm), metric, statement.unit).mean() for arm, metric in metrics.items()]
+    compared = [(statement.arm, statement.metric)]
+    compared += [(arm, statement.against_metric or statement.metric) for arm in statement.against or [statement.arm]]
+    means = [_values(arms.whole(arm), metric, statement.unit).mean() for arm, metric in compared]
     if statement.floor is not None and max(means) <= statement.floor:
         return f"{statement.metric} is at its floor: no arm's mean is above {statement.floor:g}."
     if statement.ceiling is not None and min(means) >= statement.ceiling:

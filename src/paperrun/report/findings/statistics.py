@@ -91,16 +91,21 @@ def item_interval(
             return Interval(estimate)
         below, above = math.hypot(below, estimate - seeds.low), math.hypot(above, seeds.high - estimate)
     interval = Interval(estimate, float(estimate - below), float(estimate + above))
-    return _widened_for_rare(interval, scores, None, confidence) if other is None else interval
+    return _widened_for_rare(interval, scores, other, confidence, ratio=other is not None)
 
 
 def _widened_for_rare(
-    interval: Interval, scores: NDArray[np.float64], other: NDArray[np.float64] | None, confidence: float
+    interval: Interval,
+    scores: NDArray[np.float64],
+    other: NDArray[np.float64] | None,
+    confidence: float,
+    *,
+    ratio: bool = False,
 ) -> Interval:
     """For right/wrong scores. A bootstrap cannot draw an outcome that it has not seen, so rare ones look too certain.
 
     The interval is made to contain the exact binomial one. For a difference, those of the shares of items won and
-    lost are combined in quadrature (Newcombe's method).
+    lost are combined in quadrature (Newcombe's method). A ratio is 1 + that difference / the mean of `other`.
     """
     is_binary = np.isin(scores, (0, 1)).all() and (other is None or np.isin(other, (0, 1)).all())
     if not is_binary or interval.estimate is None or interval.low is None or interval.high is None:
@@ -108,9 +113,11 @@ def _widened_for_rare(
     per_item = (scores if other is None else scores - other).mean(0)
     fewer_won, more_won = _binomial_margins(per_item.clip(min=0), confidence)
     fewer_lost, more_lost = (0.0, 0.0) if other is None else _binomial_margins(-per_item.clip(max=0), confidence)
-    low = min(interval.low, interval.estimate - math.hypot(fewer_won, more_lost))
-    high = max(interval.high, interval.estimate + math.hypot(more_won, fewer_lost))
-    return Interval(interval.estimate, max(low, 0.0 if other is None else -1.0), min(high, 1.0))
+    unit = float(other.mean()) if other is not None and ratio else 1.0
+    low = min(interval.low, interval.estimate - math.hypot(fewer_won, more_lost) / unit)
+    high = max(interval.high, interval.estimate + math.hypot(more_won, fewer_lost) / unit)
+    least, most = (0.0, math.inf) if ratio else (0.0 if other is None else -1.0, 1.0)
+    return Interval(interval.estimate, max(low, least), min(high, most))
 
 
 def _binomial_margins(shares: NDArray[np.float64], confidence: float) -> tuple[float, float]:
