@@ -1,6 +1,9 @@
 """A constructor's signature is its schema: these check it and word the errors."""
 
+import shlex
+import sys
 from collections.abc import Callable
+from importlib.metadata import requires
 from importlib.util import find_spec
 from typing import Annotated, Any, TypeVar
 
@@ -61,10 +64,16 @@ def explain(error: ValidationError, section: str = "") -> InputError:
     return InputError("\n".join(lines))
 
 
+def install_command(extra: str) -> str:
+    """It names the extra's packages, because an install from a wheel or a git address has no checkout to name."""
+    listed = (requirement.partition(";") for requirement in requires("paperrun") or [])
+    packages = [package for package, _, marker in listed if f"extra == '{extra}'" in marker]
+    return shlex.join([sys.executable, "-m", "pip", "install", *packages])
+
+
 def require_extra(extra: str, module: str, needed_for: str) -> None:
     """Refuse to go on if `module`, which the optional dependency group `extra` installs, is missing."""
     if find_spec(module) is None:
         raise InputError(
-            f"{needed_for} needs the '{extra}' extra ({module} is not installed). "
-            f"In the paperrun checkout, run: pip install '.[{extra}]'"
+            f"{needed_for} needs the '{extra}' extra ({module} is not installed). Run: {install_command(extra)}"
         )

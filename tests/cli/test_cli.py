@@ -59,10 +59,12 @@ def test_missing_gpu(paperrun, monkeypatch):
     assert "Use hardware=cpu" in paperrun("method=emo", "hardware=gpu", status=2).output
 
 
-@pytest.mark.parametrize(("setting", "extra"), [("method.lora.rank=4", "lora"), ("logger=tensorboard", "tensorboard")])
-def test_missing_extra(paperrun, monkeypatch, setting, extra):
+@pytest.mark.parametrize(
+    ("setting", "package"), [("method.lora.rank=4", "peft"), ("logger=tensorboard", "tensorboard")]
+)
+def test_missing_extra(paperrun, monkeypatch, setting, package):
     monkeypatch.setattr(options, "find_spec", lambda module: None)
-    assert f"pip install '.[{extra}]'" in paperrun("method=emo", setting, status=2).output
+    assert f" -m pip install '{package}>=" in paperrun("method=emo", setting, status=2).output
 
 
 @pytest.mark.parametrize(

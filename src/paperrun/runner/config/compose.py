@@ -18,7 +18,7 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from paperrun.common.errors import InputError, first_line, suggest
 from paperrun.configs.catalog import GROUPS, Catalog
 from paperrun.configs.defaults import check_scale, register_resolvers
-from paperrun.options import not_an_option
+from paperrun.options import install_command, not_an_option
 from paperrun.runner.config import overrides as grammar
 from paperrun.store.identity import Config, flatten, is_model, is_path
 from paperrun.store.migrations import with_moved_classes
@@ -86,7 +86,7 @@ class Composer:
     def _explain(self, error: Exception, overrides: Sequence[str]) -> InputError:
         if plugin := re.search(r"hydra/(?:launcher|sweeper)/(submitit|optuna)", str(error)):
             extra = {"submitit": "slurm", "optuna": "optuna"}[plugin[1]]
-            return InputError(f"This needs the '{extra}' extra. In the checkout, run: pip install '.[{extra}]'")
+            return InputError(f"This needs the '{extra}' extra. Run: {install_command(extra)}")
         if found := re.search(r"Could not override '([\w.]+)'", str(error)):
             choices = [o for o in overrides if grammar.key_of(o) in GROUPS or "/" in grammar.key_of(o)]
             if grammar.key_of(found[1]) not in GROUPS and len(choices) < len(overrides):
