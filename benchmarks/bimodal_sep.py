@@ -1,4 +1,4 @@
-"""BSS-Eval beside mir_eval, which agrees to 0.01 dB, and a spectrogram's six queries beside a pass for each."""
+"""BSS-Eval is compared with mir_eval (equal to 0.01 dB), and six queries in one forward pass with six passes."""
 
 import warnings
 

@@ -1,6 +1,6 @@
-"""Rounds of CA2FL beside a simulator that copies the model and builds a DataLoader for each job.
+"""A round of CA2FL is compared with a plain simulator, which copies the model and builds a DataLoader per update.
 
-A server step, with its queue and its 10 arrivals, is set beside the mean of the whole cache alone.
+A whole server step, with its queue and 10 arriving updates, is compared with just averaging all cached updates.
 """
 
 import copy

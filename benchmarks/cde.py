@@ -1,6 +1,6 @@
-"""A training step beside the literal form, which has a pass and an optimiser for each loss.
+"""A training step is compared with the literal form, which has a separate pass and optimiser for each loss.
 
-Evaluation is set beside one Gymnasium episode at a time.
+Evaluation is compared with running one Gymnasium episode at a time.
 """
 
 import copy

@@ -1,4 +1,4 @@
-"""Option scoring with SmolLM2-135M beside one pass for each option.
+"""Scoring a prompt's answer options with SmolLM2-135M is compared with one forward pass for each option.
 
 An endpoint's concurrency is measured on a local server that answers after 0.1 s.
 """

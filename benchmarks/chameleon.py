@@ -1,4 +1,4 @@
-"""MLPs as batched ensembles, beside the same models trained in turn. The claim's MLP is 196-128-10."""
+"""Training MLPs as a batched ensemble is compared with training them one by one. The claim's MLP is 196-128-10."""
 
 import torch
 from torch.nn import functional

@@ -1,4 +1,4 @@
-"""Rules in one batched product beside loops, and frames drawn in a batch beside one at a time."""
+"""Applying all rules in one matrix product is compared with loops, and batched drawing with one frame at a time."""
 
 import torch
 import torch.nn.functional as F

@@ -1,4 +1,4 @@
-"""A batch's SelfBLEU beside fast-bleu, which has to index the whole archive again for each batch."""
+"""Computing a batch's SelfBLEU is compared with fast-bleu, which must index all earlier texts again for each batch."""
 
 import itertools
 import random

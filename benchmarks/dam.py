@@ -1,6 +1,7 @@
-"""DAM's shared factorisation beside an 874 x 874 solve for each series, in float64.
+"""DAM's ridge fit shares one factorisation, and is compared with an 874 x 874 solve for each series, in float64.
 
-Irregular series have a draw of times each, and so share nothing. One pass for all horizons is set beside one for each.
+Irregular series each sample their own times, so they cannot share it. Forecasting all horizons in one forward pass is
+compared with one pass for each horizon.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""A design step on the IV domain, beside the same step with one linearmodels IV2SLS fit for each replicate."""
+"""A design step on the IV domain is compared with the same step using one linearmodels IV2SLS fit per replicate."""
 
 import numpy as np
 import torch

@@ -1,6 +1,6 @@
-"""The rate study on the default mixture, and what a histogram would pay for the same accuracy.
+"""The time to measure convergence rates on the default mixture, and the cost of the same accuracy from a histogram.
 
-Each of a histogram's paths costs one score call a step, and it gets its best number of bins.
+The histogram needs one call of the score function for each sample and step. It is given its best number of bins.
 """
 
 import torch

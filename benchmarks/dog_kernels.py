@@ -1,6 +1,6 @@
-"""A million 7 x 7 kernels against the grid of 10,000 codes, beside scikit-learn's `pairwise_distances_argmin_min`.
+"""Finding the nearest of 10,000 codes for a million 7 x 7 kernels is compared with scikit-learn.
 
-Each is timed once, while its memory is watched.
+scikit-learn's function is `pairwise_distances_argmin_min`. Each is timed once, while its memory is measured.
 """
 
 import numpy as np

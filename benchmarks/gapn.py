@@ -1,6 +1,6 @@
-"""Episodes' rewards beside superposing atoms with gemmi at each step, and inference beside our own tree search.
+"""Computing rewards is compared with superposing atoms in gemmi at each step, and inference with our tree search.
 
-Chains have 120 residues. No time includes predicting the dimers.
+Chains have 120 residues. The times do not include predicting the dimers.
 """
 
 import itertools

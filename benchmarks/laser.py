@@ -1,6 +1,6 @@
-"""Rewiring at L = 3 and rho = 0.5 beside NetworkX, with a search and a count of walks from each node.
+"""Rewiring at L = 3 and rho = 0.5 is compared with NetworkX code that searches and counts walks from each node.
 
-The graphs are synthetic, with 150 nodes. A layer is set beside one GCNConv for each snapshot.
+The graphs are synthetic, with 150 nodes. A layer is compared with one GCNConv for each snapshot.
 """
 
 import random

@@ -1,4 +1,4 @@
-"""All pairs by LCOT in float64, embedding included, beside POT's batched solvers.
+"""Computing all pairwise LCOT distances in float64, embedding included, is compared with POT's batched solvers.
 
 POT's time is scaled up from a sample of pairs, at the better of two batch sizes. Its LCOT has a fixed grid of 100. Of
 the memory for 10,000 measures, the matrix is 800 MB.

@@ -1,4 +1,4 @@
-"""Few-shot answers from distilgpt2 beside transformers' `generate`, and the overlap check by the number of items."""
+"""Few-shot answering with distilgpt2 is compared with transformers' `generate`. The overlap check is also timed."""
 
 import random
 

@@ -1,4 +1,4 @@
-"""A training step's time, its memory on large games, and solving beside nashpy.
+"""A training step's time and its memory on large games are measured, and solving games is compared with nashpy.
 
 nashpy gets a second for each of 64 games, and those without a valid answer by then are not counted.
 """

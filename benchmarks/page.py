@@ -17,9 +17,10 @@ Entry = dict[str, Any]
 
 _INTRODUCTION = """# Performance
 
-`make bench` measures everything here and writes this page; `make bench BENCHMARKS=lcot` renews one part. Rivals take
-turns in one run, and times are medians. On a shared virtual machine a ratio moves by about 15% from run to run, and by
-more between processors. The hardware stands above each table.
+`make bench` measures everything here and writes this page; `make bench BENCHMARKS=lcot` reruns one section. The
+implementations being compared take turns within one run, and times are medians. On a shared virtual machine, a ratio
+varies by about 15% from run to run, and by more between processors. Each table's caption names the hardware. An *aim*
+is a target that the project set for itself, and "3x" means three times as fast unless the row says otherwise.
 
 | benchmark | figure | aim | measured | verdict |
 | --- | --- | --- | --- | --- |"""

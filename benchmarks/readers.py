@@ -1,4 +1,4 @@
-"""Reading tables beside pandas, each also at ten times the size, and tokenising a corpus. Each in a new process.
+"""Reading tables at two sizes is compared with pandas, and tokenising a corpus is timed. Each runs in a new process.
 
 Times are the process's CPU time, which other work on the machine disturbs less. The two readers take turns.
 

@@ -1,4 +1,4 @@
-"""A step of RQGNN beside the same model, with the same weights and cached energies, from four PyG ChebConv layers."""
+"""A step of RQGNN is compared with four PyG ChebConv layers that have the same weights and cached energies."""
 
 import copy
 

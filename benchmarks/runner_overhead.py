@@ -1,4 +1,4 @@
-"""What the runner adds: to a training step, to each job of a sweep, and to its own start."""
+"""The time that paperrun itself adds to a training step and to each job of a sweep, and its start-up time."""
 
 import statistics
 import subprocess

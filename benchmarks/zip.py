@@ -1,4 +1,4 @@
-"""Fragment selection beside a loop over fragments, and k-means beside scikit-learn's."""
+"""Fragment selection is compared with a loop over fragments, and k-means with scikit-learn's."""
 
 import numpy as np
 import torch
