@@ -1,7 +1,7 @@
 """One layer over L snapshots: H' = sum_r Conv_r(H, E_r), every Conv_r with weights of its own."""
 
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -11,23 +11,51 @@ from torch_geometric.nn import GATConv
 Convolution = Literal["gcn", "gin", "gat", "sage"]
 
 
+class _Sparse:
+    """A matrix of `shape`, with `weights` at (`rows`, `columns`)."""
+
+    def __init__(self, rows: Tensor, columns: Tensor, weights: Tensor, shape: tuple[int, int]) -> None:
+        order = rows.int().argsort(stable=True)
+        self.rows, self.columns, self.weights = (part.index_select(0, order) for part in (rows, columns, weights))
+        self.row_starts = torch.searchsorted(self.rows, torch.arange(shape[0], device=rows.device))
+        self.shape = shape
+
+    @cached_property
+    def transposed(self) -> "_Sparse":
+        return _Sparse(self.columns, self.rows, self.weights, self.shape[::-1])
+
+
+class _Product(torch.autograd.Function):
+    """M H, which makes no copy per edge, and has a kernel for every device and precision.
+
+    The gradient is M' G. That of `embedding_bag` itself sorts the entries again in every layer.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, matrix: _Sparse, features: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        weights = matrix.weights.to(features.dtype)
+        # Of detached features, `embedding_bag` keeps nothing for a backward pass.
+        dense = features.detach().contiguous()
+        return functional.embedding_bag(
+            matrix.columns, dense, matrix.row_starts, mode="sum", per_sample_weights=weights
+        )
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[None, Tensor]:
+        return None, _Product.apply(ctx.matrix.transposed, gradient)
+
+
 class _Operator:
     """A sparse (N L, N) matrix, in which row v L + r gathers for node v in snapshot r."""
 
     def __init__(self, rows: Tensor, columns: Tensor, weights: Tensor, num_nodes: int, num_types: int) -> None:
-        order = rows.int().argsort(stable=True)
-        counts = torch.bincount(rows, minlength=num_nodes * num_types)
-        self.columns = columns[order]
-        self.weights = weights[order]
-        self.row_starts = counts.cumsum(0) - counts
+        self.matrix = _Sparse(rows, columns, weights, (num_nodes * num_types, num_nodes))
         self.num_types = num_types
 
     def __call__(self, features: Tensor) -> Tensor:
         """The product with `features`: (N, F) to (N, L, F)."""
-        # A sparse product that makes no copy per edge, and has a kernel for every device and precision.
-        weights = self.weights.to(features.dtype)
-        sums = functional.embedding_bag(self.columns, features, self.row_starts, mode="sum", per_sample_weights=weights)
-        return sums.unflatten(0, (-1, self.num_types))
+        return _Product.apply(self.matrix, features).unflatten(0, (-1, self.num_types))
 
 
 class Snapshots:
