@@ -17,6 +17,7 @@ from paperrun.methods.nfg_transformer import (
     normalised,
     regrets,
 )
+from paperrun.methods.nfg_transformer.attention import Attention
 from paperrun.methods.nfg_transformer.baselines import FlatNetwork
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
@@ -163,3 +164,13 @@ def test_only_the_sorting_mlp_is_equivariant(task):
         before = model(payoffs)
         expected = before[:, [0, 1, *(2 + i for i in order), 6, 7, 8]] if task == "nash" else before[:, :, order]
         assert torch.allclose(model(payoffs[:, :, :, order]), expected, atol=1e-6) == sort
+
+
+@pytest.mark.parametrize("is_masked", [False, True])
+def test_a_query_gets_the_same_answer_alone_as_among_many(is_masked):
+    torch.manual_seed(0)
+    layer = Attention(6, 12, 3, is_cross=True)
+    queries, context = torch.randn(2, 9, 6), torch.randn(2, 5, 6)
+    mask = torch.tensor([[True, False, True, True, False], [False] * 5]) if is_masked else None
+    outputs, weights = layer(queries, context, mask)
+    assert_close(layer(queries[:, :2], context, mask), (outputs[:, :2], weights[:, :, :2]))

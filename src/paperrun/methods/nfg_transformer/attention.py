@@ -9,6 +9,8 @@ from torch.nn import functional
 _EPSILON = 1e-5
 # The standard deviation of a unit normal that is cut off at two.
 _TRUNCATED_STD = 0.8796
+# Up to here, all pairs of a query and a key take little more memory than the layer's own hidden units.
+_FEW_QUERIES = 4
 
 
 class Linear(nn.Linear):
@@ -28,6 +30,11 @@ def rms_norm(x: Tensor, gain: Tensor) -> Tensor:
 
 def gelu(x: Tensor) -> Tensor:
     return functional.gelu(x, approximate="tanh")
+
+
+def _masked(logits: Tensor, mask: Tensor | None) -> Tensor:
+    # Finite, as a row that is all hidden would otherwise give NaN.
+    return logits if mask is None else logits.where(mask, torch.finfo(logits.dtype).min)
 
 
 class Attention(nn.Module):
@@ -54,9 +61,21 @@ class Attention(nn.Module):
         self.key_gain = nn.Parameter(torch.ones(attention_width))
         self.context_gain = nn.Parameter(torch.ones(width)) if is_cross else None
 
-    def _by_head(self, x: Tensor) -> Tensor:
-        """(..., length, H d) to (..., H, length, d)."""
-        return x.unflatten(-1, (self.heads, -1)).transpose(-2, -3)
+    def _attend(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The heads' results side by side, (..., Q, H d), and their weights, (..., H, Q, K)."""
+        q, k, v = (x.unflatten(-1, (self.heads, -1)).transpose(-2, -3) for x in (q, k, v))
+        logits = q @ k.mT / math.sqrt(q.shape[-1])
+        weights = _masked(logits, None if mask is None else mask[..., None, None, :]).softmax(-1)
+        return (weights @ v).transpose(-2, -3).flatten(-2), weights
+
+    def _attend_few(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The same without a tiny matrix product for each head and joint action, which would double a step's time."""
+        head_width = q.shape[-1] // self.heads
+        # (H, H d): which features belong to which head.
+        in_head = torch.eye(self.heads, dtype=q.dtype, device=q.device).repeat_interleave(head_width, 1)
+        logits = (q[..., :, None, :] * k[..., None, :, :]) @ (in_head.T / math.sqrt(head_width))
+        weights = _masked(logits, None if mask is None else mask[..., None, :, None]).softmax(-2)
+        return (weights @ in_head * v[..., None, :, :]).sum(-2), weights.movedim(-1, -3)
 
     def forward(self, x: Tensor, context: Tensor | None = None, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """x (..., Q, D) attends to those rows of the context (..., K, D) that the mask (..., K) allows.
@@ -69,14 +88,9 @@ class Attention(nn.Module):
         else:
             assert context is not None
             context = rms_norm(context, self.context_gain)
-        q = self._by_head(rms_norm(self.query(normed), self.query_gain))
-        k = self._by_head(rms_norm(self.key(context), self.key_gain))
-        v = self._by_head(self.value(context))
-
-        logits = q @ k.mT / math.sqrt(q.shape[-1])
-        if mask is not None:
-            # Finite, as a row that is all hidden would otherwise give NaN.
-            logits = logits.where(mask[..., None, None, :], torch.finfo(logits.dtype).min)
-        weights = logits.softmax(-1)
-        y = x + self.output((weights @ v).transpose(-2, -3).flatten(-2))
+        q = rms_norm(self.query(normed), self.query_gain)
+        k = rms_norm(self.key(context), self.key_gain)
+        attend = self._attend_few if x.shape[-2] <= _FEW_QUERIES else self._attend
+        gathered, weights = attend(q, k, self.value(context), mask)
+        y = x + self.output(gathered)
         return y + self.down(gelu(self.up(rms_norm(y, self.up_gain)))), weights
