@@ -23,6 +23,7 @@ from paperrun.runner.jobs.sweep import Sweep
 from paperrun.runner.processes import workers
 from paperrun.runner.processes.cluster import launched_ranks
 from paperrun.runner.processes.pool import run_locally
+from paperrun.runner.processes.start_up import importing_torch
 from paperrun.store.identity import describe_differences, differences
 from paperrun.store.run import RunDirectory
 from paperrun.store.sweep import Manifest, PlannedJob, is_sweep
@@ -126,7 +127,8 @@ class Launch:
             launchers.run_with_plugin([job], lambda _, o: outcomes.append(o), self.overrides, self.planner.composer)
         elif launched or trainer["devices"] == 1:
             # In this process, where a debugger or profiler can reach it.
-            from paperrun.runner.loop.execute import execute
+            with importing_torch():
+                from paperrun.runner.loop.execute import execute
 
             outcomes.append(execute(job))
         else:
