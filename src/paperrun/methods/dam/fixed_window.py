@@ -16,6 +16,7 @@ from paperrun.data.base import Batch
 from paperrun.data.series.base import SeriesData
 from paperrun.data.series.series import Values
 from paperrun.data.series.windows import Window, futures, recent_steps
+from paperrun.methods.dam.dropout import use_thrifty_dropout
 from paperrun.methods.dam.forecaster import Forecaster
 from paperrun.methods.dam.intervals import Forecast
 from paperrun.methods.dam.scoring import error_sums
@@ -87,6 +88,7 @@ class PatchTST(nn.Module):
             scaling=None,
         )
         self.body = PatchTSTForPrediction(config)
+        use_thrifty_dropout(self.body)
 
     def forward(self, past: Tensor) -> Tensor:
         mean = past.mean(1, keepdim=True)
