@@ -49,8 +49,10 @@ def draw_tokens(logits: Tensor, uniforms: Tensor, decoding: Decoding) -> Tensor:
         probabilities, tokens = _until(probabilities.gather(1, order), decoding.typical_p), tokens.gather(1, order)
     cumulative = probabilities.cumsum(1, dtype=uniforms.dtype)
     total = cumulative[:, -1:]
-    # The second condition keeps a product that rounds up to the total from reaching tokens that were cut.
-    chosen = ((cumulative <= uniforms[:, None] * total) & (cumulative < total)).sum(1, keepdim=True)
+    # A product that rounds up to the total would reach tokens that were cut.
+    drawn = (uniforms[:, None] * total).minimum(total.nextafter(torch.zeros_like(total)))
+    # The NaNs of a diverged model sort beyond the last token.
+    chosen = torch.searchsorted(cumulative, drawn, right=True).clamp(max=tokens.shape[1] - 1)
     return tokens.gather(1, chosen)[:, 0]
 
 
