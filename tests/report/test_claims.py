@@ -177,6 +177,13 @@ def test_a_metric_that_every_arm_saturates_decides_nothing(limit, verdict):
     assert verdict == "holds" or f"is at its {next(iter(limit))}" in found.reason
 
 
+def test_each_verdict_of_a_short_form_says_that_it_is_one():
+    runs = runs_of(a=[0.9, 0.8, 0.7], b=[0.5, 0.41, 0.29], c=[0.95, 0.7, 0.7])
+    for against, before in (("b", ""), (["b", "c"], "The least favourable comparison is with c. ")):
+        (found,) = judge(study(against=against, above=0).model_copy(update={"short_form_of": "x/claim"}), runs)
+        assert found.as_row()["reason"] == f"{before}This is a short form of experiment=x/claim."
+
+
 def test_against_several_arms_the_least_favourable_decides():
     runs = runs_of(a=[0.9, 0.8, 0.7], b=[0.5, 0.41, 0.29], c=[0.95, 0.7, 0.7])
     assert judge(study(against="b", above=0), runs)[0].verdict == "holds"

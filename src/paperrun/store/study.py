@@ -133,6 +133,8 @@ class Study(Options):
     arms: dict[str, Annotated[Arm, BeforeValidator(lambda arm: arm or {})]] = Field(min_length=1)
     statements: list[Statement] = Field(default_factory=list)
     cells: dict[str, Cell] = Field(default_factory=dict)
+    # The experiment of which this one is a cheaper and weaker version.
+    short_form_of: str | None = None
     # Names of the cells or arms to run, in which * stands for anything. By default, all.
     only: Names = Field(default_factory=list)
     # Filled in by the runner: the keys of the experiment that the command line changed.

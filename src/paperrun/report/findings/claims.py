@@ -1,7 +1,7 @@
 """Judges a study's statements on its runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -61,7 +61,11 @@ def decide(statement: Statement, interval: Interval) -> Decision:
 
 def judge(study: Study, runs: Sequence[Run]) -> list[Verdict]:
     arms = Arms(study, runs)
-    return [_judge(statement, arms) for statement in study.statements]
+    verdicts = [_judge(statement, arms) for statement in study.statements]
+    if study.short_form_of:
+        note = f"This is a short form of experiment={study.short_form_of}."
+        return [replace(found, reason=f"{found.reason or ''} {note}".lstrip()) for found in verdicts]
+    return verdicts
 
 
 def _judge(statement: Statement, arms: Arms) -> Verdict:

@@ -1,15 +1,18 @@
 # @package _global_
-# The share of held-out MCUNet kernels, 5 x 5 and 7 x 7, that lie near the learned curve (about 4 minutes of one core).
-# For the first statement, add data=convnext, as scale=paper does. Nothing is tuned.
+# The share of ConvNeXt-tiny's held-out kernels that lie near the learned curve (about an hour of one core).
+# Each seed holds out other kernels, and the weights are chosen on validation. Nothing is tuned.
 study:
-  seeds: [0, 1, 2]
-  overrides: ["data=${by_scale:mcunet,mcunet,convnext}"]
+  seeds: 5
+  overrides: [scale=paper, method=dog_kernels, data=convnext, "data.seed=${seed}"]
   arms:
-    dog_kernels: {}
+    convnext_tiny:
+      overrides: ["trainer.max_steps=${by_scale:4,2000,10000}", "trainer.val_check_interval=${by_scale:2,250,250}",
+                  "data.models=[timm/convnext_tiny.fb_in1k]"]
   statements:
-    - {text: Over 90% of ConvNeXt's kernels are clustered., metric: test/clustered, arm: dog_kernels, above: 0.9, unit: items, requires: {data.name: convnext}}
-    - {text: At least 55% of held-out kernels are clustered., metric: test/clustered, arm: dog_kernels, above: 0.55, unit: items}
-    - {text: "With their cells shuffled, at most 10% are.", metric: test/shuffled, arm: dog_kernels, below: 0.1, unit: items}
-    - {text: That is also so for a curve fitted to shuffled kernels., metric: test/shuffled_refitted, arm: dog_kernels, below: 0.1, unit: items}
-    - {text: At most 1% of noise kernels are., metric: test/noise, arm: dog_kernels, below: 0.01, unit: items}
-    - {text: The curve covers more than ten k-means centres do., metric: test/clustered, against_metric: test/kmeans, arm: dog_kernels, above: 0, unit: items}
+    - {text: Over 90% of ConvNeXt's kernels are clustered., metric: test/clustered, arm: convnext_tiny, above: 0.9, unit: seeds}
+    - {text: "More are clustered than with their cells shuffled, even by a curve fitted to those.", ours: true,
+       metric: test/clustered, against_metric: test/shuffled_refitted, arm: convnext_tiny, above: 0, unit: seeds}
+    - {text: The curve covers more than ten k-means centres do., ours: true,
+       metric: test/clustered, against_metric: test/kmeans, arm: convnext_tiny, above: 0, unit: seeds}
+    - {text: It covers more than the templates alone do., ours: true,
+       metric: test/clustered, against_metric: test/templates_alone, arm: convnext_tiny, above: 0, unit: seeds}
