@@ -6,7 +6,7 @@ study:
   overrides: [scale=paper, method=dog_kernels, data=convnext, "data.seed=${seed}"]
   arms:
     convnext_tiny:
-      overrides: ["trainer.max_steps=${by_scale:4,2000,10000}", "trainer.val_check_interval=${by_scale:2,250,250}",
+      overrides: ["trainer.max_steps=${by_scale:4,10000,10000}", "trainer.val_check_interval=${by_scale:2,250,250}",
                   "data.models=[timm/convnext_tiny.fb_in1k]"]
   statements:
     - {text: Over 90% of ConvNeXt's kernels are clustered., metric: test/clustered, arm: convnext_tiny, above: 0.9, unit: seeds}
