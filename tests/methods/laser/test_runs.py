@@ -204,3 +204,16 @@ def test_without_weights_only_the_rewiring_is_scored(paperrun):
     paperrun("method=laser", "scale=smoke", "stage=test", "hydra.run.dir=run")
     assert {"test/resistance", "test/accuracy", "test/loss"} & set(result_of("run")["metrics"]) == {"test/resistance"}
     assert not Path("run/artifacts/predictions.csv").exists()
+
+
+@pytest.mark.parametrize(("graphs", "is_exact"), [(512, True), ("null", False)])
+def test_stored_weights_answer_as_they_do_with_their_training_graphs_own_statistics(paperrun, graphs, is_exact):
+    words = ("data.batch_size=64", f"method.statistics_graphs={graphs}")
+    paperrun(*SMOKE, *words)
+    method, data = preflight.construct(config(*SMOKE[:2], *words))
+    data.load("fit")
+    method.build(data)
+    method.load_state_dict(checkpoint_of("run", "best")["state_dict"])
+    assert data.train_size() == 64
+    batch = data.fetch_train(torch.arange(64))
+    assert torch.allclose(method.eval()(batch), method.train()(batch), atol=0.01) == is_exact

@@ -14,6 +14,7 @@ method:
       data: [peptides_func, peptides_struct, pcqm_contact, mutag, enzymes, proteins, imdb_binary, reddit_binary, collab]
       ours:
         - Self-loops in every snapshot, and the validation loss as what halves the rate, are our own choices.
+        - Batch norm's statistics are measured afresh before each validation. The authors keep running averages.
     kinds: [graphs, long_range_graphs]
     parallel: gradients
     better:
@@ -40,6 +41,7 @@ method:
   residual: false  # true adds each layer's input to its output
   l2_normalise: ${by_scale:false,false,${pick:${data.kind},{graphs:true},false}}  # node vectors, after each layer
   dropout: 0.0  # the rate of dropout after each layer
+  statistics_graphs: 512  # training graphs on which batch norm is measured before each validation; null keeps its running averages
   lr: ${by_scale:3.0e-3,3.0e-3,1.0e-3}  # the learning rate
   weight_decay: 0.0  # the optimiser's pull of the weights towards zero
   schedule: ${by_scale:plateau,cosine,plateau}  # plateau halves the rate when the validation loss stalls

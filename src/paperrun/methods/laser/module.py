@@ -1,14 +1,18 @@
 """The Lightning module for LASER and the rewirings it is compared with."""
 
 import logging
+import math
 from functools import partial
 from typing import Annotated, Any, Literal
 
 import torch
+from lightning_utilities.core.apply_func import apply_to_collection
 from pydantic import Field
 from torch import Tensor
 from torch.optim.lr_scheduler import ReduceLROnPlateau
 
+from paperrun.common.devices import sent
+from paperrun.common.seeding import generator
 from paperrun.data.base import Batch, Evaluation
 from paperrun.data.graphs import GraphData
 from paperrun.methods.laser.inspection import Inspection
@@ -48,6 +52,7 @@ class RewiredNetwork(Method):
         patience: Natural,
         min_lr: NonNegative,
         diagnosed_graphs: Count,
+        statistics_graphs: Count | None = None,
         rewiring_seed: Natural | None = None,
         relations: Literal["separate", "shared"] = "separate",
         snapshots: Count = 1,
@@ -75,6 +80,7 @@ class RewiredNetwork(Method):
             l2_normalise=l2_normalise,
             dropout=dropout,
         )
+        self.statistics_graphs = statistics_graphs
         self.rewiring_seed = rewiring_seed
         self.relations = relations
         self.diagnosed_graphs = diagnosed_graphs
@@ -106,7 +112,7 @@ class RewiredNetwork(Method):
 
     def configure_optimizers(self) -> Any:
         log.info("The network has width %d and %s parameters", self.network.width, f"{count_parameters(self):,}")
-        optimizer = torch.optim.AdamW(self.parameters(), self.lr, weight_decay=self.weight_decay, foreach=True)
+        optimizer = torch.optim.AdamW(self.parameters(), self.lr, weight_decay=self.weight_decay, fused=self.may_fuse)
         if self.schedule == "cosine":
             return scheduled(optimizer, lambda step: warmup_cosine(step, self.total_steps, 0.0))
         halving = ReduceLROnPlateau(optimizer, factor=0.5, patience=self.patience, min_lr=self.min_lr)
@@ -121,6 +127,16 @@ class RewiredNetwork(Method):
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         return self.task.loss(self(batch), batch)
+
+    def on_validation_start(self) -> None:
+        """Batch norm's running averages lag behind the weights. On graphs without features, that leaves only chance."""
+        if not self.statistics_graphs or self.trainer.state.fn != "fit":
+            return
+        rows = torch.randperm(self.data.train_size(), generator=generator(self.seed, "statistics"), device="cpu")
+        rows = rows[: self.statistics_graphs]
+        with self.network.measuring_statistics():
+            for part in rows.tensor_split(math.ceil(len(rows) / self.data.batch_size)):
+                self(apply_to_collection(self.data.fetch_train(part), Tensor, sent, self.device))
 
     def test_step(self, batch: Batch, batch_idx: int) -> Columns:
         outputs = self(batch)

@@ -1,7 +1,8 @@
 """The network that every rewiring shares, and the width at which it has a given number of parameters."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import torch
@@ -61,6 +62,19 @@ class SnapshotNetwork(nn.Module):
                 update = functional.normalize(update, dim=1)
             features = features + update if self.residual else update
         return features
+
+    @contextmanager
+    def measuring_statistics(self) -> Iterator[None]:
+        """Batch norm forgets its statistics, and takes their mean over the batches that pass meanwhile."""
+        momentum = self.norms[0].momentum
+        for norm in self.norms.train():
+            norm.reset_running_stats()
+            norm.momentum = None
+        try:
+            yield
+        finally:
+            for norm in self.norms.train(self.training):
+                norm.momentum = momentum
 
 
 def count_parameters(network: nn.Module) -> int:
