@@ -2,6 +2,7 @@ PYTHON ?= python3
 CONDA ?= micromamba
 BIN := .venv/bin
 LOWEST ?= .venv/lowest
+PEERS := .venv/peers
 READY := .venv/.ready
 EXTRAS := audio,chem,conformance,lora,maths,onnx,optuna,privacy,proteins,rl,sentences,slurm,tensorboard,vision
 SMOKE_TESTS := tests/conformance/test_methods.py::TestMethods::test_run_directory_follows_the_contract \
@@ -10,7 +11,7 @@ SMOKE_TESTS := tests/conformance/test_methods.py::TestMethods::test_run_director
 CLAIMS := $(notdir $(wildcard conf/papers/*)) crt/sentiment
 BENCHMARKS := $(basename $(notdir $(filter-out %/__init__.py %/measure.py %/page.py %/gpu_check.py,$(wildcard benchmarks/*.py))))
 
-.PHONY: run setup test test-slow test-device test-lowest check-sources lint format bench claims tables docs gpu-check gpu-bench lean
+.PHONY: run setup test test-slow test-device test-lowest check-sources lint format peers bench claims tables docs gpu-check gpu-bench lean
 
 run: $(READY)  ## Fine-tune distilgpt2 with EMO; ARGS adds settings
 	$(BIN)/python run.py method=emo data=pydoc $(ARGS)
@@ -52,7 +53,15 @@ format: $(READY)
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-bench: $(READY)  ## Needs a quiet machine, and writes docs/performance.md
+peers: $(PEERS)/.ready  ## The libraries that benchmarks/jobs.py compares with, in a venv of their own
+
+$(PEERS)/.ready: $(READY) benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	grep -E '^(torch|torch.geometric|transformers)==' constraints.txt > $(PEERS)/shared.txt
+	$(PEERS)/bin/python -m pip install --quiet --constraint $(PEERS)/shared.txt --requirement benchmarks/peers/requirements.txt
+	touch $@
+
+bench: $(READY) peers  ## Needs a quiet machine, and writes docs/performance.md
 	$(BIN)/python -m benchmarks.page docs/performance.md $(BENCHMARKS)
 
 claims: $(READY)  ## Continues where it stopped, and renews docs/results

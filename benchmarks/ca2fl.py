@@ -1,4 +1,4 @@
-"""A round of CA2FL is compared with a plain simulator, which copies the model and builds a DataLoader per update.
+"""What the cache adds to a round of FedBuff, which has none. [jobs](#jobs) compares a whole simulation with Flower.
 
 A whole server step, with its queue and 10 arriving updates, is compared with just averaging all cached updates.
 """
@@ -8,9 +8,8 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, Subset, TensorDataset
 
-from benchmarks.measure import DEVICE, aim, median_seconds, show
+from benchmarks.measure import DEVICE, median_seconds, show
 from paperrun.methods.ca2fl import CalibratedServer, FedBuffServer, Schedule, Simulation, Trained
 from paperrun.methods.ca2fl.clients import Clients, LocalOptions
 from paperrun.methods.ca2fl.delays import modelled_delays
@@ -26,42 +25,6 @@ RECIPE = LocalOptions(epochs=2, momentum=0.9, weight_decay=1e-4)
 
 def schedule(num_clients: int) -> Schedule:
     return Schedule(num_clients, CONCURRENCY, modelled_delays("tiers", [1] * num_clients, 0))
-
-
-class PlainSimulator:
-    """A copy of the model and a DataLoader for each job, and the mean of the whole cache at each step."""
-
-    def __init__(self, network: nn.Module, x: Tensor, y: Tensor, shards: list[Tensor], batch_size: int) -> None:
-        self.network = network
-        self.schedule = schedule(len(shards))
-        self.batch_size = batch_size
-        self.sets = [Subset(TensorDataset(x, y), shard.tolist()) for shard in shards]
-        self.cache = [[torch.zeros_like(weight) for weight in network.parameters()] for _ in shards]
-        self.sent = {job.number: copy.deepcopy(network) for job in self.schedule.in_flight}
-
-    def train(self, model: nn.Module, client: int) -> list[Tensor]:
-        received = [weight.detach().clone() for weight in model.parameters()]
-        optimizer = torch.optim.SGD(model.parameters(), LR, RECIPE.momentum, weight_decay=RECIPE.weight_decay)
-        loader = DataLoader(self.sets[client], self.batch_size, shuffle=True)
-        for _ in range(RECIPE.epochs):
-            for x, y in loader:
-                optimizer.zero_grad()
-                nn.functional.cross_entropy(model(x.to(DEVICE)), y.to(DEVICE)).backward()
-                optimizer.step()
-        return [weight.detach() - before for weight, before in zip(model.parameters(), received, strict=True)]
-
-    def round(self) -> None:
-        direction = [torch.stack(entries).mean(0) for entries in zip(*self.cache, strict=True)]
-        for arrived in range(1, BUFFER + 1):
-            job = self.schedule.next_arrival()
-            delta = self.train(self.sent.pop(job.number), job.client)
-            for total, new, old in zip(direction, delta, self.cache[job.client], strict=True):
-                total += (new - old) / BUFFER
-            self.cache[job.client] = delta
-            if arrived == BUFFER:
-                for weight, change in zip(self.network.parameters(), direction, strict=True):
-                    weight.data += change
-            self.sent[self.schedule.arrivals + CONCURRENCY - 1] = copy.deepcopy(self.network)
 
 
 def simulator(network: nn.Module, x: Tensor, y: Tensor, shards: list[Tensor], batch_size: int, rule: str) -> Simulation:
@@ -84,34 +47,21 @@ def problem(model: str, rows: int, shape: tuple[int, ...]) -> tuple[nn.Module, T
     return build_classifier(model, shape, 10).to(DEVICE), x, y, list(shards.values())
 
 
-def check_that_both_compute_the_same() -> None:
-    """With whole shards as batches, as the two shuffle differently."""
-    network, *data = problem("mlp", 2000, (12,))
-    plain = PlainSimulator(copy.deepcopy(network), *data, 2000)
-    ours = simulator(network, *data, 2000, "ca2fl")
-    for _ in range(10):
-        plain.round()
-        ours.advance(BUFFER)
-    torch.testing.assert_close(nn.utils.parameters_to_vector(plain.network.parameters()), ours.server.weights)
-
-
 def compare_rounds(model: str, rows: int, shape: tuple[int, ...], rounds: int, repeats: int) -> list[str]:
     """Every rival runs the same jobs in each turn."""
     network, *data = problem(model, rows, shape)
-    plain = PlainSimulator(copy.deepcopy(network), *data, BATCH)
-    rivals: dict[str, Callable[[], object]] = {"plain": lambda: [plain.round() for _ in range(rounds)]}
+    rivals: dict[str, Callable[[], object]] = {}
     for rule in ("ca2fl", "4 bits", "fedbuff"):
         ours = simulator(copy.deepcopy(network), *data, BATCH, rule)
         rivals[rule] = lambda ours=ours: [ours.advance(BUFFER) for _ in range(rounds)]
     median_seconds(rivals, 1)
     seconds = median_seconds(rivals, repeats)
-    times = [f"{1000 * seconds[name] / rounds:.1f}" for name in ("plain", "ca2fl")]
-    ratios = [
-        seconds["plain"] / seconds["ca2fl"],
-        *(seconds[name] / seconds["fedbuff"] for name in ("ca2fl", "4 bits")),
+    ratios = [f"{seconds[name] / seconds['fedbuff']:.2f}x" for name in ("ca2fl", "4 bits")]
+    return [
+        f"{model}, {rows:,} rows of {'x'.join(map(str, shape))}",
+        f"{1000 * seconds['ca2fl'] / rounds:.1f}",
+        *ratios,
     ]
-    aim("a round, against a plain simulator", ratios[0], 3)
-    return [f"{model}, {rows:,} rows of {'x'.join(map(str, shape))}", *times, *(f"{ratio:.2f}x" for ratio in ratios)]
 
 
 def compare_server_steps(size: int = 100_000) -> list[list[str]]:
@@ -134,8 +84,7 @@ def compare_server_steps(size: int = 100_000) -> list[list[str]]:
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    check_that_both_compute_the_same()
-    header = ["model and data", "plain ms", "paperrun ms", "speed", "time over FedBuff's", "the same at 4 bits"]
+    header = ["model and data", "CA2FL, ms", "time over FedBuff's", "the same at 4 bits"]
     rows = [
         compare_rounds("mlp", 9000, (3, 8, 8), 5, 11),
         compare_rounds("mlp", 1439, (1, 8, 8), 5, 11),

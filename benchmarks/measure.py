@@ -4,11 +4,15 @@ import json
 import multiprocessing
 import os
 import statistics
+import subprocess
+import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 import psutil
@@ -77,6 +81,30 @@ def fresh_memory_mb(build: Callable[[], Rivals], name: str) -> float:
 
 def _memory_mb_of(build: Callable[[], Rivals], name: str) -> float:
     return extra_memory_mb(build()[name])
+
+
+class Usage(NamedTuple):
+    seconds: float
+    peak_mb: float
+
+
+def command_usage(command: Sequence[str | Path], folder: Path | None = None) -> Usage:
+    """Memory is sampled five times a second. Linux's proportional size divides a shared page among its users."""
+    start, peak = time.perf_counter(), 0
+    with tempfile.TemporaryFile("w+") as output:
+        process = psutil.Popen(command, cwd=folder, stdout=output, stderr=subprocess.STDOUT)
+        waiter = threading.Thread(target=process.wait)
+        waiter.start()
+        while waiter.is_alive():
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_full_info().pss for member in family))
+            waiter.join(0.2)
+        seconds = time.perf_counter() - start
+        if process.returncode:
+            output.seek(0)
+            raise SystemExit(f"{output.read()}\nFailed: {' '.join(map(str, command))}")
+    return Usage(seconds, peak / 1e6)
 
 
 def _record(**entry: object) -> None:

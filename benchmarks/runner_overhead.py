@@ -5,12 +5,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import pairwise
+from itertools import count, pairwise
 from pathlib import Path
 
 import torch
 
-from benchmarks.measure import DEVICE, aim, clock, show
+from benchmarks.measure import DEVICE, aim, clock, median_seconds, show
 from paperrun import cli
 from paperrun.configs.catalog import Catalog
 from paperrun.methods.emo.module import LanguageModelTuning
@@ -64,6 +64,18 @@ def seconds(*arguments: str) -> float:
     return time.perf_counter() - start
 
 
+def start_up(folder: Path) -> list[str]:
+    runs = (folder / "start" / str(number) for number in count())
+    rivals = {
+        "import": lambda: subprocess.run([sys.executable, "-c", "import lightning"], check=True),
+        "run": lambda: seconds("method=lcot", "scale=smoke", f"hydra.run.dir={next(runs)}"),
+    }
+    taken = median_seconds(rivals, 5)
+    ratio = taken["run"] / taken["import"]
+    aim("a smoke run's time over that of importing Lightning", ratio, 1.2, is_upper=True)
+    return ["LCOT at scale=smoke", f"{taken['run']:.1f} s, against {taken['import']:.1f} s to import Lightning"]
+
+
 def sweep_jobs(folder: Path) -> list[str]:
     """The time from one job's end to the next one's, beside the same run repeated in this warm process."""
     smoke = ("method=emo", "scale=smoke")
@@ -94,6 +106,6 @@ def report(folder: Path) -> list[str]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        rows = [steps(Path(scratch)), sweep_jobs(Path(scratch)), report(Path(scratch))]
+        rows = [steps(Path(scratch)), sweep_jobs(Path(scratch)), report(Path(scratch)), start_up(Path(scratch))]
     rows += [[command, f"{seconds(*command.split()):.2f} s"] for command in ("--help", "list", "list emo")]
     show("The runner", ["what", "time"], rows)
