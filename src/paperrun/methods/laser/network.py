@@ -66,15 +66,15 @@ class SnapshotNetwork(nn.Module):
     @contextmanager
     def measuring_statistics(self) -> Iterator[None]:
         """Batch norm forgets its statistics, and takes their mean over the batches that pass meanwhile."""
-        momentum = self.norms[0].momentum
-        for norm in self.norms.train():
-            norm.reset_running_stats()
+        momenta = {norm: norm.momentum for norm in self.norms if isinstance(norm, _BatchNorm)}
+        for norm in momenta:
+            norm.train().reset_running_stats()
             norm.momentum = None
         try:
             yield
         finally:
-            for norm in self.norms.train(self.training):
-                norm.momentum = momentum
+            for norm, momentum in momenta.items():
+                norm.train(self.training).momentum = momentum
 
 
 def count_parameters(network: nn.Module) -> int:
