@@ -85,4 +85,4 @@ gpu-check: $(READY)  ## Every method's smoke setting on a GPU, within eight minu
 	$(BIN)/python -m benchmarks.gpu_check outputs/gpu-check.md $(ON)
 
 gpu-bench: $(READY)  ## The benchmarks, into a page of their own
-	$(BIN)/python -m benchmarks.page outputs/gpu-performance.md $(BENCHMARKS)
+	$(BIN)/python -m benchmarks.page outputs/gpu-performance.md $(filter-out jobs,$(BENCHMARKS))
