@@ -10,7 +10,7 @@ from scipy.stats import chisquare
 
 from paperrun.data.series.clock import DAY, MONTH
 from paperrun.methods.dam import DAM, PERIODS, basis, decayed_huber, draw, features, fit_basis, merge_tokens
-from paperrun.methods.dam.fixed_window import DLinear
+from paperrun.methods.dam.fixed_window import DLinear, Patches, PatchTST
 from paperrun.methods.dam.layers import Attention, Block
 from paperrun.methods.dam.seasons import usual_season
 from paperrun.methods.dam.training import PercentileClipper, rate_factor
@@ -186,6 +186,14 @@ def test_schedule_rises_and_falls_in_both_phases():
 def test_usual_seasons():
     steps = (DAY // 86_400, DAY // 96, DAY // 24, DAY, 7 * DAY, MONTH, 12 * MONTH)
     assert [usual_season(step) for step in steps] == [60, 96, 24, 7, 52, 12, 1]
+
+
+def test_patchtst_starts_with_its_patches_louder_than_their_positions():
+    torch.manual_seed(0)
+    network = PatchTST(336, 96, Patches(length=16, stride=8, layers=1, heads=4, width=16, hidden=8, dropout=0.3))
+    encoder = network.body.model.encoder
+    patches = encoder.embedder(torch.randn(8, 1, 42, 16))
+    assert patches.std() > 10 * encoder.positional_encoder.position_enc.std()
 
 
 def test_dlinear_splits_off_a_moving_average_with_replicated_edges():

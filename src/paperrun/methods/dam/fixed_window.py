@@ -88,6 +88,11 @@ class PatchTST(nn.Module):
             scaling=None,
         )
         self.body = PatchTSTForPrediction(config)
+        # The library starts the positions' codes ten times as large as the patches', whose signal dropout then drowns.
+        nn.init.uniform_(self.body.model.encoder.positional_encoder.position_enc, -0.02, 0.02)
+        for layer in self.body.modules():
+            if isinstance(layer, nn.Linear):
+                layer.reset_parameters()
         use_thrifty_dropout(self.body)
 
     def forward(self, past: Tensor) -> Tensor:
