@@ -13,6 +13,7 @@ from paperrun.data.tables import ReadOptions
 from paperrun.methods.cde import files, load_policy
 from paperrun.methods.cde.mazes import Maze, reference_returns, wander
 from paperrun.methods.cde.simulators import GymSimulator, import_environments
+from paperrun.methods.cde.transitions import Stream
 from paperrun.runner.config import preflight
 from paperrun.runner.config.compose import Composer
 
@@ -51,7 +52,10 @@ def test_balls_move_as_in_gymnasium(maze):
 
 
 def test_the_walk_and_the_references_are_like_the_recipes(maze, walk):
-    assert 80 < walk.episodes()[1].mean() < 115
+    # A seventh of the targets are the cell that the ball is in, and those episodes end at once.
+    lengths = walk.episodes()[1]
+    assert 0.05 < (lengths < 3).mean() < 0.25
+    assert 80 < lengths[lengths >= 3].mean() < 115
     assert 0.25 < (np.abs(walk.actions) == 1).mean() < 0.45
     assert np.abs(np.diff(walk.observations[:, :2], axis=0)).max() < 0.06
     low, high = reference_returns(maze, 50)
@@ -215,6 +219,23 @@ def test_d4rl_mazes_are_turned_into_the_simulators_coordinates(paperrun, maze, w
     assert metrics["test/score"] == pytest.approx(100 * (metrics["test/return"] - 23.85) / (161.86 - 23.85))
     assert metrics["val/recent_score"] == pytest.approx(100 * (metrics["val/recent_return"] - 23.85) / (161.86 - 23.85))
     assert 1500 < result_of("run")["provenance"]["data"]["sizes"]["transitions"] <= 1800
+
+
+@pytest.mark.parametrize(("layout", "goal"), [("umaze", (1, 1)), ("medium", (6, 6)), ("large", (7, 9))])
+def test_a_maze_pays_and_starts_where_d4rls_does(layout, goal):
+    maze = Maze(layout)
+    random = np.random.default_rng(0)
+
+    def turned(positions):
+        flags = np.zeros(len(positions), bool)
+        theirs = Stream(np.pad(positions, [(0, 0), (0, 2)]), np.zeros_like(positions), flags, flags, flags)
+        return maze.from_d4rl(theirs).observations[:, :2]
+
+    around = goal + random.uniform(-1, 1, (500, 2))
+    np.testing.assert_array_equal(maze.rewards(turned(around)), np.linalg.norm(around - goal, axis=1) <= 0.5)
+    starts = np.stack([maze.start(random)[:2] for _ in range(100)])
+    whole_numbers = turned(np.array(maze.free, float))
+    assert np.abs(starts[:, None] - whole_numbers).max(2).min(1).max() <= 0.1 + 1e-6
 
 
 def test_sparse_rewards_in_an_environment_report_success(paperrun):

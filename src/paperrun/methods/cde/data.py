@@ -263,7 +263,7 @@ class GeneratedMaze(Experience):
         def measure(folder: Path) -> None:
             write_json(folder / "returns.json", reference_returns(maze, self.reference_episodes))
 
-        task = [self.layout, maze.episode_steps]
+        task = [self.layout, maze.goal.tolist(), maze.episode_steps]
         measured = processed("maze-references", [*task, self.reference_episodes], measure) / "returns.json"
         low, high = json.loads(measured.read_text())
         self.references = (low, high, f"random actions and the controller, {self.reference_episodes} episodes each")

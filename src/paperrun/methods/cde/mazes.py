@@ -20,6 +20,8 @@ _TASKS = {
     "large": ("PointMaze_Large-v3", (7, 9), 800),
 }
 _TOP_SPEED = 5.0
+# From a cell's centre to its whole-number coordinates in D4RL, which puts goals, starts and targets there.
+_OFF_CENTRE = np.array([0.2, -0.2])
 
 
 class Maze:
@@ -39,11 +41,14 @@ class Maze:
         self.cells = nx.grid_2d_graph(*self.walls.shape)
         self.cells.remove_nodes_from(map(tuple, np.argwhere(self.walls)))
         self.free: list[Cell] = list(self.cells)
-        self.goal = self.centre(self.goal_cell)
+        self.goal = self.mark(self.goal_cell)
 
     def centre(self, cell: Cell) -> NDArray:
         height, width = self.walls.shape
         return np.array([cell[1] - (width - 1) / 2, (height - 1) / 2 - cell[0]])
+
+    def mark(self, cell: Cell) -> NDArray:
+        return self.centre(cell) + _OFF_CENTRE
 
     def cell_of(self, position: NDArray) -> Cell:
         height, width = self.walls.shape
@@ -53,7 +58,7 @@ class Maze:
         return (np.linalg.norm(states[..., :2] - self.goal, axis=-1) <= GOAL_RADIUS).astype(np.float32)
 
     def start(self, random: np.random.Generator) -> NDArray:
-        position = self.centre(self.free[random.integers(len(self.free))]) + random.uniform(-0.1, 0.1, 2)
+        position = self.mark(self.free[random.integers(len(self.free))]) + random.uniform(-0.1, 0.1, 2)
         return np.concatenate([position, random.normal(0, 0.1, 2)])
 
     def roll_out(self, act: Actor, starts: NDArray, steps: int) -> NDArray:
@@ -81,9 +86,9 @@ class Maze:
         return Episodes(self.rewards(states[:, 1:]).sum(1), states[..., :2])
 
     def from_d4rl(self, stream: Stream) -> Stream:
-        """D4RL's maze2d counts in (row, column), with a cell's centre 0.2 before its number."""
+        """D4RL's maze2d counts in (row, column), from the first cell's mark."""
         turn = np.array([[0, -1], [1, 0]], np.float32)
-        positions = stream.observations[:, :2] @ turn + self.centre((0, 0)) + [0.2, -0.2]
+        positions = stream.observations[:, :2] @ turn + self.mark((0, 0))
         observations = np.hstack([positions, stream.observations[:, 2:] @ turn]).astype(np.float32)
         return Stream(observations, stream.actions @ turn, stream.rewards, stream.terminals, stream.timeouts)
 
@@ -93,7 +98,7 @@ class Route:
 
     def __init__(self, maze: Maze, state: NDArray, target: Cell, random: np.random.Generator) -> None:
         between = nx.shortest_path(maze.cells, maze.cell_of(state), target)[1:-1]
-        self.waypoints = [maze.centre(cell) + random.uniform(-0.2, 0.2, 2) for cell in between] + [maze.centre(target)]
+        self.waypoints = [maze.mark(cell) - _OFF_CENTRE * random.random(2) for cell in between] + [maze.mark(target)]
         self.has_arrived = False
 
     def push(self, state: NDArray) -> NDArray:
@@ -115,8 +120,7 @@ def wander(maze: Maze, steps: int, seed: int) -> Stream:
     def act(states: NDArray) -> NDArray:
         nonlocal route, began
         if route is None or timeouts[-1]:
-            others = [cell for cell in maze.free if cell != maze.cell_of(states[0])]
-            route = Route(maze, states[0], others[random.integers(len(others))], random)
+            route = Route(maze, states[0], maze.free[random.integers(len(maze.free))], random)
             began = len(actions)
         actions.append((route.push(states[0]) + random.normal(0, 0.5, 2)).clip(-1, 1))
         timeouts.append(route.has_arrived or len(actions) - began >= maze.episode_steps)
