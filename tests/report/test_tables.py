@@ -13,7 +13,7 @@ from paperrun.conformance.runs import result_of
 from paperrun.report.findings.analysis import Report
 from paperrun.report.findings.cells import Ours, agreement, margin
 from paperrun.report.findings.runs import find_runs
-from paperrun.report.rendering.tables import cells_table, departures_text
+from paperrun.report.rendering.tables import cell_cells, cells_table, departures_text
 from paperrun.store.results import stored_results
 from paperrun.store.study import Cell, Study
 from tests.report.fake_runs import write_run
@@ -100,7 +100,9 @@ def cells():
 @pytest.mark.slow
 def test_a_table_is_run_cell_by_cell(paperrun):
     table = ("experiment=toy/table", "hydra.sweep.dir=sweep")
-    paperrun(*table, "study.only=guess")
+    output = paperrun(*table, "study.only=guess").output
+    assert {line.split()[0] for line in output.splitlines() if line.startswith(("tuned ", "guess "))} == {"guess"}
+    assert "| tuned |" in Path("sweep/report.md").read_text()
     assert [cell["verdict"] for cell in cells().values()] == ["not_run", "not_run", "matches"]
     assert len(results_in("sweep")) == 2
     store(Path("results"), Path("sweep"))
@@ -159,6 +161,12 @@ def test_a_cell_carries_what_its_method_declares_as_ours():
     report.cells[0].runs[0].config["method"]["about"]["published"] = {"ours": ["The width is our own."]}
     assert report.cells[0].as_row()["departures"] == ["The width is our own."]
     assert cells_table(report).note.endswith("These runs depart from the paper. The width is our own.")
+
+
+@pytest.mark.parametrize(("n", "notes"), [(None, ""), (2, "fewer seeds than the paper's 25"), (25, "")])
+def test_a_cell_says_if_it_has_fewer_seeds_than_the_paper(n, notes):
+    row = dict.fromkeys(["spread", "mean", "std", "low", "high", "chosen", "reason"])
+    assert cell_cells(row | {"name": "a", "published": 1, "verdict": "", "notes": [], "runs": 25, "n": n})[-1] == notes
 
 
 def test_a_departure_of_only_some_cells_names_them():

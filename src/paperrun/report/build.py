@@ -70,7 +70,7 @@ def _show(comparison: Comparison, *, with_problems: bool) -> None:
     shown = [
         *([] if report.cells else [tables.comparison_table(comparison), tables.notes_table(report)]),
         tables.choices_table(report),
-        tables.cells_table(report),
+        tables.cells_table(report, only_started=True),
         tables.claim_table(report),
         *([] if report.verdicts or report.cells else [tables.differences_table(report, metrics)]),
         *([tables.left_out_table(report)] if with_problems else []),

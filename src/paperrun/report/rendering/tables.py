@@ -98,7 +98,8 @@ def cell_cells(row: Mapping[str, Any]) -> list[str]:
     published = f"{row['published']:g}" + ("" if row["spread"] is None else f" ± {row['spread']:g}")
     ours = mean_and_spread(row["mean"], row["std"])
     chosen = row["chosen"] and f"chosen: {row['chosen']}"
-    notes = "; ".join(note.rstrip(".") for note in (row["reason"], chosen, *row["notes"]) if note)
+    few = 0 < (row["n"] or 0) < row["runs"] and f"fewer seeds than the paper's {row['runs']}"
+    notes = "; ".join(note.rstrip(".") for note in (row["reason"], chosen, few, *row["notes"]) if note)
     interval = bounds(Interval(row["mean"], row["low"], row["high"]))
     return [row["name"], published, ours, interval, str(row["n"] or ""), row["verdict"], notes]
 
@@ -115,8 +116,8 @@ def departures_text(rows: Iterable[Mapping[str, Any]]) -> str:
     return " ".join(["These runs depart from the paper.", *groups]) if groups else ""
 
 
-def cells_table(report: Report) -> Table:
-    entries = [cell.as_row() for cell in report.cells]
+def cells_table(report: Report, *, only_started: bool = False) -> Table:
+    entries = [cell.as_row() for cell in report.cells if cell.ours or cell.reason or not only_started]
     rows = [[*cell_cells(entry), entry["source"]] for entry in entries]
     rule = "A cell matches if the two means are within two standard errors of their difference."
     note = f"{rule} {departures_text(entries)}".strip()
