@@ -10,7 +10,7 @@ method:
     summary: Finds equilibria of normal-form games of any size, or completes tables of win rates.
     published:
       ours:
-        - The training recipe is the released code's default, as the paper's main text gives none.
+        - The paper's main text gives no training recipe, so ours is based on the released code's default.
   width: ${by_scale:8,32,64}  # D, of an action's embedding
   attention_width: ${method.width}  # of queries, keys and values, over all heads
   heads: ${by_scale:2,4,8}  # of each attention layer
