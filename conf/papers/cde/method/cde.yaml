@@ -9,7 +9,7 @@ method:
   about:
     summary: Learns a policy from little logged experience with sparse rewards, keeping unseen actions unlikely.
   objective:
-    alpha: ${pick:${data.domain},{maze:${by_scale:0.01,0.01,0.001},mujoco:0.1},0.01}  # the weight of the divergence from the data
+    alpha: ${pick:${data.domain},{maze:0.001,mujoco:0.1},0.01}  # the weight of the divergence from the data
     discount: 0.99  # of later rewards, for each step
     zeta: 0.9  # the data's share of the proposal; 1 removes the constraint on unseen actions
     epsilon: 0.3  # the cap on an unseen action's density ratio

@@ -8,7 +8,7 @@ study:
     no_constraint: {overrides: [method=cde, method.objective.zeta=1.0]}
     no_mask: {overrides: [method=cde, method.success_mask=false]}
     no_warmup: {overrides: [method=cde, method.warmup_steps=0]}
-    smaller_alpha: {overrides: [method=cde, method.objective.alpha=0.001]}
+    larger_alpha: {overrides: [method=cde, method.objective.alpha=0.01]}
     tighter_cap: {overrides: [method=cde, method.objective.epsilon=0.003]}
     weighted_bc: {overrides: [method=cde, method.objective.extraction=weighted_bc]}
     separate_phases: {overrides: [method=cde, method.separate_phases=true, method.objective.behaviour_fits=proposal]}

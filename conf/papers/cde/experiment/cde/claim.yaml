@@ -11,8 +11,8 @@ study:
     - data.max_rows=10000
     - data.subset_seed=${seed}
   arms:
-    cde: {overrides: [method.objective.alpha=0.001]}
-    optidice: {overrides: [method.objective.alpha=0.001]}
+    cde: {}
+    optidice: {}
     iql: {overrides: ["method.beta=${by_scale:10.0,10.0,3.0}"]}
     bc: {overrides: [method.lr=0.0003]}
     bc_successful: {overrides: ["method.lr=${by_scale:0.003,0.003,0.0003}"]}

@@ -3,7 +3,7 @@
 study:
   short_form_of: cde/claim
   seeds: 3
-  overrides: [data=maze_umaze, data.max_rows=10000, "data.subset_seed=${seed}", method.objective.alpha=0.001]
+  overrides: [data=maze_umaze, data.max_rows=10000, "data.subset_seed=${seed}"]
   arms:
     cde: {}
     optidice: {}
