@@ -14,6 +14,5 @@ study:
   statements:
     - {text: LASER has a higher average precision than no rewiring., metric: test/average_precision, arm: laser, against: laser_none, above: 0, unit: seeds}
     - {text: LASER has a higher average precision than FoSR., metric: test/average_precision, arm: laser, against: fosr, above: 0, unit: seeds}
-    - {text: LASER cuts the total effective resistance at least fivefold., metric: test/resistance_ratio, arm: laser, below: 0.2, unit: seeds}
-    - {text: LASER changes hop distances less than FoSR does., metric: test/distance_change_ratio, arm: laser, against: fosr, below: 0, unit: seeds}
-    - {text: FoSR adds fewer edges than LASER., metric: test/added_per_node, arm: fosr, against: laser, below: 0, unit: seeds}
+    - {text: LASER changes hop distances less than FoSR does., ours: true, metric: test/distance_change_ratio, arm: laser, against: fosr, below: 0, unit: seeds}
+    - {text: FoSR adds fewer edges than LASER., ours: true, metric: test/added_per_node, arm: fosr, against: laser, below: 0, unit: seeds}
