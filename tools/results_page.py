@@ -106,10 +106,10 @@ def with_details(page: str, stored: Results) -> str:
     """A method's page, with the studies that it marks filled in."""
 
     def block(found: re.Match[str]) -> str:
-        metrics = [f"test/{name}" for name in found["metrics"].split()]
+        metrics = [name if "/" in name else f"test/{name}" for name in found["metrics"].split()]
         return f"{found['start']}\n{study_details(stored[found['study']], metrics)}\n\n<!-- end -->"
 
-    return re.sub(r"(?s)(?P<start><!-- (?P<study>\w+/\w+): (?P<metrics>[\w ]+) -->).*?<!-- end -->", block, page)
+    return re.sub(r"(?s)(?P<start><!-- (?P<study>\w+/\w+): (?P<metrics>.*?) -->).*?<!-- end -->", block, page)
 
 
 def with_verdicts(readme: str, stored: Results) -> str:

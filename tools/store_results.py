@@ -35,14 +35,27 @@ def _origin(runs: Sequence[Run], command: str) -> dict[str, str]:
     }
 
 
-def _setting(report: Report, runs: Sequence[Run]) -> dict[str, str]:
+def describe_data(runs: Sequence[Run]) -> str:
+    """Each set once, with a range for a size that differs between its runs."""
     # Arms that only test the same data count fewer of its parts.
     fullest = {run.data["fingerprint"]: run for run in sorted(runs, key=lambda run: len(run.data["sizes"]))}
+    sets: dict[str, dict[str, set[int]]] = {}
+    for run in fullest.values():
+        for part, size in run.data["sizes"].items():
+            sets.setdefault(run.result["data"], {}).setdefault(part, set()).add(size)
+
+    def span(sizes: set[int]) -> str:
+        return " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
+
+    return _joined(
+        f"{name} ({', '.join(f'{span(sizes)} {part}' for part, sizes in parts.items())})"
+        for name, parts in sets.items()
+    )
+
+
+def _setting(report: Report, runs: Sequence[Run]) -> dict[str, str]:
     facts = {
-        "data": _joined(
-            f"{run.result['data']} ({', '.join(f'{size:,} {split}' for split, size in run.data['sizes'].items())})"
-            for run in fullest.values()
-        ),
+        "data": describe_data(runs),
         "models": _joined(model for run in runs for model in run.provenance["models"]),
         "training": _joined(
             f"{steps:,} {'steps' if steps > 1 else 'step'}, batch {run.config['data']['batch_size']}, "
@@ -58,14 +71,16 @@ def _setting(report: Report, runs: Sequence[Run]) -> dict[str, str]:
 
 def _claim(report: Report, manifest: Manifest) -> dict[str, Any]:
     runs = [run for group in report.groups for run in group.runs]
+    stated = {verdict.statement.metric for verdict in report.verdicts}
+    metrics = [metric for metric in report.metrics if metric in stated or metric in report.headline_metrics]
     return _origin(runs, manifest.command) | {
         "setting": _setting(report, runs),
         "statements": [verdict.as_row() for verdict in report.verdicts],
-        "better": {metric: report.directions[metric] for metric in report.headline_metrics},
+        "better": {metric: report.directions[metric] for metric in metrics},
         "arms": {
             group.label: {
                 metric: {"mean": summary.interval.estimate, "std": summary.std}
-                for metric in report.headline_metrics
+                for metric in metrics
                 if (summary := report.summary(group, metric))
             }
             for group in report.groups

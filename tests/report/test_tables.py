@@ -3,6 +3,7 @@
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ from paperrun.store.results import stored_results
 from paperrun.store.study import Cell, Study
 from tests.report.fake_runs import write_run
 from tests.running import results_in
-from tools.store_results import store
+from tools.store_results import describe_data, store
 
 CELL = {"arm": "a", "metric": "test/error", "source": "Table 1"}
 
@@ -167,6 +168,15 @@ def test_a_cell_carries_what_its_method_declares_as_ours():
 def test_a_cell_says_if_it_has_fewer_seeds_than_the_paper(n, notes):
     row = dict.fromkeys(["spread", "mean", "std", "low", "high", "chosen", "reason"])
     assert cell_cells(row | {"name": "a", "published": 1, "verdict": "", "notes": [], "runs": 25, "n": n})[-1] == notes
+
+
+def test_data_that_each_seed_draws_anew_is_described_once():
+    drawn = [("maze", {"rows": 9900, "goals": 1}), ("maze", {"rows": 9700, "goals": 1}), ("grid", {"rows": 5})]
+    runs = [
+        SimpleNamespace(result={"data": name}, data={"fingerprint": at, "sizes": sizes})
+        for at, (name, sizes) in enumerate(drawn)
+    ]
+    assert describe_data(runs) == "grid (5 rows); maze (9,700 to 9,900 rows, 1 goals)"
 
 
 def test_a_departure_of_only_some_cells_names_them():
