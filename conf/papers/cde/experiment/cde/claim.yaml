@@ -1,5 +1,5 @@
 # @package _global_
-# CDE against its baselines on 1% of a million rows of the U-shaped maze, drawn anew for each seed (about 25 minutes of one core).
+# CDE against its baselines on 1% of a million rows of the U-shaped maze, drawn anew for each seed (about 20 minutes of one core).
 # All arms share the rows, width, batch and steps. Each has the best of three values by val/recent_return at seeds 100 and
 # 101: alpha of 0.001, 0.01 and 0.1; IQL's beta of 1, 3 and 10; and cloning's rate of 3e-4, 1e-3 and 3e-3.
 # scale=paper takes D4RL's own file, and the paper's settings.
