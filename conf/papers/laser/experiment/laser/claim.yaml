@@ -1,5 +1,5 @@
 # @package _global_
-# LASER against no rewiring and FoSR on all of Peptides-func, at equal parameter counts (about 30 minutes of one core).
+# LASER against no rewiring and FoSR on all of Peptides-func, at equal parameter counts (about 12 minutes of one core).
 # No arm is tuned: all have the same learning rate and batches, and each rewiring the paper's settings.
 study:
   seeds: [0, 1, 2, 3, 4]
