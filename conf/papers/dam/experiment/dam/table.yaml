@@ -1,5 +1,5 @@
 # @package _global_
-# DAM's baselines on ETTh1 and ETTh2. DLinear takes a minute a seed on one core, and PatchTST about 40.
+# DAM's baselines on ETTh1 and ETTh2. DLinear takes a minute a seed on one core, and PatchTST about 40 minutes.
 # DAM's own figures are unconfirmed, and so are not among the cells.
 study:
   seeds: 5
