@@ -140,3 +140,14 @@ def test_captions_split_at_connectives_and_repeated_phrases_share_a_weight():
         sum(weight for phrase, weight in zip(chosen, weights, strict=True) if phrase == name) for name in "ab"
     ] == pytest.approx([1, 1])
     assert exactly(["a", "b", "c"], 2)[1] == [1, 1]
+
+
+@pytest.mark.slow
+def test_a_compiled_network_trains_on_texts_of_changing_length():
+    network, magnitudes = ConditionalUNet([32], 1, 2, 6, 5), torch.rand(24, 4, 4)
+    compiled = torch.compile(network)
+    for length in (15, 14, 13):
+        text = Text(torch.randn(24, length, 6), torch.ones(24, length, dtype=torch.bool), torch.randn(24, 5))
+        weights = list(network.parameters())
+        gradients = [torch.autograd.grad(version(magnitudes, text).mean(), weights) for version in (compiled, network)]
+        torch.testing.assert_close(*gradients)

@@ -172,3 +172,13 @@ def test_wrong_arguments(change, expected):
     (hidden, weight, _), labels, cost = problem()
     with pytest.raises(ValueError, match=expected):
         emo_loss(**{"hidden": hidden, "weight": weight, "labels": labels, "cost_embedding": cost} | change)
+
+
+def test_a_compiled_step_can_hold_the_loss_of_a_real_vocabulary():
+    (hidden, weight, _), labels, cost = problem(vocabulary=5000, dtype=torch.float32)
+
+    def step():
+        return emo_loss(hidden, weight, labels, cost)
+
+    compiled, plain = (torch.autograd.grad(loss(), [hidden, weight]) for loss in (torch.compile(step), step))
+    assert_close(compiled, plain)

@@ -42,12 +42,14 @@ class _Attention(nn.Module):
         )
 
     def forward(self, maps: Tensor, text: Text) -> Tensor:
+        # Compiled beside convolutions, the fused attention's backward pass fails once the texts' length changes.
+        unfused = torch.compiler.is_compiling()
         x = maps.flatten(2).mT
         normed = self.norms[0](x)
-        x = x + self.own(normed, normed, normed, need_weights=False)[0]
+        x = x + self.own(normed, normed, normed, need_weights=unfused)[0]
         x = x + self.mlps[0](x)
         normed = self.norms[1](x)
-        x = x + self.cross(normed, text.states, text.states, key_padding_mask=~text.mask, need_weights=False)[0]
+        x = x + self.cross(normed, text.states, text.states, key_padding_mask=~text.mask, need_weights=unfused)[0]
         return (x + self.mlps[1](x)).mT.reshape(maps.shape)
 
 

@@ -4,6 +4,8 @@ With q = softmax(h Wᵀ) and a one-hot target y, the transport cost is D = Σ_v 
 ∂D/∂logits = q (C[y] - D). So the backward pass needs no product with the cost embedding, and C[y] is
 needed once per distinct label. Tokens are sorted by label and taken a chunk at a time; each chunk's logits
 are turned in place into their gradient, which is passed on to h and W at once. No (tokens, V) array exists.
+
+`torch.compile` is kept out: the chunks' sizes follow the labels, and it cannot lower oneDNN's tensors.
 """
 
 from typing import Any, NamedTuple
@@ -53,6 +55,7 @@ def emo_loss(
     return fused_loss(hidden, weight, labels, EMO(weighting, masked), TokenCost(cost_embedding), bias=bias).loss
 
 
+@torch.compiler.disable
 def fused_loss(
     hidden: Tensor,
     weight: Tensor,
@@ -70,6 +73,7 @@ def fused_loss(
     return Loss(*_FusedLoss.apply(hidden, weight, bias, head, objective, torch.is_grad_enabled()))
 
 
+@torch.compiler.disable
 def logit_loss(logits: Tensor, labels: Tensor, objective: Objective, cost: TokenCost | None = None) -> Loss:
     """The same from whole logits, (..., V), for models that change them after the head."""
     if objective.uses_cost and cost is None:
@@ -78,6 +82,7 @@ def logit_loss(logits: Tensor, labels: Tensor, objective: Objective, cost: Token
     return Loss(*_FusedLoss.apply(logits, None, None, head, objective, torch.is_grad_enabled()))
 
 
+@torch.compiler.disable
 @torch.no_grad()
 def token_scores(
     hidden: Tensor,
@@ -140,8 +145,9 @@ class _FusedLoss(torch.autograd.Function):
         if gradients is None:
             gradients = sums_and_gradients(ctx.head, ctx.objective, ctx.wanted)[1]
         scale = upstream / max(ctx.head.count, 1)
+        # Not a view, to which autograd would add a tied embedding's gradient in a third array of the head's size.
         scaled = [
-            None if gradient is None else gradient.mul_(scale).view(like.shape).to(like.dtype)
+            None if gradient is None else gradient.mul_(scale).resize_(like.shape).to(like.dtype)
             for gradient, like in zip(gradients, ctx.saved_tensors, strict=True)
         ]
         return *scaled, None, None, None
