@@ -87,3 +87,11 @@ def test_scores_come_from_a_float32_head(scorer, dtype, autocasts):
 @pytest.mark.parametrize("words", ["method=emo method.dtype=bfloat16", "method=llemma method.dtype=float16"])
 def test_weights_in_16_bits_are_not_trained(paperrun, words):
     assert "round most updates away" in paperrun(*words.split(), "scale=smoke", status=2).output
+
+
+def test_gpt2_with_torchs_activation_gives_the_logits_of_transformers_own():
+    drawn = transformers.GPT2LMHeadModel(transformers.GPT2Config(initializer_range=1.0, n_embd=16, n_head=2, n_layer=2))
+    drawn.double().eval().save_pretrained("model")
+    ours = load_causal_lm("model").double()
+    assert type(ours.transformer.h[1].mlp.act) is torch.nn.GELU
+    assert_close(ours(IDS).logits, drawn(IDS).logits)

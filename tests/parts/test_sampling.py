@@ -34,6 +34,11 @@ def test_cuts_leave_what_those_of_transformers_leave(cuts, usual_nucleus, monkey
     assert_close(drawn.bincount(minlength=40) / 1000, expected.softmax(1)[0], atol=1.01e-3, rtol=0)
 
 
+def test_rows_that_are_drawn_a_few_at_a_time_keep_their_numbers(monkeypatch):
+    monkeypatch.setattr("paperrun.parts.language.sampling._CACHED_LOGITS", 12)
+    assert draw_tokens(FOUR, EVENLY, Decoding()).tolist() == [0] * 100 + [1] * 500 + [2] * 50 + [3] * 350
+
+
 def test_the_extreme_numbers_draw_no_token_that_was_cut():
     logits = torch.tensor([-torch.inf, 0.0, 1.0, -torch.inf]).expand(2, 4)
     assert draw_tokens(logits, torch.tensor([0.0, 1.0]), Decoding()).tolist() == [1, 2]

@@ -20,8 +20,8 @@ class _Draw(LogitsProcessor):
         self.banned = uniforms.new_tensor(banned, dtype=torch.long)
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
-        drawn = draw_tokens(scores.index_fill(1, self.banned, -torch.inf), next(self.uniforms), self.decoding)
-        return torch.full_like(scores, -torch.inf).scatter_(1, drawn[:, None], 0.0)
+        drawn = draw_tokens(scores.index_fill_(1, self.banned, -torch.inf), next(self.uniforms), self.decoding)
+        return scores.fill_(-torch.inf).scatter_(1, drawn[:, None], 0.0)
 
 
 @torch.no_grad()

@@ -21,6 +21,7 @@ from transformers import (
     PreTrainedTokenizerFast,
     T5Config,
 )
+from transformers.activations import NewGELUActivation
 from transformers.utils import logging as transformers_logging
 
 from paperrun.common.devices import sent
@@ -59,7 +60,12 @@ TINY_MODELS: dict[str, Callable[[], Any]] = {
 
 
 def _load(loader: Any, name: str, what: str, weights: Weights = FLOAT32, **settings: Any) -> Any:
-    return load_model(loader, name, what, TINY_MODELS, weights, **settings)
+    model = load_model(loader, name, what, TINY_MODELS, weights, **settings)
+    for place, layer in list(model.named_modules()):
+        # GPT-2's activation is the same function in eight passes, of which training keeps several results.
+        if isinstance(layer, NewGELUActivation):
+            model.set_submodule(place, nn.GELU("tanh").eval())
+    return model
 
 
 def _config(name: str) -> Any:

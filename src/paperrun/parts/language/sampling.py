@@ -9,6 +9,8 @@ from torch import Tensor
 from paperrun.options import Count, NonNegative, Options
 
 _USUAL_NUCLEUS = 1024
+# A CPU draws from this many logits at a time, whose probabilities and their sums then stay in its cache.
+_CACHED_LOGITS = 2**17
 
 
 class Decoding(Options):
@@ -34,6 +36,12 @@ def draw_tokens(logits: Tensor, uniforms: Tensor, decoding: Decoding) -> Tensor:
     """
     if not decoding.temperature:
         return logits.argmax(1)
+    rows = max(1, _CACHED_LOGITS // logits.shape[1] if logits.is_cpu else len(logits))
+    parts = zip(logits.split(rows), uniforms.split(rows), strict=True)
+    return torch.cat([_draw(*part, decoding) for part in parts])
+
+
+def _draw(logits: Tensor, uniforms: Tensor, decoding: Decoding) -> Tensor:
     probabilities = (logits.float() / decoding.temperature).softmax(1)
     tokens = torch.arange(logits.shape[1], device=logits.device).expand_as(logits)
     if decoding.top_k is not None:

@@ -17,7 +17,7 @@ Past = list[tuple[Tensor, Tensor]]
 _REMEMBERED_PROMPTS = 8
 # Up to this many tokens, a pass costs what it takes to fetch the weights, so one batch is cheaper.
 _SHORT_PROMPT = 32
-_SPARE_TOKENS = 32
+_SPARE_TOKENS = 128
 
 
 class Session:
@@ -32,6 +32,13 @@ class Session:
     def keep(self, rows: Tensor) -> None:
         """Go on with these sequences. One that is named twice forks."""
         raise NotImplementedError
+
+
+def _lengthened(states: Tensor, length: int) -> Tensor:
+    """(B, heads, length, size), which begins with `states`. The rest is unwritten, and so far costs a CPU nothing."""
+    room = states.new_empty(*states.shape[:2], length, states.shape[3])
+    room[:, :, : states.shape[2]] = states
+    return room
 
 
 class _RoomyLayer(DynamicLayer):
@@ -49,8 +56,7 @@ class _RoomyLayer(DynamicLayer):
         start, end = self.keys.shape[2], self.keys.shape[2] + key_states.shape[2]
         # Choosing rows replaces the keys, and leaves the room behind.
         if self.keys is not self._written or end > self._room[0].shape[2]:
-            spare = (0, 0, 0, end - start + _SPARE_TOKENS)
-            self._room: list[Tensor] = [F.pad(states, spare) for states in (self.keys, self.values)]
+            self._room: list[Tensor] = [_lengthened(states, end + _SPARE_TOKENS) for states in (self.keys, self.values)]
         self._room[0][:, :, start:end] = key_states
         self._room[1][:, :, start:end] = value_states
         self.keys, self.values = (states[:, :, :end] for states in self._room)
