@@ -60,6 +60,20 @@ def test_a_stock_trainer_reaches_the_runners_weights(accumulated):
     assert_identical(dict(module.state_dict()), dict(checkpoint_of(run.dir)["state_dict"]))
 
 
+@pytest.mark.parametrize("accumulated", [1, 2])
+def test_a_steps_first_forward_pass_finds_no_old_gradients_in_memory(accumulated):
+    module, data = paperrun.build(*TOY)
+    found, step = [], module.training_step
+
+    def training_step(batch, batch_idx):
+        found.append(any(weight.grad is not None for weight in module.parameters()))
+        return step(batch, batch_idx)
+
+    module.training_step = training_step
+    trainer(max_steps=3, accumulate_grad_batches=accumulated).fit(module, data)
+    assert found == [False, True][:accumulated] * 3
+
+
 def test_load_gives_the_best_weights_ready_to_predict():
     run = paperrun.run(*TOY)
     module, data = paperrun.load(run.dir, *TOY[:2])

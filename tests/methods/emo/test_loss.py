@@ -174,6 +174,13 @@ def test_wrong_arguments(change, expected):
         emo_loss(**{"hidden": hidden, "weight": weight, "labels": labels, "cost_embedding": cost} | change)
 
 
+def test_hidden_states_may_lie_transposed_in_memory():
+    (hidden, weight, bias), labels, cost = problem()
+    transposed = hidden.T.contiguous()[None].mT
+    losses = emo_loss(transposed, weight, labels[None], cost, bias=bias), textbook(hidden, weight, bias, labels, cost)
+    assert_close(*(torch.autograd.grad(loss, hidden) for loss in losses))
+
+
 def test_a_compiled_step_can_hold_the_loss_of_a_real_vocabulary():
     (hidden, weight, _), labels, cost = problem(vocabulary=5000, dtype=torch.float32)
 

@@ -94,6 +94,10 @@ class Stepping(Callback):
 
     def on_train_batch_start(self, trainer: Trainer, method: "Method", batch: Batch, position: int) -> None:
         self.logs_step = self.is_logged(trainer, method)
+        if method.automatic_optimization and position % self.micro_batches == 0:
+            # Lightning would keep the last step's gradients through the forward pass, beside its activations.
+            for optimizer in trainer.optimizers:
+                method.optimizer_zero_grad(trainer.current_epoch, position, optimizer)
         part = self.data.plan.parts[position % self.micro_batches]
         reseed(method.seed, "train", method.step, part, device=method.device)
 

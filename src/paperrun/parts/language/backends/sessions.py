@@ -1,6 +1,7 @@
 """Sequences that a local model is in the middle of, with their keys and values."""
 
 from collections import deque
+from collections.abc import Iterable
 from itertools import takewhile
 from typing import Any
 
@@ -64,7 +65,7 @@ class _RoomyLayer(DynamicLayer):
         return self.keys, self.values
 
 
-def _as_cache(past: Past) -> Any:
+def _as_cache(past: Iterable[tuple[Tensor, Tensor]]) -> Any:
     cache = DynamicCache()
     cache.layer_class_to_replicate = _RoomyLayer
     for number, (keys, values) in enumerate(past):
@@ -123,7 +124,7 @@ class CausalSession(Session):
             return torch.cat([F.pad(part, (0, 0, self.mask.shape[1] - part.shape[2], 0)) for part in parts])
 
         layers = (zip(*layer, strict=True) for layer in zip(*pasts, strict=True))
-        self.cache = _as_cache([(aligned(keys), aligned(values)) for keys, values in layers])
+        self.cache = _as_cache((aligned(keys), aligned(values)) for keys, values in layers)
 
     def advance(self, tokens: Tensor) -> Tensor:
         self.mask = torch.cat([self.mask, torch.ones_like(tokens)], 1)

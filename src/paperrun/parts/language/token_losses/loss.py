@@ -144,10 +144,12 @@ class _FusedLoss(torch.autograd.Function):
         ctx.gradients = None
         if gradients is None:
             gradients = sums_and_gradients(ctx.head, ctx.objective, ctx.wanted)[1]
-        scale = upstream / max(ctx.head.count, 1)
-        # Not a view, to which autograd would add a tied embedding's gradient in a third array of the head's size.
-        scaled = [
-            None if gradient is None else gradient.mul_(scale).resize_(like.shape).to(like.dtype)
-            for gradient, like in zip(gradients, ctx.saved_tensors, strict=True)
-        ]
-        return *scaled, None, None, None
+        scale, inputs = upstream / max(ctx.head.count, 1), ctx.saved_tensors
+        of_hidden, of_weight, of_bias = (
+            None if gradient is None else gradient.mul_(scale).to(like.dtype)
+            for gradient, like in zip(gradients, inputs, strict=True)
+        )
+        # The head's must not be a view, or autograd adds a tied embedding's gradient to it in a third such array.
+        if of_hidden is not None:
+            of_hidden = of_hidden.view(inputs[0].shape)
+        return of_hidden, of_weight, of_bias, None, None, None
