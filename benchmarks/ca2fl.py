@@ -1,6 +1,6 @@
 """What the cache adds to a round of FedBuff, which has none. [jobs](#jobs) compares a whole simulation with Flower.
 
-A whole server step, with its queue and 10 arriving updates, is compared with just averaging all cached updates.
+A whole server step, with its queue and 10 arriving updates, is also timed alone.
 """
 
 import copy
@@ -75,11 +75,9 @@ def compare_server_steps(size: int = 100_000) -> list[list[str]]:
             rivals[count, bits] = lambda ours=ours: ours.advance(BUFFER)
             for client in range(count):
                 server.cache.write(client, result.weights, 0)
-        entries = list(torch.randn(count, size, device=DEVICE))
-        rivals[count, "plain"] = lambda entries=entries: torch.stack(entries).mean(0)
     median_seconds(rivals, 2)
     seconds = median_seconds(rivals, 15)
-    return [[f"{n:,}", *(f"{1000 * seconds[n, kind]:.2f}" for kind in ("plain", None, 4))] for n in (100, 1000)]
+    return [[f"{n:,}", *(f"{1000 * seconds[n, bits]:.2f}" for bits in (None, 4))] for n in (100, 1000)]
 
 
 if __name__ == "__main__":
@@ -91,5 +89,5 @@ if __name__ == "__main__":
         compare_rounds("cnn", 2000, (3, 32, 32), 1, 3),
     ]
     show(f"A round of {BUFFER} updates from 100 clients", header, rows)
-    header = ["clients", "mean of the cache, ms", "paperrun ms", "at 4 bits, ms"]
+    header = ["clients", "in float32, ms", "at 4 bits, ms"]
     show("A server step on 100,000 weights", header, compare_server_steps())

@@ -57,14 +57,13 @@ def concurrency():
             backend = Endpoint("stub", EndpointOptions(url=server.url, concurrency=count), chat=True)
             return lambda: solve(questions, Chain(Decoding()), backend)
 
-        return "32 chains, concurrency 1 against 16", median_seconds({"plain": at(1), "ours": at(16)}, 1)
+        seconds = median_seconds({"plain": at(1), "ours": at(16)}, 1)
+    aim("concurrency 16, against 1", seconds["plain"] / seconds["ours"], 8)
+    return "32 chains, concurrency 1 against 16", seconds
 
 
 if __name__ == "__main__":
     measured = (option_scoring(), concurrency())
-    aims = {"scoring options, against a pass for each": 3, "concurrency 16, against 1": 8}
-    for (what, bound), (_, seconds) in zip(aims.items(), measured, strict=True):
-        aim(what, seconds["plain"] / seconds["ours"], bound)
     rows = [
         [name, f"{seconds['plain']:.2f}", f"{seconds['ours']:.2f}", f"{seconds['plain'] / seconds['ours']:.1f}x"]
         for name, seconds in measured

@@ -4,7 +4,7 @@ import torch
 from torch.nn import functional
 from torch.utils.data import DataLoader, TensorDataset
 
-from benchmarks.measure import DEVICE, aim, median_seconds, show
+from benchmarks.measure import DEVICE, median_seconds, show
 from paperrun.methods.chameleon.recipe import Recipe
 from paperrun.methods.chameleon.training import Member, Training
 
@@ -56,7 +56,6 @@ def compare(features: int, hidden: int) -> list[str]:
     rivals = {"loader": lambda: in_turn(loader), "slices": lambda: in_turn(slices), "stacked": stacked}
     median_seconds(rivals, 1)
     seconds = median_seconds(rivals, 5)
-    aim("an ensemble of MLPs, against a DataLoader loop", seconds["loader"] / seconds["stacked"], 4)
     ratios = [f"{seconds[name] / seconds['stacked']:.1f}x" for name in ("loader", "slices")]
     return [f"{features}-{hidden}-{CLASSES}", *(f"{1000 * value:.0f}" for value in seconds.values()), *ratios]
 

@@ -1,13 +1,15 @@
 """Sampling and few-shot answering with distilgpt2 are compared with transformers' `generate`, on one padded batch.
 
 The run fails unless both sides give the same greedy answers, and samples of the same mean surprisal. Each side's
-memory is measured in a new process.
+memory is measured in a new process. Both multiply with MKL. paperrun reads the examples that the prompts share only
+once, so it gains less the longer the answers are.
 """
 
 import math
 from functools import partial
 
 import torch
+from transformers import AutoModelForCausalLM
 
 from benchmarks.measure import DEVICE, Rivals, aim, fresh_memory_mb, median_seconds, show
 from paperrun.methods.emo.sampling import sample
@@ -32,12 +34,13 @@ def openings(tokenizer) -> list[list[int]]:
 def sampling() -> Rivals:
     """Each gives the new tokens."""
     model, tokenizer = load_causal_lm(MODEL).to(DEVICE), load_tokenizer(MODEL)
+    stock = AutoModelForCausalLM.from_pretrained(MODEL).to(DEVICE)
     prompts = openings(tokenizer)
     tokens, mask = padded(prompts, DEVICE, left=True)
     lengths = {"min_new_tokens": SAMPLED_TOKENS, "max_new_tokens": SAMPLED_TOKENS}
 
     def peer() -> list[list[int]]:
-        made = model.generate(
+        made = stock.generate(
             tokens, attention_mask=mask, do_sample=True, top_k=0, pad_token_id=tokenizer.eos_token_id, **lengths
         )
         return made[:, tokens.shape[1] :].tolist()
@@ -67,6 +70,7 @@ def are_equally_surprising(*samples: list[list[int]]) -> bool:
 def few_shot(length: int) -> Rivals:
     """Each gives the answers' texts."""
     model, tokenizer = load_causal_lm(MODEL).to(DEVICE), load_tokenizer(MODEL)
+    stock = AutoModelForCausalLM.from_pretrained(MODEL).to(DEVICE)
     backend = partial(Local, model, tokenizer, chat=False, sequences=PROBLEMS)
     options = AnswerOptions(shots=8, max_tokens=96, votes=0, program_votes=0, temperature=1, top_p=1, limit=None)
     answerer = Answerer("word", EXEMPLARS["word"], options, None)
@@ -74,7 +78,7 @@ def few_shot(length: int) -> Rivals:
     tokens, mask = padded([tokenizer.encode(prompt) for prompt in prompts], DEVICE, left=True)
 
     def peer() -> list[str]:
-        made = model.generate(tokens, attention_mask=mask, max_new_tokens=length, pad_token_id=tokenizer.eos_token_id)
+        made = stock.generate(tokens, attention_mask=mask, max_new_tokens=length, pad_token_id=tokenizer.eos_token_id)
         return tokenizer.batch_decode(made[:, tokens.shape[1] :], skip_special_tokens=True)
 
     def ours() -> list[str]:

@@ -3,8 +3,8 @@
 Both sides have the same model, data, steps, rates and threads, on the CPU in float32, and a run fails unless their
 scores agree. The peers' scripts are in `benchmarks/peers`, and run in an environment of their own. They are handed
 their data already parsed, split and tokenised. paperrun reads its own, and also writes checkpoints, figures and
-predictions. Memory is the peak over all of a job's processes, with shared pages counted once. Each job runs
-three times, or fewer once its two sides have taken 90 seconds.
+predictions. Memory is the process's peak, or for Flower the sampled peak of all its processes, with shared pages
+counted once. Each job runs three times, or fewer once its sides have taken 90 seconds.
 
 | job | setting |
 | --- | --- |
@@ -13,9 +13,10 @@ three times, or fewer once its two sides have taken 90 seconds.
 | FedAvg | an MLP on MNIST, 50 rounds of 20 from 100 clients. Flower gets a worker for each thread |
 | GCN | PROTEINS without rewiring, at `scale=paper` |
 
-oneDNN is off for EMO and MLE, so that both sides multiply with MKL. neuralforecast copies every training
-window at each step, which costs more than these small models do. EMO and MLE spend their steps in the same matrix
-products as Trainer, and paperrun also saves its optimiser's state.
+EMO and MLE are judged with oneDNN off, so that both sides multiply with MKL. The default, which uses oneDNN for the
+head's widest products, has rows of its own. Most of a step is matrix products that Trainer needs too, and the weights,
+their gradients and AdamW's state take 1,310 MB on both sides. neuralforecast copies every training window at each
+step, which costs more than these small models do. Our GCN also measures its batch statistics before each validation.
 
 This needs Linux, because Flower runs with no network but loopback. Ray, on which it runs, asks cloud metadata services
 where it is, even with its usage reports off.
@@ -27,6 +28,7 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,7 +51,15 @@ NO_REPORTS = {"FLWR_TELEMETRY_ENABLED": "0", "FLWR_DISABLE_UPDATE_CHECK": "1", "
 # Despite its name, it keeps Ray to loopback on every system.
 RAY_ALONE = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 # The command line, with every matrix product left to MKL.
-ON_MKL = "import torch, paperrun.cli; torch.backends.mkldnn.enabled = False; paperrun.cli.entry_point()"
+ON_MKL = """
+from paperrun.cli import entry_point
+from paperrun.runner.processes.start_up import importing_torch
+with importing_torch():
+    import lightning, torch
+torch.backends.mkldnn.enabled = False
+entry_point()
+"""
+AS_INSTALLED = ("-m", "paperrun")
 
 
 def save_text(method: Any, data: Any, config: dict[str, Any], folder: Path) -> None:
@@ -127,8 +137,7 @@ JOBS = [
 ]
 
 
-def run_ours(job: Job, folder: Path) -> tuple[Usage, float]:
-    start = ("-c", ON_MKL) if job.save_data is save_text else ("-m", "paperrun")
+def run_ours(job: Job, start: tuple[str, str], folder: Path) -> tuple[Usage, float]:
     place = ["hardware=cpu", f"trainer.threads={torch.get_num_threads()}", f"hydra.run.dir={folder}"]
     usage = command_usage([sys.executable, *start, *job.words.split(), *place])
     return usage, RunDirectory(folder).read_result()["metrics"][f"test/{job.metric}"]
@@ -149,30 +158,49 @@ def hand_over(job: Job, folder: Path) -> None:
     job.save_data(method, data, config, folder)
 
 
-def compare(job: Job) -> list[str]:
-    usages: list[tuple[Usage, Usage]] = []
+def take_turns(job: Job) -> dict[str, tuple[Usage, float]]:
+    """Each side's median usage and its score, by the name of its row. The peer is last."""
+    starts = {job.name: AS_INSTALLED}
+    if job.save_data is save_text:
+        starts = {job.name: ("-c", ON_MKL), f"{job.name} with oneDNN": AS_INSTALLED}
     with tempfile.TemporaryDirectory() as given:
         hand_over(job, Path(given))
-        while len(usages) < TURNS and sum(side.seconds for turn in usages for side in turn) < ENOUGH_SECONDS:
-            with tempfile.TemporaryDirectory() as scratch:
-                our_usage, our_score = run_ours(job, Path(scratch, "run"))
-                peer_usage, peer_score = run_peer(job, Path(given), Path(scratch))
-            print(f"{job.name}: {our_usage}, {our_score:.4g}; {job.peer}: {peer_usage}, {peer_score:.4g}", flush=True)
-            if not math.isclose(our_score, peer_score, rel_tol=job.tolerance):
-                raise SystemExit(f"The two sides of {job.name} reach other scores, so their speeds do not compare.")
-            usages.append((our_usage, peer_usage))
-    ours, peer = (Usage(*map(statistics.median, zip(*side, strict=True))) for side in zip(*usages, strict=True))
-    aim(f"{job.name}, against {job.peer}", peer.seconds / ours.seconds, job.speed_aim)
+        sides = {name: partial(run_ours, job, start) for name, start in starts.items()}
+        sides[job.peer] = partial(run_peer, job, Path(given))
+        usages: dict[str, list[Usage]] = {name: [] for name in sides}
+        scores = {}
+        for _ in range(TURNS):
+            for name, run in sides.items():
+                with tempfile.TemporaryDirectory() as scratch:
+                    usage, scores[name] = run(Path(scratch))
+                usages[name].append(usage)
+                print(f"{name}: {usage}, {job.metric} {scores[name]:.4g}", flush=True)
+            if not all(math.isclose(score, scores[job.peer], rel_tol=job.tolerance) for score in scores.values()):
+                raise SystemExit(f"The sides of {job.name} reach other scores, so their speeds do not compare.")
+            if sum(usage.seconds for side in usages.values() for usage in side) >= ENOUGH_SECONDS:
+                break
+    return {name: (Usage(*map(statistics.median, zip(*usages[name], strict=True))), scores[name]) for name in sides}
+
+
+def compare(job: Job) -> list[list[str]]:
+    sides = take_turns(job)
+    peer, peer_score = sides.pop(job.peer)
+    judged, _ = sides[job.name]
+    aim(f"{job.name}, against {job.peer}", peer.seconds / judged.seconds, job.speed_aim)
     if job.memory_aim:
-        aim(f"{job.name}'s memory over that of {job.peer}", ours.peak_mb / peer.peak_mb, job.memory_aim, is_upper=True)
+        share = judged.peak_mb / peer.peak_mb
+        aim(f"{job.name}'s memory over that of {job.peer}", share, job.memory_aim, is_upper=True)
     return [
-        job.name,
-        job.peer,
-        f"{job.metric} {our_score:.4g} / {peer_score:.4g}",
-        f"{ours.seconds:.1f} / {peer.seconds:.1f}",
-        f"{peer.seconds / ours.seconds:.2f}x",
-        f"{ours.peak_mb:,.0f} / {peer.peak_mb:,.0f}",
-        f"{ours.peak_mb / peer.peak_mb:.2f}",
+        [
+            name,
+            job.peer,
+            f"{job.metric} {score:.4g} / {peer_score:.4g}",
+            f"{ours.seconds:.1f} / {peer.seconds:.1f}",
+            f"{peer.seconds / ours.seconds:.2f}x",
+            f"{ours.peak_mb:,.0f} / {peer.peak_mb:,.0f}",
+            f"{ours.peak_mb / peer.peak_mb:.2f}",
+        ]
+        for name, (ours, score) in sides.items()
     ]
 
 
@@ -180,6 +208,6 @@ if __name__ == "__main__":
     if not PEERS_PYTHON.exists():
         raise SystemExit("The peers are not installed. Run: make peers")
     os.environ |= NO_REPORTS | RAY_ALONE | {"OMP_NUM_THREADS": str(torch.get_num_threads()), "CUDA_VISIBLE_DEVICES": ""}
-    rows = [compare(job) for job in JOBS if job.name in sys.argv[1:] or not sys.argv[1:]]
+    rows = [row for job in JOBS if job.name in sys.argv[1:] or not sys.argv[1:] for row in compare(job)]
     header = ["job", "peer", "test score", "seconds", "speed", "peak MB", "of the peer's"]
     show("paperrun / the peer", header, rows)

@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import re
 import statistics
 import subprocess
 import tempfile
@@ -12,7 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from unittest import mock
 
 import psutil
@@ -26,6 +27,7 @@ DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 # The variable that names a file of JSON lines, from which `benchmarks.page` takes the results.
 RECORD = "BENCHMARK_RECORD"
 Rivals = Mapping[str, Callable[[], object]]
+Result = TypeVar("Result")
 
 
 def clock() -> float:
@@ -69,14 +71,17 @@ def extra_memory_mb(work: Callable[[], object], *, on_host: bool = False) -> flo
     return (max(resident) - resident[0]) / 1e6
 
 
+def in_new_process(function: Callable[..., Result], *arguments: object) -> Result:
+    """There it cannot reuse memory that other work has freed."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
 def fresh_memory_mb(build: Callable[[], Rivals], name: str) -> float:
-    """`extra_memory_mb` of one rival in a new process, where it cannot reuse memory that another has freed."""
+    """`extra_memory_mb` of one rival, in a new process."""
     # glibc then gives freed tensors back at once, so that those of `build` are not counted as in use.
-    with (
-        mock.patch.dict(os.environ, MALLOC_MMAP_THRESHOLD_="65536"),
-        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
-    ):
-        return process.submit(_memory_mb_of, build, name).result()
+    with mock.patch.dict(os.environ, MALLOC_MMAP_THRESHOLD_="65536"):
+        return in_new_process(_memory_mb_of, build, name)
 
 
 def _memory_mb_of(build: Callable[[], Rivals], name: str) -> float:
@@ -88,17 +93,26 @@ class Usage(NamedTuple):
     peak_mb: float
 
 
+def _peak_bytes(process: psutil.Process) -> int:
+    """So far, as Linux keeps it. A process that has ended has none."""
+    peaks = re.findall(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{process.pid}/status").read_text())
+    return 1024 * int(peaks[0]) if peaks else 0
+
+
 def command_usage(command: Sequence[str | Path], folder: Path | None = None) -> Usage:
-    """Memory is sampled five times a second. Linux's proportional size divides a shared page among its users."""
+    """The memory of several processes is the largest sum of their sizes, with shared pages divided among them."""
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile("w+") as output:
         process = psutil.Popen(command, cwd=folder, stdout=output, stderr=subprocess.STDOUT)
         waiter = threading.Thread(target=process.wait)
         waiter.start()
         while waiter.is_alive():
-            with suppress(psutil.NoSuchProcess):
-                family = [process, *process.children(recursive=True)]
-                peak = max(peak, sum(member.memory_full_info().pss for member in family))
+            with suppress(psutil.NoSuchProcess, FileNotFoundError, ProcessLookupError):
+                peak = max(peak, _peak_bytes(process))
+                if children := process.children(recursive=True):
+                    peak = max(peak, sum(member.memory_full_info().pss for member in (process, *children)))
+                    # Reading those sizes takes time from the job, so it is done less often.
+                    waiter.join(1)
             waiter.join(0.2)
         seconds = time.perf_counter() - start
         if process.returncode:

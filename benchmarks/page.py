@@ -20,7 +20,8 @@ _INTRODUCTION = """# Performance
 `make bench` measures everything here and writes this page; `make bench BENCHMARKS=lcot` reruns one section. The
 implementations being compared take turns within one run, and times are medians. On a shared virtual machine, a ratio
 varies by about 15% from run to run, and by more between processors. Each table's caption names the hardware. An *aim*
-is a target that the project set for itself, and "3x" means three times as fast unless the row says otherwise.
+is a target that the project set for itself, and "3x" means three times as fast unless the row says otherwise. A
+loop that we wrote only for comparison, where no library does the work, has no aim.
 
 | benchmark | figure | aim | measured | verdict |
 | --- | --- | --- | --- | --- |"""

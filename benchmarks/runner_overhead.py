@@ -1,5 +1,6 @@
-"""The time that paperrun itself adds to a training step and to each job of a sweep, and its start-up time."""
+"""The time that paperrun itself adds to a training step and to each job of a sweep, its start-up, and `make run`."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import tempfile
 import time
 from itertools import count, pairwise
 from pathlib import Path
+from unittest import mock
 
 import torch
 
@@ -76,6 +78,14 @@ def start_up(folder: Path) -> list[str]:
     return ["LCOT at scale=smoke", f"{taken['run']:.1f} s, against {taken['import']:.1f} s to import Lightning"]
 
 
+def first_example(folder: Path) -> list[str]:
+    """What `make run` starts, with nothing cached but the model."""
+    with mock.patch.dict(os.environ, PAPERRUN_CACHE=str(folder / "cache")):
+        taken = seconds("method=emo", "data=pydoc", f"hydra.run.dir={folder / 'example'}")
+    aim("`make run`, after installing and downloading", taken, 180, " s", is_upper=True)
+    return ["`make run`: EMO on distilgpt2, with its test", f"{taken:.0f} s"]
+
+
 def sweep_jobs(folder: Path) -> list[str]:
     """The time from one job's end to the next one's, beside the same run repeated in this warm process."""
     smoke = ("method=emo", "scale=smoke")
@@ -106,6 +116,6 @@ def report(folder: Path) -> list[str]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        rows = [steps(Path(scratch)), sweep_jobs(Path(scratch)), report(Path(scratch)), start_up(Path(scratch))]
+        rows = [measure(Path(scratch)) for measure in (steps, sweep_jobs, report, start_up, first_example)]
     rows += [[command, f"{seconds(*command.split()):.2f} s"] for command in ("--help", "list", "list emo")]
     show("The runner", ["what", "time"], rows)

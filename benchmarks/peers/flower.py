@@ -21,6 +21,8 @@ def network(x):
 
 @client.train()
 def train(message, context):
+    # Each worker would inherit the threads of the whole job.
+    torch.set_num_threads(1)
     given = torch.load(FILE.with_name(f"client{context.node_config['partition-id']}.pt"))
     x, y = given["train"]
     model = network(x)
