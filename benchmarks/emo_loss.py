@@ -5,7 +5,7 @@ repeats fewer tokens. On a CPU its widest products normally use oneDNN, which on
 MKL that its rivals use. The aims are therefore judged with MKL on both sides, and the default has a row of its own.
 
 Each row's memory is measured in a new process, and for a whole step includes AdamW's state. The run fails unless the
-gradient agrees with EMOLoss's. Chunk sizes for GPUs are untuned.
+gradient agrees with EMOLoss's. All rows share the model as paperrun loads it. Chunk sizes for GPUs are untuned.
 """
 
 from collections.abc import Callable

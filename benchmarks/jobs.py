@@ -1,7 +1,8 @@
 """Whole jobs, from the command to the test score, beside the libraries that would be used instead.
 
 Both sides have the same model, data, steps, rates and threads, on the CPU in float32, and a run fails unless their
-scores agree. The peers' scripts are in `benchmarks/peers`, and run in an environment of their own. They are handed
+scores agree: perplexities within 0.5%, and the others, where each side draws its own first weights, within 3% to 10%.
+The peers' scripts are in `benchmarks/peers`, and run in an environment of their own. They are handed
 their data already parsed, split and tokenised. paperrun reads its own, and also writes checkpoints, figures and
 predictions. Memory is the process's peak, or for Flower the sampled peak of all its processes, with shared pages
 counted once. Each job runs three times, or fewer once its sides have taken 90 seconds.

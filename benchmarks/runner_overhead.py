@@ -83,7 +83,7 @@ def first_example(folder: Path) -> list[str]:
     with mock.patch.dict(os.environ, PAPERRUN_CACHE=str(folder / "cache")):
         taken = seconds("method=emo", "data=pydoc", f"hydra.run.dir={folder / 'example'}")
     aim("`make run`, after installing and downloading", taken, 180, " s", is_upper=True)
-    return ["`make run`: EMO on distilgpt2, with its test", f"{taken:.0f} s"]
+    return ["make run: EMO on distilgpt2, with its test", f"{taken:.0f} s"]
 
 
 def sweep_jobs(folder: Path) -> list[str]:

@@ -1,7 +1,7 @@
 """What `trainer.compile=true` and `trainer.precision=bf16-mixed` do to each method's training step.
 
 A method's three runs, at `scale=quick` on its default data, are processes that take turns at the same first steps.
-Compiling starts from an empty cache, and its cost is the time of those steps beyond their median. Scores are not
+Compiling finds no cached kernels, and its cost is the time of those steps beyond their median. Scores are not
 compared. Chain-of-Table and LCOT train nothing, and Zip only its detector. Nothing of Chameleon or DIA is compiled.
 """
 
