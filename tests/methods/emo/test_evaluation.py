@@ -138,6 +138,14 @@ def test_judges_ignore_padding_and_the_oracle_scores_only_the_continuation():
     assert Oracle(name).nll(texts, ["", " you"], CPU).flatten().tolist() == pytest.approx([0, 0, 4 * mean.item(), 4])
 
 
+def test_cached_features_are_those_of_the_model_and_the_texts_and_need_no_model_again(monkeypatch):
+    asked = [(name, texts) for name in ("tiny-random-gpt2", "tiny-random-bert") for texts in (["a", "bc"], ["ab", "c"])]
+    expected = [Featurizer(name).features(texts, CPU) for name, texts in asked]
+    assert_close([Featurizer(name).cached_features(texts, CPU) for name, texts in asked], expected)
+    monkeypatch.setattr(Featurizer, "_load", None)
+    assert_close([Featurizer(name).cached_features(texts, CPU) for name, texts in asked], expected)
+
+
 @pytest.mark.parametrize("temperature", [0.3, 0.93, 4.0])
 def test_finds_the_temperature_of_an_entropy(temperature):
     logits = np.random.default_rng(0).normal(0, 3, (20, 500))

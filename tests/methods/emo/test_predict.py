@@ -109,6 +109,17 @@ def test_enough_texts_get_mauve(paperrun, rendering):
     assert Path("run/figures/samples.png").exists()
 
 
+def test_references_in_words_also_get_the_mauve_of_references_in_tokens(paperrun):
+    chats = [[*chat(number, answered=False), {"role": "assistant", "content": "word " * 9}] for number in range(125)]
+    own = ("data=instructions_file", write("chats.jsonl", chats), "data.split.test=0.4", "data.eval_limit=50")
+    setting = ("method=emo", "scale=smoke", "stage=test", *own)
+    for length in ("tokens", "words"):
+        paperrun(*setting, f"method.generation.reference_length={length}", f"hydra.run.dir={length}")
+    tokens, words = (result_of(length)["metrics"] for length in ("tokens", "words"))
+    assert words["test/mauve_equal_length"] == tokens["test/mauve"] != words["test/mauve"]
+    assert "test/mauve_equal_length" not in tokens
+
+
 def test_a_run_that_once_loaded_a_model_for_mauve_can_be_extended(paperrun):
     paperrun("method=emo", "scale=smoke", "hydra.run.dir=run")
     result = result_of("run")

@@ -18,6 +18,7 @@ method:
       oracle_perplexity: min
       mauve: max
       mauve_star: max
+      mauve_equal_length: max
       rouge1: max
       rouge2: max
       rouge_l: max

@@ -61,9 +61,8 @@ class GenerationTest:
     def step(self, model: Any, tokenizer: Any, batch: Batch, seed: int, temperature: float) -> dict[str, Any]:
         """Columns with a leading (prompts, samplings) wherever they depend on the sampling."""
         prompts = batch["rendered" if "rendered" in batch else "prompt"]
-        references = batch["reference"]
-        if self.options.reference_length == "tokens":
-            references = [_cut(tokenizer, reference, self.new_tokens) for reference in references]
+        cut = [_cut(tokenizer, reference, self.new_tokens) for reference in batch["reference"]]
+        references = cut if self.options.reference_length == "tokens" else batch["reference"]
         samples = [
             self.continuations(model, tokenizer, batch, seed, s, temperature) for s in range(self.options.samplings)
         ]
@@ -73,13 +72,14 @@ class GenerationTest:
             "samples": [list(row) for row in zip(*samples, strict=True)],
         }
         if self.featurizer is not None:
-            texts = [
-                prompt + text
-                for version in (references, *samples)
-                for prompt, text in zip(prompts, version, strict=True)
-            ]
-            features = self.featurizer.features(texts, model.device).unflatten(0, (-1, len(prompts)))
-            columns |= {"reference_features": features[0], "sample_features": features[1:].transpose(0, 1)}
+            sampled = [text for version in samples for text in _whole_texts(prompts, version)]
+            features = self.featurizer.features(sampled, model.device).unflatten(0, (-1, len(prompts)))
+            columns["sample_features"] = features.transpose(0, 1)
+            human = {"reference_features": references}
+            if self.options.reference_length == "words":
+                human["cut_features"] = cut
+            for name, texts in human.items():
+                columns[name] = self.featurizer.cached_features(_whole_texts(prompts, texts), model.device)
         if self.oracle is not None:
             columns["oracle"] = torch.stack([self.oracle.nll(prompts, texts, model.device) for texts in samples], 1)
         return columns
@@ -101,14 +101,23 @@ class GenerationTest:
             scores.notes["oracle_model"] = self.oracle.name
         if self.featurizer is not None:
             human = items["reference_features"].numpy()
-            counts = [cluster_counts(human, sampled.numpy()) for sampled in items["sample_features"].unbind(1)]
+            samplings = [sampled.numpy() for sampled in items["sample_features"].unbind(1)]
+            counts = [cluster_counts(human, sampled) for sampled in samplings]
             each = [mauve_from_counts(*pair) for pair in counts]
             scores.metrics["mauve"] = statistics.fmean(each)
             if len(each) > 1:
                 scores.metrics["mauve_std"] = statistics.stdev(each)
             scores.metrics["mauve_star"] = statistics.fmean(mauve_from_counts(*pair, smoothing=0.5) for pair in counts)
+            if len(items.get("cut_features", ())) == len(human):
+                scores.metrics["mauve_equal_length"] = statistics.fmean(
+                    mauve_from_counts(*cluster_counts(items["cut_features"].numpy(), sampled)) for sampled in samplings
+                )
             scores.notes["mauve"] = {"featurizer": self.featurizer.name, "texts": len(human), "samplings": each}
         return scores
+
+
+def _whole_texts(prompts: list[str], continuations: list[str]) -> list[str]:
+    return [prompt + text for prompt, text in zip(prompts, continuations, strict=True)]
 
 
 def _text_after(tokenizer: Any, prompt: list[int], new: list[int]) -> str:

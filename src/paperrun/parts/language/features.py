@@ -1,13 +1,16 @@
 """Frozen models that look at text, and the vectors that they make of it."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from paperrun.common.precision import full_precision
 from paperrun.data.sourcing import pretrained
+from paperrun.data.sourcing.cache import processed
 from paperrun.parts.language import language_models
 from paperrun.parts.language.language_models import context_length, padded
 
@@ -63,3 +66,13 @@ class Featurizer(Judge):
                     pooled = states[torch.arange(len(ids), device=device), lengths - 1]
                 features.update(zip(numbers, pooled, strict=True))
         return torch.stack([features[number] for number in range(len(rows))])
+
+    def cached_features(self, texts: list[str], device: torch.device) -> Tensor:
+        """`features` of texts that every run of a study meets, computed by the first to ask."""
+
+        def make(folder: Path) -> None:
+            np.save(folder / "features.npy", self.features(texts, device).cpu().numpy())
+
+        # Devices round differently, and clusters of features are sensitive to that.
+        folder = processed("features", [self.revision, _FEATURE_TOKENS, device.type, texts], make)
+        return torch.from_numpy(np.load(folder / "features.npy")).to(device)
