@@ -1,16 +1,24 @@
 # @package _global_
-# EMO against MLE on WikiText-2, with MLE sharpened to EMO's entropy as a control (about 45 minutes).
-# Neither objective is tuned: both use the paper's learning rate, on the same batches.
+# The paper's recipe and MAUVE on the first 9% of WikiText-2, with MLE sharpened to EMO's entropy as a control (about 7 hours
+# of one core with bfloat16). Neither objective is tuned: both use the paper's learning rate, on the same batches.
+# On validation texts, MAUVE of this many prompts varied by 0.014, so three seeds can show the paper's gain of 0.1.
 study:
-  seeds: [0, 1, 2]
+  seeds: 3
   overrides:
     - data=wikitext
-    - trainer.max_steps=${by_scale:4,100,'null'}
-    - trainer.val_check_interval=${by_scale:2,100,'null'}
-    - trainer.validate_first=${by_scale:false,false,true}
-    - data.eval_limit=${by_scale:7,192,'null'}
+    - data.max_sentences=${by_scale:'null',7876,'null'}
+    - data.block_size=${by_scale:32,256,256}
+    - data.batch_size=${by_scale:4,32,32}
+    - data.eval_limit=${by_scale:7,'null','null'}
+    - data.scored_blocks=${by_scale:5,64,'null'}
+    - method.model=${by_scale:tiny-random-gpt2,openai-community/gpt2,openai-community/gpt2}
+    - method.featurizer_model=${by_scale:tiny-random-gpt2,openai-community/gpt2-large,openai-community/gpt2-large}
     - method.generation.samplings=${by_scale:2,1,5}
-    - method.oracle_model=${by_scale:tiny-random-llama,openai-community/gpt2,openai-community/gpt2-large}
+    - method.generation.reference_length=words
+    - trainer.max_steps=${by_scale:4,'null','null'}
+    - trainer.val_check_interval=${by_scale:2,'null','null'}
+    - trainer.accumulate_grad_batches=${by_scale:1,8,1}
+    - trainer.validate_first=false
   arms:
     emo: {}
     mle: {}
@@ -20,10 +28,13 @@ study:
       takes:
         method.match_entropy: {arm: emo, metric: val/entropy}
   statements:
-    - {text: EMO's samples have a higher MAUVE than MLE's., metric: test/mauve, arm: emo, against: mle, above: 0, unit: seeds}
-    - {text: EMO has a lower transport cost than MLE., metric: test/transport_cost, arm: emo, against: mle, below: 0, unit: seeds}
-    - {text: An oracle finds EMO's samples likelier than MLE's., metric: test/oracle_perplexity, arm: emo, against: mle, below: 0, unit: seeds}
+    - {text: EMO's samples have a higher MAUVE than MLE's., metric: test/mauve, arm: emo, against: mle, above: 0, unit: seeds, ceiling: 0.95}
     - {text: EMO pays for this with a higher perplexity than MLE., metric: test/perplexity, arm: emo, against: mle, above: 0, unit: seeds}
-    - {text: EMO's MAUVE is also higher than that of MLE sharpened to the same entropy., metric: test/mauve, arm: emo, against: mle_sharpened, above: 0, unit: seeds}
-    - {text: EMO's transport cost is also lower than that of the sharpened MLE., metric: test/transport_cost, arm: emo, against: mle_sharpened, below: 0, unit: seeds}
-    - {text: The oracle also prefers EMO's samples to those of the sharpened MLE., metric: test/oracle_perplexity, arm: emo, against: mle_sharpened, below: 0, unit: seeds}
+    - {text: EMO's MAUVE is higher when the human texts are cut to the samples' length., ours: true,
+       metric: test/mauve_equal_length, arm: emo, against: mle, above: 0, unit: seeds, ceiling: 0.95}
+    - {text: EMO's MAUVE is also higher than that of MLE sharpened to the same entropy., ours: true,
+       metric: test/mauve, arm: emo, against: mle_sharpened, above: 0, unit: seeds, ceiling: 0.95}
+    - {text: "It is higher than the sharpened MLE's at equal lengths, too.", ours: true,
+       metric: test/mauve_equal_length, arm: emo, against: mle_sharpened, above: 0, unit: seeds, ceiling: 0.95}
+    - {text: EMO has a lower transport cost than MLE and the sharpened MLE., ours: true,
+       metric: test/transport_cost, arm: emo, against: [mle, mle_sharpened], below: 0, unit: seeds}
