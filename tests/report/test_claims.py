@@ -1,3 +1,4 @@
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -116,6 +117,20 @@ def test_a_deterministic_method_on_40_items_has_an_interval(right, verdict):
     if right == 40:
         assert found.interval.low == pytest.approx(stats.binomtest(40, 40).proportion_ci().low)
     assert "Use unit: items" in judge(study(above=0.85), runs)[0].reason
+
+
+def test_seeds_with_their_own_folds_are_lined_up_only_if_the_study_says_that_they_test_the_same_items():
+    scores = np.random.default_rng(0).random((2, 3, 40))
+    for (arm, seed), items in zip(itertools.product("ab", range(3)), scores.reshape(6, 40), strict=True):
+        folds = {"data": {"fingerprint": f"folds {seed}"}, "made_from": {"taken": ["data.split.seed"]}}
+        metrics, per_item = {"test/accuracy": items.mean()}, {"test/accuracy": items.tolist()}
+        write_run(f"runs/{arm}{seed}", arm, seed, metrics, arm=arm, items=per_item, **folds)
+    runs, claim = find_runs([Path("runs")]), study(unit="items", against="b", above=0)
+    (refused,) = judge(claim, runs)
+    assert refused.interval.estimate is None
+    assert "study.same_items" in refused.reason
+    (judged,) = judge(claim.model_copy(update={"same_items": True}), runs)
+    assert judged.interval == item_interval(*scores)
 
 
 def test_a_deterministic_arm_runs_once_and_meets_every_seed_of_another():

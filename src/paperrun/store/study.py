@@ -141,6 +141,8 @@ class Study(Options):
     arms: dict[str, Annotated[Arm, BeforeValidator(lambda arm: arm or {})]] = Field(min_length=1)
     statements: list[Statement] = Field(default_factory=list)
     cells: dict[str, Cell] = Field(default_factory=dict)
+    # Though the data follows the seed, every seed tests the same items in the same order, as cross-validation does.
+    same_items: bool = False
     # The experiment of which this one is a cheaper and weaker version.
     short_form_of: str | None = None
     # Names of the cells or arms to run, in which * stands for anything. By default, all.

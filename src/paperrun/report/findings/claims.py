@@ -82,6 +82,10 @@ def _judge(statement: Statement, arms: Arms) -> Verdict:
             arms.study.arms[arm].deterministic for arm in (statement.arm, *statement.against)
         ):
             raise Undecidable("Its arms are deterministic, so seeds say nothing of its uncertainty. Use unit: items.")
+        if statement.unit == "items" and not arms.study.same_items and any(run.data_follows_seed for run in runs):
+            raise Undecidable(
+                "The data follows the seed. Use unit: seeds or, if every seed tests the same items, study.same_items."
+            )
         intervals = [
             _interval(statement, runs, arms.whole(rival) if rival else None, arms.study.confidence) for rival in rivals
         ]
@@ -133,8 +137,6 @@ def _interval(statement: Statement, runs: Sequence[Run], rivals: Sequence[Run] |
     values = _values(runs, statement.metric, statement.unit)
     others = None if rivals is None else _values(rivals, statement.against_metric or statement.metric, statement.unit)
     is_ratio = statement.compare == "ratio"
-    if statement.unit == "items" and any(run.data_follows_seed for run in runs):
-        raise Undecidable("Each seed has other items, which cannot be lined up. Use unit: seeds.")
     if rivals and others is not None:
         is_same_data = runs[0].data.get("fingerprint") == rivals[0].data.get("fingerprint")
         if statement.unit == "items" and (others.shape[1:] != values.shape[1:] or not is_same_data):

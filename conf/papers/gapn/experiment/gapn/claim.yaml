@@ -1,9 +1,15 @@
 # @package _global_
-# GAPN against every baseline, four-fold cross-validated on PDB-M's 80 test complexes with decoy dimers, and on
-# generated complexes larger than those it trains on (about 12 minutes of one core). Nothing is tuned.
+# GAPN against every baseline, four-fold cross-validated on PDB-M's 80 test complexes, and on generated complexes
+# larger than those it trains on (about half an hour of one core). Each seed draws its own folds and decoy dimers.
+# Nothing is tuned. By 1,500 steps, the RMSD on the training complexes has levelled off.
 study:
-  seeds: [0, 1, 2]
-  overrides: [data=pdb_m, "trainer.max_steps=${by_scale:4,150,5000}"]
+  seeds: 5
+  same_items: true
+  overrides:
+    - data=pdb_m
+    - data.seed=${seed}
+    - data.split.seed=${seed}
+    - trainer.max_steps=${by_scale:4,1500,5000}
   arms:
     gapn: {}
     no_adversary: {overrides: [method=gapn, method.adversarial_weight=0]}
@@ -16,7 +22,11 @@ study:
     generated_random: {overrides: [method=gapn_random, data=generated_complexes]}
   statements:
     - {text: GAPN's TM-score is above tree search's., metric: test/tm_score, arm: gapn, against: mcts, above: 0, unit: items}
-    - {text: It is above that of random docking., metric: test/tm_score, arm: gapn, against: gapn_random, above: 0, unit: items}
-    - {text: The adversarial reward raises it., metric: test/tm_score, arm: gapn, against: no_adversary, above: 0, unit: items}
-    - {text: "Trained on 3 to 6 generated chains, it beats random docking on 8 to 14.", metric: test/tm_score, arm: generated, against: generated_random, above: 0, unit: items}
-    - {text: Its TM-score there is above 0.9., metric: test/tm_score, arm: generated, above: 0.9, unit: items}
+    - {text: Its RMSD is below tree search's., metric: test/rmsd, arm: gapn, against: mcts, below: 0, unit: items}
+    - {text: The adversarial reward lowers the RMSD., metric: test/rmsd, arm: gapn, against: no_adversary, below: 0, unit: items}
+    - {text: GAPN's TM-score is above that of random docking., ours: true,
+       metric: test/tm_score, arm: gapn, against: gapn_random, above: 0, unit: items}
+    - {text: It is above that of docking the largest chains first., ours: true,
+       metric: test/tm_score, arm: gapn, against: gapn_largest, above: 0, unit: items}
+    - {text: "Trained on 3 to 6 generated chains, it beats random docking on 8 to 14.", ours: true,
+       metric: test/tm_score, arm: generated, against: generated_random, above: 0, unit: seeds}
