@@ -79,7 +79,7 @@ def _claim(report: Report, manifest: Manifest) -> dict[str, Any]:
         "better": {metric: report.directions[metric] for metric in metrics},
         "arms": {
             group.label: {
-                metric: {"mean": summary.interval.estimate, "std": summary.std}
+                metric: {"mean": summary.interval.estimate, "std": summary.std, "by_seed": group.by_seed(metric)}
                 for metric in metrics
                 if (summary := report.summary(group, metric))
             }
