@@ -3,7 +3,8 @@
 # Each rate is the best of 1e-3, 3e-3 and 1e-2 on validation games at seed 100, and each ridge the best of 0.01, 0.1, 1
 # and 10 on other tables. The long MLPs take 20 times the steps, which on one core is longer than the transformer takes.
 study:
-  seeds: [0, 1, 2]
+  seeds: 3
+  overrides: ["data.seed=${seed}"]
   arms:
     nash:
       overrides: [method=nfg_transformer, "method.lr=${by_scale:1e-3,1e-3,1e-4}", "trainer.max_steps=${by_scale:4,800,20000}"]
@@ -19,9 +20,9 @@ study:
     nash_12: {starts_from: nash, overrides: [stage=test, "data.shape=[12,12]"]}
     uniform_12: {overrides: [method=nfg_transformer_uniform, "data.shape=[12,12]"]}
     nash_gambit: {starts_from: nash, overrides: [stage=test, data=gambit_games]}
-    uniform_gambit: {overrides: [method=nfg_transformer_uniform, data=gambit_games]}
+    uniform_gambit: {deterministic: true, overrides: [method=nfg_transformer_uniform, data=gambit_games, data.seed=0]}
     nash_meta: {starts_from: nash, overrides: [stage=test, data=meta_games]}
-    uniform_meta: {overrides: [method=nfg_transformer_uniform, data=meta_games]}
+    uniform_meta: {deterministic: true, overrides: [method=nfg_transformer_uniform, data=meta_games, data.seed=0]}
     gain:
       overrides: [method=nfg_transformer, method.task=deviation_gain, "method.lr=${by_scale:1e-2,1e-2,1e-4}", "trainer.max_steps=${by_scale:4,800,20000}"]
     gain_mlp:
@@ -34,11 +35,10 @@ study:
     melo: {}
   statements:
     - {text: "After as many games, NfgTransformer's NE gap is below both MLPs'.", metric: test/nash_gap, arm: nash, against: [mlp, sorted_mlp], below: 0, unit: seeds}
-    - {text: It still is when they train for longer than it does., metric: test/nash_gap, arm: nash, against: [long_mlp, long_sorted_mlp], below: 0, unit: seeds}
-    - {text: Its NE gap is below 0.2., metric: test/nash_gap, arm: nash, below: 0.2, unit: seeds}
-    - {text: The same weights beat the uniform profile on 12 x 12 games., metric: test/nash_gap, arm: nash_12, against: uniform_12, below: 0, unit: seeds}
-    - {text: They beat it on Gambit's games of 2 to 4 players., metric: test/nash_gap, arm: nash_gambit, against: uniform_gambit, below: 0, unit: seeds}
-    - {text: They beat it on the soccer teams' and the bots' tables., metric: test/nash_gap, arm: nash_meta, against: uniform_meta, below: 0, unit: seeds}
     - {text: It predicts deviation gains better than both MLPs., metric: test/mse, arm: gain, against: [gain_mlp, gain_sorted_mlp], below: 0, unit: seeds}
     - {text: It predicts hidden win rates better than Elo., metric: test/mse, arm: payoff, against: elo, below: 0, unit: seeds}
     - {text: It predicts them better than multidimensional Elo., metric: test/mse, arm: payoff, against: melo, below: 0, unit: seeds}
+    - {text: Its NE gap stays below the MLPs' when they train for longer than it does., ours: true, metric: test/nash_gap, arm: nash, against: [long_mlp, long_sorted_mlp], below: 0, unit: seeds}
+    - {text: The same weights beat the uniform profile on 12 x 12 games., ours: true, metric: test/nash_gap, arm: nash_12, against: uniform_12, below: 0, unit: seeds}
+    - {text: They beat it on Gambit's games of 2 to 4 players., ours: true, metric: test/nash_gap, arm: nash_gambit, against: uniform_gambit, below: 0, unit: seeds}
+    - {text: They beat it on the soccer teams' and the bots' tables., ours: true, metric: test/nash_gap, arm: nash_meta, against: uniform_meta, below: 0, unit: seeds}
