@@ -87,7 +87,7 @@ def _statements(results: dict[str, Any]) -> Table:
 def _means(results: dict[str, Any], metrics: Sequence[str]) -> Table:
     header = ["arm", *(metric + ARROWS[results["better"][metric]] for metric in metrics)]
     rows = [
-        [name, *(mean_and_spread(**arm[metric]) if metric in arm else "" for metric in metrics)]
+        [name, *(mean_and_spread(arm[key]["mean"], arm[key]["std"]) if key in arm else "" for key in metrics)]
         for name, arm in results["arms"].items()
     ]
     return Table("", header, rows)

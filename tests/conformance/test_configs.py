@@ -121,3 +121,10 @@ def test_a_study_gives_each_job_its_own_seed_in_overrides(planner):
     overrides = ["experiment=cde/claim", "seed=3,4", "study.overrides=['data.seed=${seed}']"]
     configs = [job.config for job in planner.arms(planner.study(overrides), overrides)]
     assert [config["data"]["seed"] for config in configs if config["arm"] == "bc"] == [3, 4]
+
+
+def test_an_arm_that_is_moved_to_other_data_no_longer_has_data_that_follows_the_seed(planner):
+    overrides = ["experiment=nfg_transformer/claim", "seed=3"]
+    jobs = {job.config["arm"]: job for job in planner.arms(planner.study(overrides), overrides)}
+    found = [(jobs[arm].config["data"]["seed"], jobs[arm].follows_seed) for arm in ("nash_12", "nash_gambit")]
+    assert found == [(3, ["data.seed", "origin"]), (0, ["origin"])]

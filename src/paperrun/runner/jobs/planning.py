@@ -170,7 +170,10 @@ class Planner:
         for key in follows_seed:
             derive.assign(config, key, seed)
         if source and source.follows_seed:
-            follows_seed += [*source.follows_seed, "origin"]
+            # Another data set starts from its own options.
+            is_moved = config["data"]["name"] != source.config["data"]["name"]
+            follows_seed += [key for key in source.follows_seed if not (is_moved and is_within(key, ("data",)))]
+            follows_seed.append("origin")
         config = self.checked(config | {"seed": seed, "arm": name})
         for key in arm.takes.keys() - flatten(config).keys():
             raise unknown_key(key, config)
