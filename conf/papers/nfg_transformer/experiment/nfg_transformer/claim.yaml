@@ -1,5 +1,5 @@
 # @package _global_
-# NfgTransformer against MLPs on 6 x 6 games, on other games, and against Elo on DISC tables (about 30 minutes of one core).
+# NfgTransformer against MLPs on 6 x 6 games, on other games, and against Elo on DISC tables (about 15 minutes of one core).
 # Each rate is the best of 1e-3, 3e-3 and 1e-2 on validation games at seed 100, and each ridge the best of 0.01, 0.1, 1
 # and 10 on other tables. The long MLPs take 20 times the steps, which on one core is longer than the transformer takes.
 study:
