@@ -64,7 +64,10 @@ def _setting(report: Report, runs: Sequence[Run]) -> dict[str, str]:
             if (steps := run.provenance["steps"])
         ),
         "seeds": ", ".join(map(str, sorted({run.seed for run in runs}))),
-        "notes": _joined(mark.rstrip(".") for group in report.groups for mark in group.marks),
+        # Mismatches explain the report's table of differences, which is not stored. A statement gives its own reason.
+        "notes": _joined(
+            mark.rstrip(".") for group in report.groups for mark in group.marks if mark not in group.mismatches
+        ),
     }
     return {name: text for name, text in facts.items() if text}
 

@@ -1,5 +1,5 @@
 # @package _global_
-# distilgpt2 after 15,000 tokens of the small mixture, of WikiText, or of nothing (about 25 minutes of one core).
+# distilgpt2 after 15,000 tokens of the small mixture, of WikiText, or of nothing (about 10 minutes of one core).
 # For each trained arm, 2e-5 was the better of 2e-5 and 1e-4 on 20 other MATH-500 problems at seed 100.
 # scale=paper trains Code Llama 7B on Proof-Pile-2.
 study:
