@@ -172,7 +172,10 @@ def test_a_study_runs_its_arms_and_judges_its_statements(paperrun, monkeypatch):
     summary = list(csv.DictReader(Path("sweep/summary.csv").read_text().splitlines()))
     assert {(row["group"], row["n"]) for row in summary} == {(arm, "3") for arm, _ in runs}
     store(Path("results"), Path("sweep"))
-    page = study_details(stored_results(Path("results"))["toy/claim"], ["test/error"])
+    stored = stored_results(Path("results"))["toy/claim"]
+    errors = {str(seed): result_of(runs["toy", seed])["metrics"]["test/error"] for seed in range(3)}
+    assert stored["arms"]["toy"]["test/error"]["by_seed"] == errors
+    page = study_details(stored, ["test/error"])
     assert "| It beats guessing. | holds |" in page
     assert "experiment=toy/claim" in page
     assert "hydra.sweep.dir" not in page
