@@ -1,7 +1,7 @@
 # @package _global_
 # The paper's recipe and MAUVE on the first 9% of WikiText-2, with MLE sharpened to EMO's entropy as a control (about 7 hours
 # of one core with bfloat16). Neither objective is tuned: both use the paper's learning rate, on the same batches.
-# On validation texts, MAUVE of this many prompts varied by 0.014, so three seeds can show the paper's gain of 0.1.
+# In a pilot with distilgpt2's features, MAUVE of this many texts varied by 0.014, so three seeds can show the paper's gain of 0.1.
 study:
   seeds: 3
   overrides:
