@@ -85,8 +85,9 @@ class Sam:
             with frozen_on(pixels.device):
                 found = self.model.to(pixels.device)(image_embeddings=encoding, multimask_output=several, **some)
             for small, quality in zip(found.pred_masks[0], found.iou_scores[0], strict=True):
-                square = F.interpolate(small[None], (self.side, self.side), mode="bilinear")
-                yield F.interpolate(square[..., :height, :width], pixels.shape[1:], mode="bilinear")[0], quality
+                # As the three channels of one picture, a CPU takes over three times as long to enlarge them.
+                square = F.interpolate(small[:, None], (self.side, self.side), mode="bilinear")
+                yield F.interpolate(square[..., :height, :width], pixels.shape[1:], mode="bilinear")[:, 0], quality
 
     def everything(self, pixels: Tensor, points_per_side: int, filters: MaskFilters) -> tuple[Tensor, Tensor]:
         """The masks (N, H, W) and predicted IoUs that a grid of points gives, best first. They are cached."""
