@@ -57,6 +57,15 @@ def test_a_round_changes_one_slot_which_only_symbols_choose(method):
     assert torch.equal(first.rules, second.rules) == (method == "cosmos")
 
 
+@pytest.mark.parametrize("method", ["cosmos", "aligned_nps"])
+@pytest.mark.parametrize("form", FORMS)
+@torch.no_grad()
+def test_each_direction_starts_with_a_rule_of_its_own(method, form):
+    world, batch = built(f"method={method}", form, batch_size=64)
+    rules = world.predict(world.encode(batch["frames"], None), batch["actions"]).rules
+    assert torch.equal(rules.sum(1).argmax(1), batch["actions"] % 4)
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_gradients_reach_every_weight_and_none_of_clips(form):
     world, batch = built(form, "labeller=clip", "method.labeller.model=tiny-random-clip")

@@ -23,14 +23,19 @@ def arrays():
 
 
 @pytest.mark.slow
-def test_it_beats_copying_on_new_sets_of_objects(paperrun):
+def test_both_forms_learn_to_move_new_sets_of_objects(paperrun):
     small = ("data.plans=0", "data.candidates=200", "trainer.val_check_interval=500")
     paperrun("method=cosmos_copy", *small, "trainer.max_steps=400", "hydra.run.dir=copy")
-    paperrun("from_run=copy", "method=cosmos", "trainer.max_steps=500", "hydra.run.dir=cosmos")
-    copy, cosmos = (result_of(run)["metrics"] for run in ("copy", "cosmos"))
+    copy = result_of("copy")["metrics"]
     assert copy["test/reconstruction_mse"] < 0.1 * copy["test/blank_mse"]
-    assert cosmos["test/mse"] < 0.8 * copy["test/mse"]
-    assert cosmos["test/label_accuracy"] > 0.9
+    for form in ("sequential", "parallel"):
+        model = ("method=cosmos", f"method.transition.form={form}", "trainer.max_steps=500")
+        paperrun("from_run=copy", *model, f"hydra.run.dir={form}")
+        cosmos = result_of(form)["metrics"]
+        # Fading the object out, for want of its direction, halves a copy's error and gets a third of the boards right.
+        assert cosmos["test/mse"] < 0.5 * copy["test/mse"]
+        assert cosmos["test/right_cells"] > 0.5
+        assert cosmos["test/label_accuracy"] > 0.9
 
 
 def test_other_models_take_the_copys_autoencoder_with_its_options(paperrun):

@@ -13,6 +13,8 @@ from paperrun.options import Count, Options, Positive
 Relabel = Callable[[Tensor, Tensor | None], Tensor]
 
 _PLACE_BINS = 9
+# What a whole action adds at first to the logit of its direction's rule.
+_HEAD_START = 10.0
 
 
 class TransitionOptions(Options):
@@ -112,6 +114,21 @@ class Rules(nn.Module):
         self.context_query = nn.Linear(width, width)
         self.left = RuleMlps(options.rules, seen + options.attribute_width, width, width)
         self.right = RuleMlps(options.rules, seen + width, width, slot_width)
+        self._give_each_direction_a_rule(moves)
+
+    @torch.no_grad()
+    def _give_each_direction_a_rule(self, moves: int) -> None:
+        """At first, the key's hidden unit d reads direction d alone, and raises the logit of rule d.
+
+        Only the choice of rule can carry the direction. From random weights the choice settles on one rule before any
+        has specialised, and the model then fades the object out, which is the best guess without a direction.
+        """
+        count = min(moves, self.options.rules, self.options.width)
+        hidden, output = (layer for layer in self.key if isinstance(layer, nn.Linear))
+        queries = self.rule_query(self.vectors[:count])
+        hidden.bias[:count] = 0
+        hidden.weight[:count] = F.pad(_HEAD_START * torch.eye(count, moves), (hidden.in_features - moves, 0))
+        output.weight[:, :count] = self.options.width**0.5 * (queries / queries.square().sum(1, keepdim=True)).T
 
     def _choose(self, keys: Tensor, queries: Tensor, *, jointly: bool = False) -> Tensor:
         logits = keys @ queries.mT / self.options.width**0.5
