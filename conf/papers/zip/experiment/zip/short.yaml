@@ -1,5 +1,5 @@
 # @package _global_
-# A short form of zip/claim, with 16 images, clusters at 768 pixels and an 8 x 8 grid for SAM (about 5 minutes of one core).
+# A short form of zip/claim, with 16 images, clusters at 768 pixels and an 8 x 8 grid for SAM (about 6 minutes of one core).
 study:
   short_form_of: zip/claim
   seeds: 3
