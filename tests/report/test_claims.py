@@ -48,6 +48,23 @@ def test_a_verdict_needs_the_whole_interval(bound, interval, verdict):
     assert decide(Statement(**ABOUT_A, **bound), Interval(0.2, *interval)) == verdict
 
 
+@pytest.mark.parametrize(
+    ("parts", "verdict", "rule"),
+    [
+        ([{"above": 0}, {"below": 1}], "holds", "> 0,"),
+        ([{"above": 0}, {"above": 0.5}], "inconclusive", "> 0.5,"),
+        ([{"above": 0.5}, {"above": 0, "floor": 0.6}], "not_run", "> 0,"),
+        ([{"above": 0, "floor": 0.6}, {"above": 0.9}, {"above": 0}], "contradicted", "> 0.9,"),
+        ([{"above": 0}, {"above": 0.9, "ours": True}], "holds", "> 0,"),
+    ],
+)
+def test_a_headline_takes_the_worst_verdict_of_the_papers_statements(parts, verdict, rule):
+    claim = Study(seeds=3, arms={"a": {}}, headline="Both.", statements=[ABOUT_A | part for part in parts])
+    headline, *others = (found.as_row() for found in judge(claim, runs_of(a=[0.45, 0.5, 0.55])))
+    assert (headline["text"], headline["verdict"], len(others)) == ("Both.", verdict, len(parts))
+    assert rule in headline["rule"]
+
+
 @pytest.mark.parametrize("statement", [{"above": 0}, {"compare": "ratio", "above": 1}])
 def test_equal_methods_hold_at_the_nominal_rate_over_seeds(statement):
     random, claim = np.random.default_rng(0), study(against="b", **statement)
@@ -220,6 +237,7 @@ def test_a_failed_run_or_one_seed_is_inconclusive_and_another_model_is_not_run()
     ("fields", "expected"),
     [
         ({"statements": [ABOUT_A]}, "exactly one of"),
+        ({"headline": "Both.", "statements": [ABOUT_A | {"above": 0, "ours": True}]}, "not marked ours"),
         ({"statements": [ABOUT_A | {"above": 0, "against": "z"}]}, "no arm 'z'"),
         ({"arms": {"a": {"starts_from": "b"}, "b": {"starts_from": "a"}}}, "in a circle"),
         ({"arms": {"a": {}, "b": {"takes": {"method.lr": {"arm": "a", "metric": "test/x"}}}}}, "test metric"),

@@ -216,6 +216,7 @@ def _experiment_page(catalog: Catalog, name: str) -> str:
     swept = config.get("hydra", {}).get("sweeper", {}).get("params") or {}
     facts = [
         *((key, _value(value)) for key, value in catalog.choices_of(name).items() if value),
+        ("headline", study.get("headline") or ""),
         ("seeds", _value(seeds) if seeds else ""),
         ("every arm", " ".join(study.get("overrides", []))),
         *((key, _value(values)) for key, values in swept.items()),

@@ -15,6 +15,7 @@ from paperrun.store.study import Statement, Study
 
 Decision = Literal["holds", "inconclusive", "contradicted", "not_run"]
 _NO_INTERVAL = Interval(None)
+_WORST_FIRST = ("contradicted", "not_run", "inconclusive", "holds")
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,20 @@ def decide(statement: Statement, interval: Interval) -> Decision:
 def judge(study: Study, runs: Sequence[Run]) -> list[Verdict]:
     arms = Arms(study, runs)
     verdicts = [_judge(statement, arms) for statement in study.statements]
+    if study.headline:
+        verdicts.insert(0, _headline(study.headline, verdicts))
     if study.short_form_of:
         note = f"This is a short form of experiment={study.short_form_of}."
         return [replace(found, reason=f"{found.reason or ''} {note}".lstrip()) for found in verdicts]
     return verdicts
+
+
+def _headline(text: str, verdicts: Sequence[Verdict]) -> Verdict:
+    """Every part must hold, so the first with the worst verdict speaks for all."""
+    parts = [found for found in verdicts if not found.statement.ours]
+    worst = min(parts, key=lambda found: _WORST_FIRST.index(found.verdict))
+    reason = f"No other part of the headline has a worse verdict. {worst.reason or ''}".rstrip()
+    return replace(worst, statement=worst.statement.model_copy(update={"text": text}), reason=reason)
 
 
 def _judge(statement: Statement, arms: Arms) -> Verdict:
@@ -100,7 +111,7 @@ def _judge(statement: Statement, arms: Arms) -> Verdict:
             if statement.within
             else estimate * (-1 if statement.above is None else 1)
         )
-        return ("contradicted", "inconclusive", "holds").index(decide(statement, pair[1])), margin
+        return _WORST_FIRST.index(decide(statement, pair[1])), margin
 
     rival, interval = min(zip(rivals, intervals, strict=True), key=favour)
     reason = f"The least favourable comparison is with {rival}." if len(rivals) > 1 else None
