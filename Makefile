@@ -8,7 +8,7 @@ EXTRAS := audio,chem,conformance,lora,maths,onnx,optuna,privacy,proteins,rl,sent
 SMOKE_TESTS := tests/conformance/test_methods.py::TestMethods::test_run_directory_follows_the_contract \
   tests/conformance/test_methods.py::TestMethods::test_baseline_takes_a_step \
   tests/data/test_sources.py tests/parts/test_endpoint.py
-CLAIMS := $(notdir $(wildcard conf/papers/*)) crt/sentiment
+CLAIMS := $(notdir $(wildcard conf/papers/*))
 BENCHMARKS := $(basename $(notdir $(filter-out %/__init__.py %/measure.py %/page.py %/gpu_check.py,$(wildcard benchmarks/*.py))))
 
 .PHONY: run setup test test-slow test-device test-lowest check-sources lint format peers bench claims tables docs gpu-check gpu-bench lean
