@@ -59,10 +59,12 @@ def test_a_verdict_needs_the_whole_interval(bound, interval, verdict):
     ],
 )
 def test_a_headline_takes_the_worst_verdict_of_the_papers_statements(parts, verdict, rule):
-    claim = Study(seeds=3, arms={"a": {}}, headline="Both.", statements=[ABOUT_A | part for part in parts])
+    statements = [ABOUT_A | part | {"text": f"Part {number}."} for number, part in enumerate(parts)]
+    claim = Study(seeds=3, arms={"a": {}}, headline="Both.", statements=statements)
     headline, *others = (found.as_row() for found in judge(claim, runs_of(a=[0.45, 0.5, 0.55])))
     assert (headline["text"], headline["verdict"], len(others)) == ("Both.", verdict, len(parts))
     assert rule in headline["rule"]
+    assert f'"{next(part["text"] for part in others if part["rule"] == headline["rule"])}"' in headline["reason"]
 
 
 @pytest.mark.parametrize("statement", [{"above": 0}, {"compare": "ratio", "above": 1}])

@@ -14,6 +14,8 @@ from paperrun.conformance.runs import result_of
 from paperrun.report.findings.analysis import Report
 from paperrun.report.findings.cells import Ours, agreement, margin
 from paperrun.report.findings.runs import find_runs
+from paperrun.report.rendering.answer import answer
+from paperrun.report.rendering.comparison import Comparison, Layout
 from paperrun.report.rendering.tables import cell_cells, cells_table, departures_text
 from paperrun.store.results import stored_results
 from paperrun.store.study import Cell, Study
@@ -161,6 +163,21 @@ def test_arms_that_were_run_at_different_seeds_are_not_paired():
     first, second = Study(**design, seeds=[0, 1], only="a"), Study(**design, seeds=[1, 2], only="b")
     (verdict,) = Report(find_runs([Path("runs")]), second.as_run([]).after(first.as_run([]))).verdicts
     assert (verdict.verdict, verdict.reason) == ("inconclusive", "a and b were run at different seeds.")
+
+
+@pytest.mark.parametrize(
+    ("ours", "short_form_of", "sentence"),
+    [
+        (False, None, 'The claim "It errs" holds in this setting.'),
+        (True, "x/claim", 'Our own statement "It errs" holds in this short form of experiment=x/claim.'),
+    ],
+)
+def test_a_report_opens_with_whose_statement_it_judges_and_in_which_form(ours, short_form_of, sentence):
+    for seed in range(3):
+        write_run(f"runs/{seed}", "m", seed, {"test/error": 10 + seed}, arm="a")
+    statement = {"text": "It errs.", "metric": "test/error", "arm": "a", "above": 0, "unit": "seeds", "ours": ours}
+    study = Study(seeds=3, arms={"a": {}}, statements=[statement], short_form_of=short_form_of)
+    assert answer(Comparison(Report(find_runs([Path("runs")]), study), Layout())) == sentence
 
 
 def test_seeds_that_tie_give_a_cell_no_interval():

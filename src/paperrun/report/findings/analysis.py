@@ -66,6 +66,7 @@ class Report:
         self._deterministic = {name for name, arm in study.arms.items() if arm.deterministic} if study else set()
         self.choices = choose(study, runs) if study else {}
         self.verdicts = judge(study, runs) if study else []
+        self.short_form_of = study.short_form_of if study else None
         self.cells = judge_cells(study, runs) if study else []
         # The other settings of a study's grid are never shown with their test scores.
         unchosen = {run.path for choice in self.choices.values() for run in choice.others if run.status == "finished"}

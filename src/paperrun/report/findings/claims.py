@@ -75,7 +75,7 @@ def _headline(text: str, verdicts: Sequence[Verdict]) -> Verdict:
     """Every part must hold, so the first with the worst verdict speaks for all."""
     parts = [found for found in verdicts if not found.statement.ours]
     worst = min(parts, key=lambda found: _WORST_FIRST.index(found.verdict))
-    reason = f"No other part of the headline has a worse verdict. {worst.reason or ''}".rstrip()
+    reason = f'No part has a worse verdict than "{worst.statement.text}" {worst.reason or ""}'.rstrip()
     return replace(worst, statement=worst.statement.model_copy(update={"text": text}), reason=reason)
 
 

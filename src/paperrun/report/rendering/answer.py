@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from paperrun.common.units import counted
 from paperrun.report.findings.analysis import Report, Standing
+from paperrun.report.findings.claims import Verdict
 from paperrun.report.findings.groups import Group
 from paperrun.report.rendering.comparison import Column, Comparison
 from paperrun.report.rendering.tables import number
@@ -25,12 +26,17 @@ def answer(comparison: Comparison) -> str:
             f"{len(judged)} of {counted(len(report.cells), 'published figure')} could be compared with ours ({tally})."
         )
     if report.verdicts:
-        first = report.verdicts[0]
-        return f'The claim "{first.statement.text.rstrip(".")}" {_VERDICTS[first.verdict]} in this setting.'
+        return _on_claim(report.verdicts[0], report.short_form_of)
     if not comparison.columns:
         return "No run has finished with a score."
     is_smoke = any(group.setting.get("scale") == "smoke" for group in report.groups)
     return _finding(comparison) + (", but at scale=smoke the numbers mean nothing." if is_smoke else ".")
+
+
+def _on_claim(first: Verdict, short_form_of: str | None) -> str:
+    subject = "Our own statement" if first.statement.ours else "The claim"
+    setting = f"short form of experiment={short_form_of}" if short_form_of else "setting"
+    return f'{subject} "{first.statement.text.rstrip(".")}" {_VERDICTS[first.verdict]} in this {setting}.'
 
 
 def _finding(comparison: Comparison) -> str:
