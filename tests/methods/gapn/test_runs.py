@@ -8,6 +8,7 @@ import gemmi
 import pandas as pd
 import pytest
 import torch
+from scipy.spatial.distance import pdist
 
 from paperrun.conformance.runs import checkpoint_of, result_of
 from paperrun.data.tables import ReadOptions, find_files
@@ -30,7 +31,28 @@ def test_the_policy_learns_the_rule_and_carries_it_to_larger_complexes(paperrun)
     paperrun("method=gapn", *small, "trainer.max_steps=100", "method.lr=3e-3", "hydra.run.dir=run")
     paperrun("method=gapn_random", *small, "hydra.run.dir=random")
     assert result_of("run")["metrics"]["test/tm_score"] > result_of("random")["metrics"]["test/tm_score"] + 0.25
-    assert pd.read_csv("run/metrics.csv")["train/discriminator_loss"].min() < 1.3
+    # A policy that draws evenly from the right trees is like the real ones. A narrow one can be told apart.
+    narrow = ("method.entropy_weight=0.01", "hydra.run.dir=narrow")
+    paperrun("method=gapn", *small, "trainer.max_steps=100", "method.lr=3e-3", *narrow)
+    assert pd.read_csv("narrow/metrics.csv")["train/discriminator_loss"].min() < 1.3
+
+
+@pytest.mark.slow
+def test_the_policy_fits_real_complexes_whose_chains_it_can_tell_apart(paperrun, shared):
+    chains = pd.read_csv(shared / "data/pdb-m/chain_features.csv")
+    distinct = chains.groupby("pdb_id").filter(lambda rows: pdist(rows.filter(regex=r"^f\d")).min() > 0.04)
+    splits = ("train", "val", "test")
+    pd.concat(distinct.assign(pdb_id=split + distinct["pdb_id"]) for split in splits).to_csv("chains.csv", index=False)
+    for split in splits:
+        Path("complexes", split).mkdir(parents=True)
+        for name in distinct["pdb_id"].unique():
+            shutil.copy(shared / f"data/pdb-m/structures/{name}.pdb.gz", f"complexes/{split}/{split}{name}.pdb.gz")
+    data = ("data=complexes_folder", "data.path=complexes", "data.features_path=chains.csv", "data.min_residues=3")
+    training = ("data.identical_rows=independent", "method.adversarial_weight=0", "trainer.max_steps=2500")
+    paperrun("method=gapn", *data, *training, "hydra.run.dir=run")
+    rmsd = pd.read_csv("run/artifacts/complexes.csv")["rmsd"]
+    assert len(rmsd) == 18
+    assert (rmsd < 1).sum() >= 15
 
 
 def test_the_policys_gradient_never_reaches_the_discriminator(paperrun):

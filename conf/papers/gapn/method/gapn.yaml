@@ -24,7 +24,7 @@ method:
     epochs: 4  # in a round
     clip: 0.2  # how far the ratio of new to old probabilities may move from 1
     trace: 0.95  # GAE's lambda
-  entropy_weight: 0.01  # of the bonus for the policy's entropy
+  entropy_weight: 0.1  # of the bonus for the policy's entropy; with much less, it settles on wrong trees
   max_gradient_norm: 0.5  # gradients are clipped to this
 
 trainer:

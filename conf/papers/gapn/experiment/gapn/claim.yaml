@@ -1,7 +1,7 @@
 # @package _global_
 # GAPN against every baseline, four-fold cross-validated on PDB-M's 80 test complexes, and on generated complexes
 # larger than those it trains on (about half an hour of one core). Each seed draws its own folds and decoy dimers.
-# Nothing is tuned. By 1,500 steps, the RMSD on the training complexes has levelled off.
+# GAPN's entropy weight was chosen by how well it fits its training complexes, at seeds 100 to 102. Nothing else is tuned.
 study:
   seeds: 5
   same_items: true
