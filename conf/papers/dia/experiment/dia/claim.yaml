@@ -1,6 +1,6 @@
 # @package _global_
-# With 10 instruments, DIA has a lower error than uniform sampling in the paper's three domains (about 10 minutes).
-# Nothing is tuned. Each seed draws other trials, the same for every arm: 500 in all on iv, 25 and 15 on the others.
+# With 10 instruments, DIA has a lower error than uniform sampling in the paper's three domains (about half an hour).
+# Nothing is tuned. Each seed draws other trials, the same for every arm: 500 in all on iv, 100 and 15 on the others.
 study:
   seeds: [0, 1, 2, 3, 4]
   overrides: [data.instruments=10]
@@ -9,15 +9,16 @@ study:
     dia_uniform: {overrides: [data=iv]}
     dia_oracle: {overrides: [data=iv]}
     conditional:
-      overrides: [method=dia, data=conditional_iv, "data.trials=${by_scale:2,5,100}", method.compare_uniform=false]
+      overrides: [method=dia, data=conditional_iv, "data.trials=${by_scale:2,20,100}", method.compare_uniform=false]
     conditional_uniform:
-      overrides: [method=dia_uniform, data=conditional_iv, "data.trials=${by_scale:2,5,100}"]
+      overrides: [method=dia_uniform, data=conditional_iv, "data.trials=${by_scale:2,20,100}"]
     tripadvisor:
       overrides: [method=dia, data=tripadvisor, "data.trials=${by_scale:2,3,100}", method.compare_uniform=false]
     tripadvisor_uniform:
       overrides: [method=dia_uniform, data=tripadvisor, "data.trials=${by_scale:2,3,100}"]
     tripadvisor_oracle:
       overrides: [method=dia_oracle, data=tripadvisor, "data.trials=${by_scale:2,3,100}"]
+  headline: DIA's MSE is below uniform sampling's in all three domains.
   statements:
     - {text: "On the IV domain, DIA's MSE is below uniform sampling's.", metric: test/mse, arm: dia, against: dia_uniform, compare: ratio, below: 1, unit: seeds}
     - {text: So it is on conditional IV., metric: test/mse, arm: conditional, against: conditional_uniform, compare: ratio, below: 1, unit: seeds}

@@ -12,7 +12,6 @@ study:
     laser_none: {}
     fosr: {}
   statements:
-    - {text: LASER has a higher average precision than no rewiring., metric: test/average_precision, arm: laser, against: laser_none, above: 0, unit: seeds}
-    - {text: LASER has a higher average precision than FoSR., metric: test/average_precision, arm: laser, against: fosr, above: 0, unit: seeds}
+    - {text: LASER has a higher average precision than no rewiring and FoSR., metric: test/average_precision, arm: laser, against: [laser_none, fosr], above: 0, unit: seeds}
     - {text: LASER changes hop distances less than FoSR does., ours: true, metric: test/distance_change_ratio, arm: laser, against: fosr, below: 0, unit: seeds}
     - {text: FoSR adds fewer edges than LASER., ours: true, metric: test/added_per_node, arm: fosr, against: laser, below: 0, unit: seeds}

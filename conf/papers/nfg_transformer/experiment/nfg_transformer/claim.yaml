@@ -33,6 +33,7 @@ study:
       overrides: [method=nfg_transformer, data=disc_games, "method.blocks=${by_scale:2,2,8}", "method.lr=${by_scale:1e-2,1e-2,1e-4}", "trainer.max_steps=${by_scale:4,1500,20000}"]
     elo: {}
     melo: {}
+  headline: NfgTransformer beats its baselines at equilibria, deviation gains and hidden win rates.
   statements:
     - {text: "After as many games, NfgTransformer's NE gap is below both MLPs'.", metric: test/nash_gap, arm: nash, against: [mlp, sorted_mlp], below: 0, unit: seeds}
     - {text: It predicts deviation gains better than both MLPs., metric: test/mse, arm: gain, against: [gain_mlp, gain_sorted_mlp], below: 0, unit: seeds}
