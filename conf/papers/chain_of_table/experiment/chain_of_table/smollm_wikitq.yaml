@@ -1,5 +1,5 @@
 # @package _global_
-# The WikiTQ half of chain_of_table/claim, with SmolLM2-360M-Instruct (about 2 hours of one core for 400 questions).
+# The WikiTQ half of chain_of_table/claim, with SmolLM2-360M-Instruct (about 4 hours of one core for 400 questions).
 # Prompts are continued as plain text. In a chat this model answers in sentences, which WikiTQ's evaluator counts as wrong.
 study:
   seeds: 3
