@@ -1,5 +1,5 @@
 # @package _global_
-# With 10 instruments, DIA has a lower error than uniform sampling in the paper's three domains (about half an hour).
+# With 10 instruments, DIA has a lower error than uniform sampling in the paper's three domains (about 5 minutes of one core).
 # Nothing is tuned. Each seed draws other trials, the same for every arm: 500 in all on iv, 100 and 15 on the others.
 study:
   seeds: [0, 1, 2, 3, 4]
