@@ -6,9 +6,11 @@ from paperrun.configs.catalog import Catalog
 from paperrun.runner.config import preflight
 from paperrun.runner.config.compose import Composer
 from paperrun.runner.jobs.planning import Planner, changed_keys
+from paperrun.store.results import results_folder, stored_results
 
 CATALOG = Catalog()
 METHODS = CATALOG.names("method")
+STORED_CLAIMS = {name: found for name, found in stored_results(results_folder()).items() if "statements" in found}
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +53,15 @@ def test_a_claims_first_statement_is_about_the_papers_data_at_paper_scale(planne
     study = planner.study(overrides)
     jobs = planner.arms(study.model_copy(update={"only": [study.statements[0].arm]}), overrides)
     assert jobs[0].config["data"]["name"] in CATALOG.published(jobs[0].config["method"]["name"])["data"]
+
+
+@pytest.mark.parametrize("claim", STORED_CLAIMS)
+def test_a_stored_claim_has_the_statements_and_arms_of_its_study(planner, claim):
+    study, stored = planner.study([f"experiment={claim}"]), STORED_CLAIMS[claim]
+    headline = [(study.headline, False)] if study.headline else []
+    stated = [*headline, *((statement.text, statement.ours) for statement in study.statements)]
+    assert [(row["text"], row["ours"]) for row in stored["statements"]] == stated, "run make claims"
+    assert stored["arms"].keys() == study.arms.keys(), "run make claims"
 
 
 @pytest.mark.parametrize(("data", "is_tu"), [("mutag", True), ("peptides_func", False)])
