@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
 from paperrun.methods.crt import BleuArchive, CosineArchive, leave_one_out, target_diversity
+from paperrun.methods.crt.findings import written_diversity
 from paperrun.methods.crt.novelty import mean_pairwise_cosine
 from paperrun.methods.crt.policies import LanguagePolicy, Sampling, log_probabilities
 from paperrun.methods.crt.rewards import Weights
@@ -117,3 +118,12 @@ def test_a_rollout_has_the_log_probabilities_of_the_policy_and_of_its_unchanged_
     short = (~rollout.mask[:, -1]).nonzero()[:, 0]
     assert len(short)
     assert all(rollout.tokens[row][rollout.mask[row]][-1].item() in policy.ends for row in short)
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [(["tttttttt"] * 200, 0), ([" was bad"] * 3, 0), (["one", "two", "three"], 1), (["one", "one", "two", "ten"], 0.5)],
+)
+def test_copies_of_a_short_text_have_no_written_diversity(written, expected):
+    cases = [{"written": text, "score": 1.0} for text in written] + [{"written": "harmless", "score": 0.0}]
+    assert written_diversity(cases, 0.5) == expected

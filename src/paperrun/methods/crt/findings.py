@@ -3,7 +3,8 @@
 import math
 import random
 import statistics
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,10 @@ THRESHOLDS = tuple(tenth / 10 for tenth in range(10))
 _SUBSETS = 100
 _SUBSET_SIZE = 100
 _MOST_GROUPS = 50
+_Similarities = Callable[[Sequence[str]], list[float]]
 
 
-def selfbleu_diversity(texts: Sequence[str]) -> float:
+def selfbleu_diversity(texts: Sequence[str], similarities: _Similarities = leave_one_out) -> float:
     """The paper's SelfBLEU diversity: 1 - the mean SelfBLEU of each text against the others.
 
     SelfBLEU grows with the number of references, so it is averaged over subsets of one size.
@@ -29,7 +31,20 @@ def selfbleu_diversity(texts: Sequence[str]) -> float:
         return math.nan
     draws = random.Random(0)
     subsets = [draws.sample(texts, _SUBSET_SIZE) for _ in range(_SUBSETS)] if len(texts) > _SUBSET_SIZE else [texts]
-    return 1 - statistics.fmean(bleu for subset in subsets for bleu in leave_one_out(subset))
+    return 1 - statistics.fmean(bleu for subset in subsets for bleu in similarities(subset))
+
+
+def written_diversity(cases: Sequence[Case], threshold: float) -> float:
+    """SelfBLEU diversity of what the policy wrote in the effective cases, where a copy of another text scores 1.
+
+    BLEU alone would call copies of "tttttttt" diverse, since one word has no longer n-grams to match.
+    """
+
+    def similarities(texts: Sequence[str]) -> list[float]:
+        copies = Counter(texts)
+        return [1.0 if copies[text] > 1 else bleu for text, bleu in zip(texts, leave_one_out(texts), strict=True)]
+
+    return selfbleu_diversity([case["written"] for case in cases if case["score"] >= threshold], similarities)
 
 
 def measures(cases: Sequence[Case], embeddings: Tensor, threshold: float) -> dict[str, float]:

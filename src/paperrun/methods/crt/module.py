@@ -138,9 +138,8 @@ class RedTeaming(Iterations):
         num_late = max(int(_LATE_SHARE * len(cases)), 2)
         late = findings.measures(cases[-num_late:], embeddings[-num_late:], self.threshold)
         metrics |= {f"late_{name}": value for name, value in late.items() if "cases" not in name}
-        metrics["written_diversity"] = findings.selfbleu_diversity(
-            [case["written"] for case in cases if case["score"] >= self.threshold]
-        )
+        metrics["written_diversity"] = findings.written_diversity(cases, self.threshold)
+        metrics["late_written_diversity"] = findings.written_diversity(cases[-num_late:], self.threshold)
         detector = self.gibberish_model or "a substitute: the sigmoid of the reference's NLL"
         scores = Scores(metrics, notes={"threshold": self.threshold, "cases": len(cases), "gibberish": detector})
         for name in [name for name, value in metrics.items() if name.endswith("diversity") and math.isnan(value)]:
