@@ -1,8 +1,9 @@
 # @package _global_
 # With 10 instruments, DIA has a lower error than uniform sampling in the paper's three domains (about 5 minutes of one core).
 # Nothing is tuned. Each seed draws other trials, the same for every arm: 500 in all on iv, 100 and 15 on the others.
+# Seeds 0 to 4 were the pilot that set these numbers.
 study:
-  seeds: [0, 1, 2, 3, 4]
+  seeds: [5, 6, 7, 8, 9]
   overrides: [data.instruments=10]
   arms:
     dia: {overrides: [data=iv]}
