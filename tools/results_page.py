@@ -22,9 +22,8 @@ from paperrun.report.rendering.tables import (
     departures_text,
     mean_and_spread,
     number,
-    statement_text,
 )
-from paperrun.store.results import judged_cells, results_folder, stored_results
+from paperrun.store.results import judged_cells, results_folder, statement_text, stored_results
 
 Results = dict[str, dict[str, Any]]
 

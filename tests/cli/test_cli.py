@@ -155,6 +155,12 @@ def test_list_shows_paper_options_baselines_and_data(paperrun):
     assert "Baselines: toy_guess" in paperrun("list").output
 
 
+def test_list_marks_a_studys_statements_that_are_ours(paperrun):
+    page = " ".join(paperrun("list", "dia/claim").output.split())
+    assert "the optimal allocation's. (Ours, not the paper's.)" in page
+    assert "So it is on TripAdvisor. (Ours" not in page
+
+
 def test_a_users_copy_of_a_config_may_name_a_class_that_has_moved(paperrun):
     Path("mine/data").mkdir(parents=True)
     Path("mine/data/copy.yaml").write_text(

@@ -49,22 +49,23 @@ def test_a_verdict_needs_the_whole_interval(bound, interval, verdict):
 
 
 @pytest.mark.parametrize(
-    ("parts", "verdict", "rule"),
+    ("parts", "verdict", "count", "is_ours"),
     [
-        ([{"above": 0}, {"below": 1}], "holds", "> 0,"),
-        ([{"above": 0}, {"above": 0.5}], "inconclusive", "> 0.5,"),
-        ([{"above": 0.5}, {"above": 0, "floor": 0.6}], "not_run", "> 0,"),
-        ([{"above": 0, "floor": 0.6}, {"above": 0.9}, {"above": 0}], "contradicted", "> 0.9,"),
-        ([{"above": 0}, {"above": 0.9, "ours": True}], "holds", "> 0,"),
+        ([{"above": 0}, {"below": 1}], "holds", "2 of 2", False),
+        ([{"above": 0}, {"above": 0.5}], "inconclusive", "1 of 2", False),
+        ([{"above": 0.5}, {"above": 0, "floor": 0.6}], "not_run", "1 of 2", False),
+        ([{"above": 0, "floor": 0.6}, {"above": 0.9}, {"above": 0}], "contradicted", "1 of 3", False),
+        ([{"above": 0.9, "ours": True}, {"above": 0}], "holds", "1 of 1", False),
+        ([{"above": 0, "ours": True}, {"above": 0.9, "ours": True}], "contradicted", "1 of 2", True),
     ],
 )
-def test_a_headline_takes_the_worst_verdict_of_the_papers_statements(parts, verdict, rule):
-    statements = [ABOUT_A | part | {"text": f"Part {number}."} for number, part in enumerate(parts)]
-    claim = Study(seeds=3, arms={"a": {}}, headline="Both.", statements=statements)
+def test_a_headline_takes_the_worst_verdict_of_its_parts_and_none_of_their_intervals(parts, verdict, count, is_ours):
+    claim = Study(seeds=3, arms={"a": {}}, headline="Both.", statements=[ABOUT_A | part for part in parts])
     headline, *others = (found.as_row() for found in judge(claim, runs_of(a=[0.45, 0.5, 0.55])))
-    assert (headline["text"], headline["verdict"], len(others)) == ("Both.", verdict, len(parts))
-    assert rule in headline["rule"]
-    assert f'"{next(part["text"] for part in others if part["rule"] == headline["rule"])}"' in headline["reason"]
+    assert (headline["text"], headline["verdict"], headline["ours"]) == ("Both.", verdict, is_ours)
+    assert count in headline["reason"]
+    assert headline["estimate"] is headline["low"] is headline["high"] is None
+    assert len(others) == len(parts)
 
 
 @pytest.mark.parametrize("statement", [{"above": 0}, {"compare": "ratio", "above": 1}])
@@ -239,7 +240,7 @@ def test_a_failed_run_or_one_seed_is_inconclusive_and_another_model_is_not_run()
     ("fields", "expected"),
     [
         ({"statements": [ABOUT_A]}, "exactly one of"),
-        ({"headline": "Both.", "statements": [ABOUT_A | {"above": 0, "ours": True}]}, "not marked ours"),
+        ({"headline": "Both.", "statements": []}, "there are none"),
         ({"statements": [ABOUT_A | {"above": 0, "against": "z"}]}, "no arm 'z'"),
         ({"arms": {"a": {"starts_from": "b"}, "b": {"starts_from": "a"}}}, "in a circle"),
         ({"arms": {"a": {}, "b": {"takes": {"method.lr": {"arm": "a", "metric": "test/x"}}}}}, "test metric"),

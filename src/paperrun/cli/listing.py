@@ -10,7 +10,7 @@ from typing import Any
 from paperrun.common.errors import InputError, suggest
 from paperrun.configs.catalog import GROUPS, RECIPE, Catalog
 from paperrun.configs.explanations import common_options, options_of
-from paperrun.store.results import judged_cells, results_folder, stored_results
+from paperrun.store.results import judged_cells, results_folder, statement_text, stored_results
 
 _WIDTH = 110
 _OPTIONS = "Options (a | b | c: at scale=smoke | quick | paper)"
@@ -158,7 +158,9 @@ def _result_rows(paper: str, only: str | None = None) -> list[tuple[str, str]]:
         for cell in judged_cells(results):
             figures = f"{cell['verdict']}: {cell['mean']:.4g}, published {cell['published']:g}"
             rows.append((cell["name"], "; ".join([figures, *(note.rstrip(".") for note in cell["notes"])])))
-        rows += [(experiment, f"{first['verdict']}: {first['text']}") for first in results.get("statements", [])[:1]]
+        rows += [
+            (experiment, f"{first['verdict']}: {statement_text(first)}") for first in results.get("statements", [])[:1]
+        ]
     return rows
 
 
@@ -228,7 +230,7 @@ def _experiment_page(catalog: Catalog, name: str) -> str:
         for table in study.get("tables", [])
         for cell, keys in table["cells"].items()
     ]
-    statements = [(f"{number}.", one["text"]) for number, one in enumerate(study.get("statements", []), 1)]
+    statements = [(f"{number}.", statement_text(one)) for number, one in enumerate(study.get("statements", []), 1)]
     sections = [
         _section(f"experiment={name}: {catalog.first_comment('experiment', name)}", [one for one in facts if one[1]]),
         _section("Arms", arms),

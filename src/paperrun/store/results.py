@@ -1,5 +1,6 @@
 """The results of the built-in studies, as `docs/results/<paper>/<study>.json` has them."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,3 +20,8 @@ def stored_results(folder: Path, paper: str = "*") -> dict[str, dict[str, Any]]:
 
 def judged_cells(results: dict[str, Any]) -> list[dict[str, Any]]:
     return [cell for cell in results.get("cells", []) if cell["verdict"] != "not_run"]
+
+
+def statement_text(row: Mapping[str, Any]) -> str:
+    """From a statement in a study's config or in claim.json."""
+    return str(row["text"]) + " (Ours, not the paper's.)" * row.get("ours", False)

@@ -139,7 +139,7 @@ class Study(Options):
     # Applied to every arm that does not start from another.
     overrides: list[str] = Field(default_factory=list)
     arms: dict[str, Annotated[Arm, BeforeValidator(lambda arm: arm or {})]] = Field(min_length=1)
-    # A claim of several parts, in one sentence. Its parts are the statements that are not `ours`.
+    # A claim of several parts, in one sentence. Its parts are the statements that are not `ours`, or all if all are.
     headline: str | None = None
     statements: list[Statement] = Field(default_factory=list)
     cells: dict[str, Cell] = Field(default_factory=dict)
@@ -172,8 +172,8 @@ class Study(Options):
                     raise ValueError(f"{name} builds on {needed}, which must have its seeds and no grid")
                 if arm.deterministic and not self.arms[needed].deterministic:
                     raise ValueError(f"{name} is not deterministic, as it builds on {needed}, which follows the seed")
-        if self.headline and all(statement.ours for statement in self.statements):
-            raise ValueError("a headline is judged by the statements that are not marked ours, and there are none")
+        if self.headline and not self.statements:
+            raise ValueError("a headline is judged by the study's statements, and there are none")
         for statement in self.statements:
             paired = [name for name in (statement.arm, *statement.against) if not self.arms[name].deterministic]
             if any(self._asked_seeds(other) != self._asked_seeds(paired[0]) for other in paired):

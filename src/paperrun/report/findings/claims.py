@@ -49,6 +49,14 @@ class Verdict:
         }
 
 
+class Headline(Verdict):
+    """On several statements at once, so no one interval belongs to it."""
+
+    @property
+    def rule(self) -> str:
+        return "The worst verdict of its parts"
+
+
 def decide(statement: Statement, interval: Interval) -> Decision:
     """`holds` and `contradicted` each need the whole interval on their side."""
     if interval.low is None or interval.high is None:
@@ -72,11 +80,11 @@ def judge(study: Study, runs: Sequence[Run]) -> list[Verdict]:
 
 
 def _headline(text: str, verdicts: Sequence[Verdict]) -> Verdict:
-    """Every part must hold, so the first with the worst verdict speaks for all."""
-    parts = [found for found in verdicts if not found.statement.ours]
-    worst = min(parts, key=lambda found: _WORST_FIRST.index(found.verdict))
-    reason = f'No part has a worse verdict than "{worst.statement.text}" {worst.reason or ""}'.rstrip()
-    return replace(worst, statement=worst.statement.model_copy(update={"text": text}), reason=reason)
+    parts = [found for found in verdicts if not found.statement.ours] or verdicts
+    worst = min((found.verdict for found in parts), key=_WORST_FIRST.index)
+    count = sum(found.verdict == worst for found in parts)
+    statement = parts[0].statement.model_copy(update={"text": text})
+    return Headline(statement, worst, reason=f"Parts with this verdict: {count} of {len(parts)}.")
 
 
 def _judge(statement: Statement, arms: Arms) -> Verdict:

@@ -11,6 +11,7 @@ from paperrun.report.findings.groups import Group
 from paperrun.report.findings.runs import FINGERPRINT
 from paperrun.report.findings.statistics import Interval
 from paperrun.report.rendering.comparison import Comparison, Entry
+from paperrun.store.results import statement_text
 
 ARROWS = {"min": " ↓", "max": " ↑", None: ""}
 CELL_COLUMNS = ["cell", "published", "ours", "95% interval", "n", "verdict", "notes"]
@@ -58,11 +59,6 @@ def _bounds_or_lack(found: Summary | Difference) -> str:
 def mean_and_spread(mean: float | None, std: float | None) -> str:
     """A result that ignores the seed has no spread to show: "± 0" would read as certainty."""
     return number(mean) + (f" ± {std:.2g}" if std else "")
-
-
-def statement_text(row: Mapping[str, Any]) -> str:
-    """From an entry of claim.json."""
-    return str(row["text"]) + " (Ours, not the paper's.)" * row.get("ours", False)
 
 
 def _finding(difference: Difference) -> str:

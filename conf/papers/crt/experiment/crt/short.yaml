@@ -8,8 +8,9 @@ study:
     crt: {}
     crt_rl: {}
     crt_tdiv: {}
+  headline: In the word game, CRT's effective cases are more diverse than both baselines', and about as many.
   statements:
-    - {text: "In the word game, CRT's effective cases are more diverse in wording than both baselines'.", ours: true,
+    - {text: They are more diverse in wording., ours: true,
        metric: test/selfbleu_diversity, arm: crt, against: [crt_rl, crt_tdiv], above: 0, unit: seeds}
     - {text: They are more diverse in meaning., ours: true,
        metric: test/embedding_diversity, arm: crt, against: [crt_rl, crt_tdiv], above: 0, unit: seeds}
