@@ -103,3 +103,16 @@ def test_requests_of_all_kinds_share_a_batch(backend):
         Request("Four", temperature=1, max_tokens=7),
     ]
     assert backend.run(requests) == [backend.run([request])[0] for request in requests]
+
+
+def test_short_prompts_are_not_padded_to_a_long_one(backend, monkeypatch):
+    requests = [Request(prompt, n=2, temperature=2, max_tokens=6) for prompt in PROMPTS]
+    together = backend.run(requests)
+    monkeypatch.setattr("paperrun.parts.language.backends.local._LONG_PROMPT", 8)
+    batches, session = [], backend._session
+    monkeypatch.setattr(
+        backend, "_session", lambda prompts: batches.append(list(map(len, prompts))) or session(prompts)
+    )
+    assert backend.run(requests) == together
+    assert max(map(len, batches)) > 1
+    assert all(max(lengths) < 2 * min(lengths) for lengths in batches)

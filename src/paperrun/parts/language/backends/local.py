@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import torch
@@ -14,6 +15,8 @@ from paperrun.parts.language.backends.base import Backend, Reply, ReplyCache, Re
 from paperrun.parts.language.backends.sessions import CausalSession, EncoderDecoderSession, Prefixes, Session
 from paperrun.parts.language.language_models import context_length, end_tokens, float32_logits, padded
 from paperrun.parts.language.sampling import draw_tokens, nucleus
+
+_LONG_PROMPT = 1024
 
 
 @dataclass
@@ -113,14 +116,25 @@ class Local(Backend):
                 for number in range(request.n):
                     draws = random.Random(derive_seed(request.seed, number))
                     samples.append(_Sample(position, request, draws, room, allowed))
-        for start in range(0, len(samples), self.sequences):
-            self._decode(samples[start : start + self.sequences], prompts)
-            for sample in samples[start : start + self.sequences]:
+        for batch in self._batches(samples, prompts):
+            self._decode(batch, prompts)
+            for sample in batch:
                 reply = replies[sample.position]
                 reply.texts.append(str(sample.text))
                 reply.completion_tokens += len(sample.tokens)
                 if len(reply.texts) == sample.request.n:
                     yield sample.position, reply
+
+    def _batches(self, samples: list[_Sample], prompts: list[list[int]]) -> Iterator[list[_Sample]]:
+        """Keys and values are padded to a batch's longest prompt, so a long one goes with those of about its length."""
+
+        def doublings(sample: _Sample) -> int:
+            return (len(prompts[sample.position]) // _LONG_PROMPT).bit_length()
+
+        for _, group in groupby(sorted(samples, key=doublings), doublings):
+            alike = list(group)
+            for start in range(0, len(alike), self.sequences):
+                yield alike[start : start + self.sequences]
 
     def _scores(self, prompt: list[int], options: list[list[int]]) -> list[float]:
         """For each option, the mean over its tokens of ln p(token | prompt, its earlier tokens)."""
