@@ -118,6 +118,36 @@ def test_any_replies_end_within_five_operations(is_constrained, options):
     assert not any(trace.error for trace in traces)
 
 
+@pytest.mark.parametrize(
+    ("chat", "reply", "answer"),
+    [
+        (False, " Cedar\n\nWhich shop is oldest?\nAnswer: Elm", "Cedar"),
+        (False, "\n\nRow 2 is highest.\nAnswer: Cedar\n \nPick one.\nAnswer:", "Cedar"),
+        (False, " The answer is Cedar\nAnswer:", "Cedar"),
+        (False, " Row 2 is highest.\nAnswer: ", None),
+        (True, "The answer is in row 2.\n\nWhich shop is that?\n\nAnswer: Cedar", "Cedar"),
+    ],
+)
+def test_the_answer_is_to_the_question_that_was_asked(chat, reply, answer):
+    backend = Scripted(lambda request: Reply([reply]))
+    backend.chat = chat
+    (trace,) = solve([generated(0, 0, 3)[0]], Direct(), backend)
+    assert trace.answer == answer
+
+
+def test_a_call_is_not_taken_from_an_example_that_the_model_invents():
+    def reply(request):
+        if request.prompt.endswith("Next:"):
+            return Reply(["select_row" if "So far: nothing" in request.prompt.rpartition("\n\n")[2] else "done"])
+        return Reply([" Only one.\nCall: select_row(row 2)\n\nAnother.\nCall: select_row(row 1)"] * request.n)
+
+    backend = Scripted(reply)
+    backend.chat = False
+    question = generated(0, 0, 3)[0]
+    (trace,) = solve([question], Chain(), backend)
+    assert trace.steps[0].table.rows == question.table.rows[1:2]
+
+
 def test_overflow_drops_demonstrations_then_rows_and_never_the_question():
     question = generated(0, 0, 30)[0]
     outcomes = []

@@ -76,11 +76,16 @@ def first_line(text: str) -> str:
     return next(iter(text.strip().splitlines()), "").strip()
 
 
+def first_paragraph(text: str) -> str:
+    return re.split(r"\n\s*\n", text.strip(), maxsplit=1)[0]
+
+
 def final_answer(text: str) -> str:
-    """The line after the last `Answer:` or `the answer is`, or else the first line, without Markdown's emphasis."""
+    """The last line that follows `Answer:` or `the answer is`, or else the first line, without Markdown's emphasis."""
     while (plain := _EMPHASIS.sub(r"\2", text)) != text:
         text = plain
-    return first_line(re.split(r"(?i)\banswer\**(?:\s*:| is\b:?)\**", text)[-1])
+    _, *marked = re.split(r"(?i)\banswer\**(?:\s*:| is\b:?)\**", text)
+    return next(filter(None, map(first_line, reversed(marked or [text]))), "")
 
 
 def verdict(answer: str) -> str | None:

@@ -77,6 +77,8 @@ class ReplyCache:
 class Backend:
     # Whether it takes `score`, `choose` and `beams`.
     has_probabilities = False
+    # Whether a prompt is a user's message, or plain text to continue.
+    chat = True
 
     def __init__(self, cache: ReplyCache | None) -> None:
         self.cache = cache
