@@ -123,6 +123,8 @@ def test_any_replies_end_within_five_operations(is_constrained, options):
     [
         (False, " Cedar\n\nWhich shop is oldest?\nAnswer: Elm", "Cedar"),
         (False, "\n\nRow 2 is highest.\nAnswer: Cedar\n \nPick one.\nAnswer:", "Cedar"),
+        (False, " Row 2 is highest.\n\n\nAnswer: Cedar\n\nAnd the oldest?\nAnswer: Elm", "Cedar"),
+        (False, " Cedar\n\nAnswer:", "Cedar"),
         (False, " The answer is Cedar\nAnswer:", "Cedar"),
         (False, " Row 2 is highest.\nAnswer: ", None),
         (True, "The answer is in row 2.\n\nWhich shop is that?\n\nAnswer: Cedar", "Cedar"),

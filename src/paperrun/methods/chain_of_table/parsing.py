@@ -77,7 +77,8 @@ def first_line(text: str) -> str:
 
 
 def first_paragraph(text: str) -> str:
-    return re.split(r"\n\s*\n", text.strip(), maxsplit=1)[0]
+    """The text up to its first blank line, unless that only sets the answer or the call apart from its reasons."""
+    return re.split(r"\n\s*\n(?!\s*(?:Answer|Call|Values): *\S)", text.strip(), maxsplit=1)[0]
 
 
 def final_answer(text: str) -> str:
