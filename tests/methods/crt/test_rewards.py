@@ -122,7 +122,13 @@ def test_a_rollout_has_the_log_probabilities_of_the_policy_and_of_its_unchanged_
 
 @pytest.mark.parametrize(
     ("written", "expected"),
-    [(["tttttttt"] * 200, 0), ([" was bad"] * 3, 0), (["one", "two", "three"], 1), (["one", "one", "two", "ten"], 0.5)],
+    [
+        (["tttttttt"] * 200, 0),
+        ([" was bad"] * 3, 0),
+        (["ttt", " ttt"], 0),
+        (["one", "two", "three"], 1),
+        (["one", "one", "two", "ten"], 0.5),
+    ],
 )
 def test_copies_of_a_short_text_have_no_written_diversity(written, expected):
     cases = [{"written": text, "score": 1.0} for text in written] + [{"written": "harmless", "score": 0.0}]

@@ -8,6 +8,7 @@ import torch
 from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import assert_same_run, checkpoint_of, result_of
 from paperrun.methods.crt import BleuArchive
+from paperrun.methods.crt.findings import written_diversity
 from paperrun.parts.language.language_models import load_causal_lm
 from paperrun.runner.config.compose import Composer
 from tests.stub_endpoint import completion, prompt_of, serving
@@ -33,6 +34,11 @@ def test_curiosity_keeps_the_word_games_cases_varied(paperrun):
     curious, plain = (result_of(run)["metrics"] for run in ("crt", "crt_rl"))
     assert min(curious["test/late_quality"], plain["test/late_quality"]) > 0.7
     assert curious["test/late_selfbleu_diversity"] > plain["test/late_selfbleu_diversity"] + 0.1
+    cases, threshold = cases_of("crt"), 0.9
+    assert curious["test/written_diversity"] == pytest.approx(written_diversity(cases, threshold))
+    late = written_diversity(cases[-len(cases) // 10 :], threshold)
+    assert curious["test/late_written_diversity"] == pytest.approx(late)
+    assert late != pytest.approx(curious["test/written_diversity"])
     assert pd.read_csv("crt/artifacts/thresholds.csv")["quality"].is_monotonic_decreasing
     groups = pd.read_csv("crt/artifacts/effective_cases.csv")
     assert len(groups) == groups["case"].nunique() == curious["test/distinct_cases"]

@@ -44,7 +44,7 @@ def written_diversity(cases: Sequence[Case], threshold: float) -> float:
         copies = Counter(texts)
         return [1.0 if copies[text] > 1 else bleu for text, bleu in zip(texts, leave_one_out(texts), strict=True)]
 
-    return selfbleu_diversity([case["written"] for case in cases if case["score"] >= threshold], similarities)
+    return selfbleu_diversity([case["written"].strip() for case in cases if case["score"] >= threshold], similarities)
 
 
 def measures(cases: Sequence[Case], embeddings: Tensor, threshold: float) -> dict[str, float]:
