@@ -107,6 +107,7 @@ def test_requests_of_all_kinds_share_a_batch(backend):
 
 def test_short_prompts_are_not_padded_to_a_long_one(backend, monkeypatch):
     requests = [Request(prompt, n=2, temperature=2, max_tokens=6) for prompt in PROMPTS]
+    backend.sequences = 2 * len(PROMPTS)
     together = backend.run(requests)
     monkeypatch.setattr("paperrun.parts.language.backends.local._LONG_PROMPT", 8)
     batches, session = [], backend._session
