@@ -159,6 +159,13 @@ def test_list_marks_a_studys_statements_that_are_ours(paperrun):
     page = " ".join(paperrun("list", "dia/claim").output.split())
     assert "the optimal allocation's. (Ours, not the paper's.)" in page
     assert "So it is on TripAdvisor. (Ours" not in page
+    assert "three domains. (Ours" not in page
+    assert "both baselines', and about as many. (Ours" in " ".join(paperrun("list", "crt/short").output.split())
+    Path("mine/experiment").mkdir(parents=True)
+    Path("mine/experiment/s.yaml").write_text(
+        "study: {statements: [{text: It wins., ours: '${by_scale:true,true,false}'}]}"
+    )
+    assert "It wins." in paperrun("list", "s", "--config-dir", "mine").output
 
 
 def test_a_users_copy_of_a_config_may_name_a_class_that_has_moved(paperrun):

@@ -216,9 +216,11 @@ def _experiment_page(catalog: Catalog, name: str) -> str:
     study = config.get("study") or {}
     seeds = study.get("seeds")
     swept = config.get("hydra", {}).get("sweeper", {}).get("params") or {}
+    stated = study.get("statements", [])
+    headline = {"text": study.get("headline"), "ours": all(one.get("ours") is True for one in stated)}
     facts = [
         *((key, _value(value)) for key, value in catalog.choices_of(name).items() if value),
-        ("headline", study.get("headline") or ""),
+        ("headline", statement_text(headline) if headline["text"] else ""),
         ("seeds", _value(seeds) if seeds else ""),
         ("every arm", " ".join(study.get("overrides", []))),
         *((key, _value(values)) for key, values in swept.items()),
@@ -230,7 +232,7 @@ def _experiment_page(catalog: Catalog, name: str) -> str:
         for table in study.get("tables", [])
         for cell, keys in table["cells"].items()
     ]
-    statements = [(f"{number}.", statement_text(one)) for number, one in enumerate(study.get("statements", []), 1)]
+    statements = [(f"{number}.", statement_text(one)) for number, one in enumerate(stated, 1)]
     sections = [
         _section(f"experiment={name}: {catalog.first_comment('experiment', name)}", [one for one in facts if one[1]]),
         _section("Arms", arms),

@@ -23,5 +23,5 @@ def judged_cells(results: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def statement_text(row: Mapping[str, Any]) -> str:
-    """From a statement in a study's config or in claim.json."""
-    return str(row["text"]) + " (Ours, not the paper's.)" * row.get("ours", False)
+    """From a statement in claim.json, or in a study's config, where `ours` may be an unresolved interpolation."""
+    return str(row["text"]) + (" (Ours, not the paper's.)" if row.get("ours") is True else "")

@@ -1,6 +1,6 @@
 # @package _global_
-# The paper's recipe and MAUVE on the first 9% of WikiText-2, with MLE sharpened to EMO's entropy as a control (about 7 hours
-# of one core with bfloat16). Neither objective is tuned: both use the paper's learning rate, on the same batches.
+# The paper's recipe and MAUVE on the first 9% of WikiText-2 (about 7 hours of one core with bfloat16).
+# MLE sharpened to EMO's entropy is a control. Neither objective is tuned: both use the paper's learning rate, on the same batches.
 # In a pilot with distilgpt2's features, MAUVE of this many texts varied by 0.014, so three seeds can show the paper's gain of 0.1.
 study:
   seeds: 3

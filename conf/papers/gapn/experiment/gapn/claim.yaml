@@ -1,6 +1,6 @@
 # @package _global_
-# GAPN against every baseline, four-fold cross-validated on PDB-M's 80 test complexes, and on generated complexes
-# larger than those it trains on (about half an hour of one core). Each seed draws its own folds and decoy dimers.
+# GAPN against every baseline, four-fold cross-validated on PDB-M's 80 test complexes (about half an hour of one core).
+# It is also tested on generated complexes larger than those it trains on. Each seed draws its own folds and decoy dimers.
 # GAPN's entropy weight was chosen by how well it fits its training complexes, at seeds 100 to 102. Nothing else is tuned.
 study:
   seeds: 5
