@@ -119,35 +119,49 @@ def test_any_replies_end_within_five_operations(is_constrained, options):
 
 
 @pytest.mark.parametrize(
-    ("chat", "reply", "answer"),
+    ("chat", "reasons", "reply", "answer"),
     [
-        (False, " Cedar\n\nWhich shop is oldest?\nAnswer: Elm", "Cedar"),
-        (False, "\n\nRow 2 is highest.\nAnswer: Cedar\n \nPick one.\nAnswer:", "Cedar"),
-        (False, " Row 2 is highest.\n\n\nAnswer: Cedar\n\nAnd the oldest?\nAnswer: Elm", "Cedar"),
-        (False, " Cedar\n\nAnswer:", "Cedar"),
-        (False, " The answer is Cedar\nAnswer:", "Cedar"),
-        (False, " Row 2 is highest.\nAnswer: ", None),
-        (True, "The answer is in row 2.\n\nWhich shop is that?\n\nAnswer: Cedar", "Cedar"),
+        (False, False, " Cedar\n\nWhich shop is oldest?\nAnswer: Elm", "Cedar"),
+        (False, False, " Cedar\n\nAnswer: Elm", "Cedar"),
+        (False, True, "\n\nRow 2 is highest.\nAnswer: Cedar\n \nPick one.\nAnswer:", "Cedar"),
+        (False, True, " Row 2 is highest.\nAnswer: Cedar\n\nAnswer: Elm", "Cedar"),
+        (False, True, " Row 2 is highest.\n\n\nAnswer: Cedar\n\nAnd the oldest?\nAnswer: Elm", "Cedar"),
+        (False, True, " The answer is Cedar\nAnswer:", "Cedar"),
+        (False, True, " Row 2 is highest.\nAnswer: ", None),
+        (True, False, "The answer is in row 2.\n\nWhich shop is that?\n\nAnswer: Cedar", "Cedar"),
     ],
 )
-def test_the_answer_is_to_the_question_that_was_asked(chat, reply, answer):
+def test_the_answer_is_to_the_question_that_was_asked(chat, reasons, reply, answer):
     backend = Scripted(lambda request: Reply([reply]))
     backend.chat = chat
-    (trace,) = solve([generated(0, 0, 3)[0]], Direct(), backend)
+    (trace,) = solve([generated(0, 0, 3)[0]], Direct(reasons=reasons), backend)
     assert trace.answer == answer
 
 
-def test_a_call_is_not_taken_from_an_example_that_the_model_invents():
+@pytest.mark.parametrize(
+    "written",
+    [
+        " Only one.\nCall: select_row(row 2)\n\nAnother.\nCall: select_row(row 1)",
+        " Only one.\n\nCall: select_row(row 2)\n\nCall: select_row(row 1)",
+    ],
+)
+def test_a_call_is_not_taken_from_an_example_that_the_model_invents(written):
     def reply(request):
         if request.prompt.endswith("Next:"):
             return Reply(["select_row" if "So far: nothing" in request.prompt.rpartition("\n\n")[2] else "done"])
-        return Reply([" Only one.\nCall: select_row(row 2)\n\nAnother.\nCall: select_row(row 1)"] * request.n)
+        return Reply([written] * request.n)
 
     backend = Scripted(reply)
     backend.chat = False
     question = generated(0, 0, 3)[0]
     (trace,) = solve([question], Chain(), backend)
     assert trace.steps[0].table.rows == question.table.rows[1:2]
+
+
+def test_chain_of_thought_has_room_for_its_reasons_by_default(paperrun):
+    with serving(lambda body: completion("Answer: 1")) as server:
+        paperrun("method=chain_of_thought", "data.eval_limit=2", f"method.endpoint.url={server.url}", "method.model=m")
+    assert {body["max_tokens"] for *_, body in server.seen if prompt_of(body).endswith("Reasoning:")} == {200}
 
 
 def test_overflow_drops_demonstrations_then_rows_and_never_the_question():

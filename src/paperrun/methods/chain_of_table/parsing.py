@@ -76,9 +76,16 @@ def first_line(text: str) -> str:
     return next(iter(text.strip().splitlines()), "").strip()
 
 
-def first_paragraph(text: str) -> str:
-    """The text up to its first blank line, unless that only sets the answer or the call apart from its reasons."""
-    return re.split(r"\n\s*\n(?!\s*(?:Answer|Call|Values): *\S)", text.strip(), maxsplit=1)[0]
+def first_example(text: str, prompt: str) -> str:
+    """A continuation up to its first blank line, unless that only sets reasons apart from what they lead to."""
+    kept, *paragraphs = re.split(r"\n\s*\n", text.strip())
+    if prompt.endswith(("Reason:", "Reasoning:")):
+        for paragraph in paragraphs:
+            label = re.match(r"\s*(Answer:|Call:|Values:)", paragraph)
+            if not label or label[1] in kept:
+                break
+            kept += "\n" + paragraph
+    return kept
 
 
 def final_answer(text: str) -> str:

@@ -115,9 +115,12 @@ class Dialogue:
         )
 
     def write(self, prompt: Prompt, table: Table, samples: int = 1) -> Asking[list[str]]:
-        (reply,) = yield from self.send([self.request(prompt, table, samples)])
-        # Each example is one paragraph. A model that continues text goes on to questions of its own, and answers them.
-        return reply.texts if self.backend.chat else list(map(parsing.first_paragraph, reply.texts))
+        request = self.request(prompt, table, samples)
+        (reply,) = yield from self.send([request])
+        if self.backend.chat:
+            return reply.texts
+        # A model that continues text goes on to questions of its own, and answers them.
+        return [parsing.first_example(text, request.prompt) for text in reply.texts]
 
     def weigh(self, prompt: Prompt, tables: Sequence[Table], options: Sequence[str]) -> Asking[list[list[float]]]:
         """The options' scores for each table, less those for an empty question, which are the model's bias."""
