@@ -123,6 +123,10 @@ def test_any_replies_end_within_five_operations(is_constrained, options):
     [
         (False, False, " Cedar\n\nWhich shop is oldest?\nAnswer: Elm", "Cedar"),
         (False, False, " Cedar\n\nAnswer: Elm", "Cedar"),
+        (False, False, " Cedar\nWhich shop is oldest?\nAnswer: Elm", "Cedar"),
+        (False, True, " Row 2 is highest.\nAnswer: Cedar\nAnd the oldest?\nThe answer is Elm", "Cedar"),
+        (False, True, " The answer is Cedar\nQ: Which shop is oldest?\nAnswer: Elm", "Cedar"),
+        (False, True, " Row 2 is highest.\nAnswer:\nCedar\nAnd the oldest?\nAnswer: Elm", "Cedar"),
         (False, True, "\n\nRow 2 is highest.\nAnswer: Cedar\n \nPick one.\nAnswer:", "Cedar"),
         (False, True, " Row 2 is highest.\nAnswer: Cedar\n\nAnswer: Elm", "Cedar"),
         (False, True, " Row 2 is highest.\n\n\nAnswer: Cedar\n\nAnd the oldest?\nAnswer: Elm", "Cedar"),
@@ -142,6 +146,7 @@ def test_the_answer_is_to_the_question_that_was_asked(chat, reasons, reply, answ
     "written",
     [
         " Only one.\nCall: select_row(row 2)\n\nAnother.\nCall: select_row(row 1)",
+        " Only one.\nCall: select_row(row 2)\nAnother.\nCall: select_row(row 1)",
         " Only one.\n\nCall: select_row(row 2)\n\nCall: select_row(row 1)",
     ],
 )

@@ -77,15 +77,18 @@ def first_line(text: str) -> str:
 
 
 def first_example(text: str, prompt: str) -> str:
-    """A continuation up to its first blank line, unless that only sets reasons apart from what they lead to."""
-    kept, *paragraphs = re.split(r"\n\s*\n", text.strip())
-    if prompt.endswith(("Reason:", "Reasoning:")):
-        for paragraph in paragraphs:
-            label = re.match(r"\s*(Answer:|Call:|Values:)", paragraph)
-            if not label or label[1] in kept:
-                break
-            kept += "\n" + paragraph
-    return kept
+    """A continuation up to where a worked example would end: at its answer, a blank line or a repeated label."""
+    if not prompt.endswith(("Reason:", "Reasoning:")):
+        return first_line(text)
+    kept, follows_blank = "", False
+    for line in text.strip().splitlines():
+        label = re.match(r"\s*(Answer:|Call:|Values:)", line)
+        is_past_end = label[1] in kept if label else (follows_blank and line.strip()) or line.startswith("Q:")
+        if is_past_end or re.search(r"Answer:\s*\S", kept):
+            break
+        kept += line + "\n"
+        follows_blank = not line.strip()
+    return kept.strip()
 
 
 def final_answer(text: str) -> str:
