@@ -1,6 +1,7 @@
 # @package _global_
 # One small DAM for six data sets, against baselines trained for each set and horizon (about 2.5 hours of one core).
 # Every method has the best of three learning rates on validation, from a pilot at seed 100. The baselines have one for each set.
+# On ETTh1, DLinear keeps its last weights: its loss is convex, and the best of ten checks is often a step that has not converged.
 # The seeds of a DAM with a tenth of the steps varied by 0.011 on ETTh1, so five can show a gap of 0.02.
 # scale=paper trains DAM on the paper's mixture, less ETTh2 and ETTm2, which are one transformer. Our four sets are then zero-shot.
 study:
@@ -19,10 +20,18 @@ study:
         - data=etth1
         - *two
         - &steps trainer.max_steps=${by_scale:4,3000,'null'}
-        - &checks trainer.val_check_interval=${by_scale:2,300,'null'}
+        - trainer.val_check_interval=${by_scale:2,3000,'null'}
         - &epochs trainer.max_epochs=${by_scale:'null','null',100}
-        - method.lr=5e-3
-    patchtst_etth1: {overrides: [method=patchtst, data=etth1, *two, *steps, *checks, *epochs, method.lr=3e-4]}
+        - method.lr=${by_scale:1e-3,1e-3,5e-3}
+    patchtst_etth1:
+      overrides:
+        - method=patchtst
+        - data=etth1
+        - *two
+        - *steps
+        - &checks trainer.val_check_interval=${by_scale:2,300,'null'}
+        - *epochs
+        - method.lr=3e-4
     dam_exchange: {starts_from: dam, overrides: [stage=test, method.tune=true, data=exchange, *two]}
     dlinear_exchange: {overrides: [method=dlinear, data=exchange, *two, *steps, *checks, *epochs, method.lr=1e-3]}
     patchtst_exchange: {overrides: [method=patchtst, data=exchange, *two, *steps, *checks, *epochs, method.lr=3e-4]}
