@@ -125,6 +125,17 @@ def test_a_plain_model_that_runs_out_of_tokens_gets_no_more():
     assert [body["max_tokens"] for *_, body in server.seen if prompt_of(body) != PROBE] == [200, 200]
 
 
+@pytest.mark.parametrize(
+    ("ending", "text", "cut_off"), [("length", "on", [0, 1]), ("stop", "on", []), ("length", "on. And", [])]
+)
+def test_a_reply_says_which_texts_were_cut_off_also_from_the_cache(tmp_path, ending, text, cut_off):
+    with serving(lambda body: ended(ending, text)) as server:
+        for is_cached in (False, True):
+            backend = endpoint(server, cache=tmp_path)
+            (reply,) = backend.run([Request("a", n=2, stop=(".",))])
+            assert (reply.texts, reply.cut_off, backend.cached_replies) == (["on", "on"], cut_off, is_cached)
+
+
 @pytest.mark.parametrize("said", ["This model's maximum context length is 4096 tokens.", "Bad request"])
 def test_the_room_for_reasoning_shrinks_to_what_the_server_has(said):
     with serving(lambda body: refusal(400, said) if body["max_tokens"] > 4096 else REASONERS["null"](body)) as server:

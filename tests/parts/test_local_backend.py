@@ -69,6 +69,17 @@ def test_a_stop_ends_the_text_before_it(backend):
     (reply,) = backend.run([Request("Other", max_tokens=60, temperature=9, stop=(mark,))])
     assert reply.texts == [whole.partition(mark)[0]]
     assert reply.completion_tokens < 60
+    assert reply.cut_off == []
+
+
+@pytest.mark.parametrize("kind", ["generate", "beams"])
+def test_a_text_is_cut_off_unless_its_last_token_ends_it(backend, kind):
+    backend.ends = []
+    (reply,) = backend.run([Request("Other", kind, max_tokens=1)])
+    assert reply.cut_off == [0]
+    backend.ends = list(range(backend.model.config.vocab_size))
+    (reply,) = backend.run([Request("Other", kind, max_tokens=1)])
+    assert reply.cut_off == []
 
 
 def test_choosing_stays_within_the_options(backend):

@@ -143,6 +143,29 @@ def test_the_answer_is_to_the_question_that_was_asked(chat, reasons, reply, answ
 
 
 @pytest.mark.parametrize(
+    ("chat", "reasons", "reply", "answer"),
+    [
+        (True, True, "Row 1 has 4.\nRow 2 has", None),
+        (False, True, " Row 1 has 4.\nRow 2 has", None),
+        (True, True, "Row 2 is highest.\nAnswer: Cedar\nThis is because", "Cedar"),
+        (False, True, " Cedar\n\nWhich shop is oldest? Row 1 has", "Cedar"),
+        (True, False, "Cedar\nThis is because", "Cedar"),
+    ],
+)
+def test_reasoning_that_is_cut_off_before_its_answer_has_none(chat, reasons, reply, answer):
+    backend = Scripted(lambda request: Reply([reply], cut_off=[0]))
+    backend.chat = chat
+    (trace,) = solve([generated(0, 0, 3)[0]], Direct(reasons=reasons), backend)
+    assert trace.answer == answer
+
+
+def test_reasoning_that_is_cut_off_has_no_vote():
+    backend = Scripted(lambda request: Reply(["Row 1 has", "Cedar", "Row 1 has"], cut_off=[0, 2]))
+    (trace,) = solve([generated(0, 0, 3)[0]], Direct(Decoding(query_samples=3), reasons=True), backend)
+    assert (trace.answer, trace.reply) == ("Cedar", "Cedar")
+
+
+@pytest.mark.parametrize(
     "written",
     [
         " Only one.\nCall: select_row(row 2)\n\nAnother.\nCall: select_row(row 1)",

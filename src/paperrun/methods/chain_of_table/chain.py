@@ -104,15 +104,15 @@ class Chain(Solver):
         if self.decoding.is_constrained:
             chosen = yield from dialogue.choose(prompt, table, legal)
         else:
-            texts = yield from dialogue.write(prompt, table, self.options.plan_samples)
-            chosen = most_common([name for text in texts if (name := parsing.planned(text, legal))])
+            reply = yield from dialogue.write(prompt, table, self.options.plan_samples)
+            chosen = most_common([name for text in reply.texts if (name := parsing.planned(text, legal))])
         dialogue.trace.counts.update(decisions=1, valid=chosen is not None)
         return chosen or END
 
     def _written(self, dialogue: Dialogue, operation: Operation, table: Table) -> Asking[tuple[Any, ...] | None]:
         """Args(T, Q, f) in the paper's way: the model explains itself and writes the call."""
         samples = self.options.selection_samples if operation.startswith("select") else 1
-        texts = yield from dialogue.write(dialogue.prompts.arguments(operation), table, samples)
+        texts = (yield from dialogue.write(dialogue.prompts.arguments(operation), table, samples)).texts
         if operation == "sort_by":
             return parsing.sorting(texts[0], table.header)
         if operation == "add_column":

@@ -91,12 +91,13 @@ def first_example(text: str, prompt: str) -> str:
     return kept.strip()
 
 
-def final_answer(text: str) -> str:
+def final_answer(text: str, *, must_be_marked: bool = False) -> str:
     """The last line that follows `Answer:` or `the answer is`, or else the first line, without Markdown's emphasis."""
     while (plain := _EMPHASIS.sub(r"\2", text)) != text:
         text = plain
     _, *marked = re.split(r"(?i)\banswer\**(?:\s*:| is\b:?)\**", text)
-    return next(filter(None, map(first_line, reversed(marked or [text]))), "")
+    candidates = marked if marked or must_be_marked else [text]
+    return next(filter(None, map(first_line, reversed(candidates))), "")
 
 
 def verdict(answer: str) -> str | None:

@@ -114,13 +114,15 @@ class Dialogue:
             text, n=samples, temperature=temperature, max_tokens=self.decoding.max_tokens, stop=stop, seed=seed
         )
 
-    def write(self, prompt: Prompt, table: Table, samples: int = 1) -> Asking[list[str]]:
+    def write(self, prompt: Prompt, table: Table, samples: int = 1) -> Asking[Reply]:
         request = self.request(prompt, table, samples)
         (reply,) = yield from self.send([request])
         if self.backend.chat:
-            return reply.texts
+            return reply
         # A model that continues text goes on to questions of its own, and answers them.
-        return [parsing.first_example(text, request.prompt) for text in reply.texts]
+        texts = [parsing.first_example(text, request.prompt) for text in reply.texts]
+        cut_off = [at for at in reply.cut_off if texts[at].split() == reply.texts[at].split()]
+        return replace(reply, texts=texts, cut_off=cut_off)
 
     def weigh(self, prompt: Prompt, tables: Sequence[Table], options: Sequence[str]) -> Asking[list[list[float]]]:
         """The options' scores for each table, less those for an empty question, which are the model's bias."""
@@ -146,10 +148,13 @@ class Dialogue:
         if is_verdict and self.decoding.is_constrained and style != "reasoned":
             trace.reply = trace.answer = yield from self.choose(prompt, table, ("yes", "no"))
             return
-        texts = yield from self.write(prompt, table, self.decoding.query_samples)
-        answers = [parsing.verdict(answer) if is_verdict else answer for answer in map(parsing.final_answer, texts)]
+        reply = yield from self.write(prompt, table, self.decoding.query_samples)
+        # The first line of unfinished reasoning is a step, and no answer.
+        unfinished = reply.cut_off if style == "reasoned" else []
+        stated = [parsing.final_answer(text, must_be_marked=at in unfinished) for at, text in enumerate(reply.texts)]
+        answers = [parsing.verdict(answer) if is_verdict else answer for answer in stated]
         trace.answer = most_common([answer for answer in answers if answer])
-        trace.reply = texts[answers.index(trace.answer) if trace.answer else 0]
+        trace.reply = reply.texts[answers.index(trace.answer) if trace.answer else 0]
 
 
 def most_common(values: Sequence[Any]) -> Any:

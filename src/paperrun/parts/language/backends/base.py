@@ -29,9 +29,6 @@ class Request:
     stop: tuple[str, ...] = ()
     seed: int = 0
 
-    def before_stop(self, text: str) -> str:
-        return text[: min((text.find(mark) for mark in self.stop if mark in text), default=len(text))]
-
 
 @dataclass
 class Reply:
@@ -44,6 +41,15 @@ class Reply:
     completion_tokens: int = 0
     # Why this one request has no answer.
     error: str | None = None
+    # The positions of the texts that ran out of tokens before their end or a stop.
+    cut_off: list[int] = field(default_factory=list)
+
+    def add(self, request: Request, written: str, *, ran_out: bool) -> None:
+        """Keeps what was `written` before the request's first stop."""
+        text = written[: min((written.find(mark) for mark in request.stop if mark in written), default=len(written))]
+        if ran_out and text == written:
+            self.cut_off.append(len(self.texts))
+        self.texts.append(text)
 
 
 @dataclass(frozen=True)

@@ -140,7 +140,9 @@ class Endpoint(Backend):
                 raise PaperrunError(f"{self.url} is not answering: {failure}\nResume the run once it is.") from None
             advice = f"Check the address, the model's name, and the key in {self.options.key_variable}."
             raise InputError(f"{self.url} refuses every request: {failure}\n{advice}") from None
-        return replace(reply, texts=[request.before_stop(choice.text or "") for choice in choices])
+        for choice in choices:
+            reply.add(request, choice.text or "", ran_out=choice.finish_reason == "length")
+        return reply
 
     def _more_choices(self, request: Request, done: int, cost: Reply) -> list[Choice]:
         """Some servers ignore `n`, so they may be too few. There are none if the dialect changed."""

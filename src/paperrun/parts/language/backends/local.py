@@ -120,7 +120,7 @@ class Local(Backend):
             self._decode(batch, prompts)
             for sample in batch:
                 reply = replies[sample.position]
-                reply.texts.append(str(sample.text))
+                reply.add(sample.request, str(sample.text), ran_out=self._ran_out(sample.tokens, sample.room))
                 reply.completion_tokens += len(sample.tokens)
                 if len(reply.texts) == sample.request.n:
                     yield sample.position, reply
@@ -178,13 +178,17 @@ class Local(Backend):
             tokens[rows] = draw_tokens(logits[rows], uniforms[rows], nucleus(*kind))
         return tokens
 
+    def _ran_out(self, tokens: list[int], room: int) -> bool:
+        return len(tokens) >= room and tokens[-1] not in self.ends
+
     def _finished_text(self, request: Request, tokens: list[int], room: int) -> str | None:
+        """With its stop, if it has one."""
         is_over = tokens[-1] in self.ends or len(tokens) >= room
         # The last tokens are enough to see a stop, and keep a step's cost from growing with the text.
         tail = self.tokenizer.decode(tokens[-max(map(len, request.stop)) - 1 :]) if request.stop else ""
         if not is_over and not any(mark in tail for mark in request.stop):
             return None
-        return request.before_stop(self.tokenizer.decode(tokens, skip_special_tokens=True))
+        return self.tokenizer.decode(tokens, skip_special_tokens=True)
 
     def _decode(self, samples: list[_Sample], prompts: list[list[int]]) -> None:
         positions = list(dict.fromkeys(sample.position for sample in samples))
@@ -223,7 +227,7 @@ class Local(Backend):
                 if (text := self._finished_text(request, tokens, room)) is None:
                     running.append((parent, tokens, total))
                 else:
-                    reply.texts.append(text)
+                    reply.add(request, text, ran_out=self._ran_out(tokens, room))
                     reply.scores.append(total / len(tokens))
                     reply.completion_tokens += len(tokens)
             if not running:
