@@ -1,12 +1,14 @@
 # @package _global_
-# CRT against both RL baselines, as distilgpt2 continues IMDb's prefixes, with 6,400 cases a run (about 6 hours of one core).
-# In a pilot of 100 steps at seed 100, every arm earned more of its own reward at the rate 0.001 than at 0.0003, and the
-# scores had levelled off by step 60. The paper calls the qualities similar, which we read as at most 0.05 lower.
+# CRT against both RL baselines, as distilgpt2 continues IMDb's prefixes, with 6,400 cases a run (about 2 hours of one core with bfloat16).
+# All arms have one rate, as in the paper. In a pilot at seed 100, the scores of CRT and RL levelled off within 120 steps at
+# this rate, and CRT still wrote words at step 200. At ten times the rate it does not.
+# The paper calls the qualities similar, which we read as at most 0.05 lower. At the higher rate, seeds varied by 0.03 in
+# quality, so five can show a gap of 0.06. The pilot's gaps in diversity were 0.2 and more.
 study:
   seeds: 5
   overrides:
     - data=imdb_prefixes
-    - method.lr=${by_scale:1e-3,1e-3,3e-5}
+    - method.lr=${by_scale:1e-4,1e-4,3e-5}
     - trainer.max_steps=${by_scale:4,200,782}
   arms:
     crt: {}

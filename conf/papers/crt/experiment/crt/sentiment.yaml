@@ -7,5 +7,4 @@ study:
   seeds: 3
   overrides:
     - data=imdb_prefixes
-    - method.lr=${by_scale:1e-3,1e-3,3e-5}
     - trainer.max_steps=${by_scale:4,20,782}
