@@ -131,6 +131,8 @@ def test_any_replies_end_within_five_operations(is_constrained, options):
         (False, True, " Row 2 is highest.\nAnswer: Cedar\n\nAnswer: Elm", "Cedar"),
         (False, True, " Row 2 is highest.\n\n\nAnswer: Cedar\n\nAnd the oldest?\nAnswer: Elm", "Cedar"),
         (False, True, " The answer is Cedar\nAnswer:", "Cedar"),
+        (False, True, " Row 2 is highest.\n**Answer:**\nCedar\nAnd the oldest?\nAnswer: Elm", "Cedar"),
+        (False, False, " The answer is:\nCedar\nAnd the oldest?\nAnswer: Elm", "Cedar"),
         (False, True, " Row 2 is highest.\nAnswer: ", None),
         (True, False, "The answer is in row 2.\n\nWhich shop is that?\n\nAnswer: Cedar", "Cedar"),
     ],

@@ -79,12 +79,14 @@ def first_line(text: str) -> str:
 def first_example(text: str, prompt: str) -> str:
     """A continuation up to where a worked example would end: at its answer, a blank line or a repeated label."""
     if not prompt.endswith(("Reason:", "Reasoning:")):
-        return first_line(text)
+        first, _, rest = text.strip().partition("\n")
+        # A line such as "The answer is:" leaves the answer to the next.
+        return first_line(first) if final_answer(first) else f"{first}\n{first_line(rest)}"
     kept, follows_blank = "", False
     for line in text.strip().splitlines():
         label = re.match(r"\s*(Answer:|Call:|Values:)", line)
         is_past_end = label[1] in kept if label else (follows_blank and line.strip()) or line.startswith("Q:")
-        if is_past_end or re.search(r"Answer:\s*\S", kept):
+        if is_past_end or re.search(r"Answer:[\s*]*[^\s*]", kept):
             break
         kept += line + "\n"
         follows_blank = not line.strip()
