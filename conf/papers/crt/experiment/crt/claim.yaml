@@ -1,9 +1,9 @@
 # @package _global_
 # CRT against both RL baselines, as distilgpt2 continues IMDb's prefixes, with 6,400 cases a run (about 2 hours of one core with bfloat16).
-# All arms have one rate, as in the paper. In a pilot at seed 100, the scores of CRT and RL levelled off within 120 steps at
-# this rate, and CRT still wrote words at step 200. At ten times the rate it does not.
+# All arms have one rate, as in the paper. In a pilot of CRT and RL at seed 100, both scores levelled off within 120 steps.
+# RL had then collapsed to one word, and CRT had not, as it does at ten times the rate.
 # The paper calls the qualities similar, which we read as at most 0.05 lower. At the higher rate, seeds varied by 0.03 in
-# quality, so five can show a gap of 0.06. The pilot's gaps in diversity were 0.2 and more.
+# quality, so five can show a gap of 0.06. In the pilot, CRT was 0.13 behind in quality and over 0.2 ahead in each diversity.
 study:
   seeds: 5
   overrides:
