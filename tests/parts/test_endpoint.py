@@ -1,4 +1,5 @@
 import email.utils
+import json
 import threading
 import time
 from pathlib import Path
@@ -134,6 +135,16 @@ def test_a_reply_says_which_texts_were_cut_off_also_from_the_cache(tmp_path, end
             backend = endpoint(server, cache=tmp_path)
             (reply,) = backend.run([Request("a", n=2, stop=(".",))])
             assert (reply.texts, reply.cut_off, backend.cached_replies) == (["on", "on"], cut_off, is_cached)
+
+
+def test_a_cached_reply_that_does_not_say_whether_it_was_cut_off_is_asked_for_again(tmp_path):
+    with serving(lambda body: ended("length", "on")) as server:
+        endpoint(server, cache=tmp_path).run([Request("a")])
+        (entry,) = tmp_path.rglob("*.json")
+        stored = json.loads(entry.read_text())
+        del stored["cut_off"]
+        entry.write_text(json.dumps(stored))
+        assert endpoint(server, cache=tmp_path).run([Request("a")])[0].cut_off == [0]
 
 
 @pytest.mark.parametrize("said", ["This model's maximum context length is 4096 tokens.", "Bad request"])

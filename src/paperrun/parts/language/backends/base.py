@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -67,13 +67,14 @@ class ReplyCache:
         return self.folder / digest[:2] / f"{digest[2:40]}{scope}.json"
 
     def read(self, digest: str) -> Reply | None:
-        """A damaged entry is asked for again."""
+        """A damaged or incomplete entry is asked for again."""
         file = self._file(digest)
         try:
             if self.takes_any and not file.exists():
                 file = max(file.parent.glob(f"{digest[2:40]}*.json"), key=lambda other: other.stat().st_mtime_ns)
-            return Reply(**json.loads(file.read_text()))
-        except (OSError, ValueError, TypeError):
+            stored = json.loads(file.read_text())
+            return Reply(*(stored[part.name] for part in fields(Reply)))
+        except (OSError, ValueError, TypeError, KeyError):
             return None
 
     def write(self, digest: str, reply: Reply) -> None:
