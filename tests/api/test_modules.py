@@ -108,7 +108,10 @@ def test_seed_everything_and_an_edited_rate_take_effect(monkeypatch):
     assert not torch.equal(first, weights(1, 0.2))
 
 
-@pytest.mark.parametrize("settings", [{"fast_dev_run": True}, {"max_epochs": 2, "limit_train_batches": 2}])
+@pytest.mark.parametrize(
+    "settings",
+    [{"fast_dev_run": True}, {"max_epochs": 2, "limit_train_batches": 2}, {"max_steps": 4, "barebones": True}],
+)
 def test_lightnings_short_runs_work(settings):
     module, data = paperrun.build(*TOY)
     short = trainer(**settings)

@@ -63,7 +63,8 @@ class Stepping(Callback):
 
     def is_logged(self, trainer: Trainer, method: "Method") -> bool:
         """Of the step that is under way. An epoch's last one is there for `ModelCheckpoint` to watch."""
-        return (method.step + 1) % trainer.log_every_n_steps == 0 or trainer.is_last_batch or _is_last_step(method)  # type: ignore[attr-defined]
+        every = trainer.log_every_n_steps  # type: ignore[attr-defined]
+        return (every > 0 and (method.step + 1) % every == 0) or trainer.is_last_batch or _is_last_step(method)
 
     def on_save_checkpoint(self, trainer: Trainer, method: "Method", checkpoint: dict[str, Any]) -> None:
         if self.has_started and "optimizer_states" in checkpoint and method.run_state.stage == "fit":
