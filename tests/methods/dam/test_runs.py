@@ -4,7 +4,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from lightning.pytorch import Trainer
+from lightning.pytorch.callbacks import LambdaCallback
 
+from paperrun import build
 from paperrun.common.errors import InputError
 from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import result_of
@@ -137,6 +140,15 @@ def test_dlinear_learns_and_keeps_its_horizons_on_other_data(paperrun, predict):
     forecast = predict(WIDE[:360], "from_run=linear", "data.horizon=20")
     assert forecast["load"].to_numpy() == pytest.approx(5000 + 100 * DAILY[360:380], abs=40)
     assert "at most 24 steps" in paperrun("from_run=linear", "stage=predict", "data.horizon=25", status=2).output
+
+
+def test_dlinear_at_the_papers_scale_halves_its_rate_from_the_third_epoch(tmp_path):
+    WIDE.to_csv(tmp_path / "own.csv", index=False)
+    method, data = build("method=dlinear", "scale=paper", "data=series_file", f"data.path={tmp_path / 'own.csv'}")
+    rates = []
+    record = LambdaCallback(on_train_batch_start=lambda *_: rates.append(method.optimizers().param_groups[0]["lr"]))
+    Trainer(max_steps=30, accelerator="cpu", barebones=True, callbacks=[record]).fit(method, datamodule=data)
+    assert rates == pytest.approx(np.repeat(0.005 / np.array([1, 1, 2, 4, 8, 16, 32, 64, 128, 256]), 3))
 
 
 def test_imputation_fills_empty_cells_and_absent_rows(predict):

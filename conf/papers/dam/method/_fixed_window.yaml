@@ -10,9 +10,7 @@ method:
     parallel: gradients
     published:
       data: [etth1, etth2]
-      ours:
-        - The rate's warm-up and cosine decay are our own.
   lookback: ${by_scale:24,null,null}  # input steps; null takes 336, or 104 or fewer for short series
-  warmup: 0.05  # share of the steps
+  warmup: 0.05  # share of the steps, under the cosine schedule
 
 monitor: val/mse

@@ -7,6 +7,9 @@ method:
   name: patchtst
   about:
     summary: A transformer over patches of a fixed window (Nie et al., 2023), at its size for ETTh1 and ETTh2.
+    published:
+      ours:
+        - The rate's warm-up and cosine decay are our own.
   patchtst:
     length: 16  # steps in a patch
     stride: 8  # steps between two patches

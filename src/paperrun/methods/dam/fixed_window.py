@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Sequence
 from functools import partial
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import torch
@@ -20,8 +20,8 @@ from paperrun.methods.dam.dropout import use_thrifty_dropout
 from paperrun.methods.dam.forecaster import Forecaster
 from paperrun.methods.dam.intervals import Forecast
 from paperrun.methods.dam.scoring import error_sums
-from paperrun.methods.dam.training import scheduled_adam
 from paperrun.options import Count, Options, Positive, Share, checked
+from paperrun.parts.training.schedules import scheduled, warmup_cosine
 
 # The published input lengths: 104 is for illness, which is too short for 336.
 _LOOKBACKS = (336, 104)
@@ -40,6 +40,11 @@ class DLinear(nn.Module):
         edges = ((self.kernel - 1) // 2, self.kernel // 2)
         trend = functional.pad(past, edges, mode="replicate").unfold(1, self.kernel, 1).mean(-1)
         return self.trend(trend) + self.remainder(past - trend)
+
+
+def _halving(step: int, total: int) -> float:
+    """DLinear's ten epochs as tenths of the run: two at the full rate, then each at half the rate of the one before."""
+    return 0.5 ** max(0, 10 * step // max(1, total) - 1)
 
 
 class Patches(Options):
@@ -125,6 +130,7 @@ class FixedWindowForecaster(Forecaster):
         lookback: Count | None,
         lr: Positive,
         warmup: Share,
+        schedule: Literal["cosine", "halving"] = "cosine",
         kernel: Count = 25,
         patchtst: Patches | None = None,
     ) -> None:
@@ -132,6 +138,7 @@ class FixedWindowForecaster(Forecaster):
         self.asked_lookback = lookback
         self.lr = lr
         self.warmup = warmup
+        self.schedule = schedule
         self.kernel = kernel
         self.patchtst = patchtst
 
@@ -162,7 +169,10 @@ class FixedWindowForecaster(Forecaster):
             self._make_networks(*sizes)
 
     def configure_optimizers(self) -> Any:
-        return scheduled_adam(self.parameters(), self.lr, self.total_steps, self.warmup, fused=self.may_fuse)
+        optimizer = torch.optim.Adam(self.parameters(), lr=self.lr, fused=self.may_fuse)
+        if self.schedule == "halving":
+            return scheduled(optimizer, partial(_halving, total=self.total_steps))
+        return scheduled(optimizer, partial(warmup_cosine, total=self.total_steps, warmup=self.warmup))
 
     def _tensor(self, array: Values) -> Tensor:
         return torch.from_numpy(array).to(next(self.parameters()))

@@ -23,9 +23,10 @@ from paperrun.methods.dam.intervals import Forecast
 from paperrun.methods.dam.layers import AttentionPaid, Block
 from paperrun.methods.dam.network import DAM
 from paperrun.methods.dam.scoring import error_sums, metrics_of
-from paperrun.methods.dam.training import PercentileClipper, decayed_huber, scheduled_adam
+from paperrun.methods.dam.training import PercentileClipper, decayed_huber, rate_factor
 from paperrun.methods.dam.tuning import Grid, Trial, try_grid
 from paperrun.options import Count, Options, Positive, Share, checked
+from paperrun.parts.training.schedules import scheduled
 from paperrun.runner.base import Items, Outputs, Scores
 
 log = logging.getLogger(__name__)
@@ -109,9 +110,8 @@ class DAMForecaster(Forecaster):
         self.trained_steps = set(checkpoint.get("trained_steps", ()))
 
     def configure_optimizers(self) -> Any:
-        return scheduled_adam(
-            self.parameters(), self.lr, self.total_steps, self.warmup, self.second_phase, fused=self.may_fuse
-        )
+        optimizer = torch.optim.Adam(self.parameters(), lr=self.lr, fused=self.may_fuse)
+        return scheduled(optimizer, lambda step: rate_factor(step, self.total_steps, self.warmup, self.second_phase))
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         self.clip(optimizer.param_groups[0]["params"], self.step)

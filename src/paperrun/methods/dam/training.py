@@ -1,14 +1,13 @@
-"""DAM's loss, its gradient clipping, and the learning-rate schedule that it shares with its baselines."""
+"""DAM's loss, its gradient clipping, and its learning-rate schedule."""
 
 import math
 from collections.abc import Iterable
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from paperrun.parts.training.schedules import scheduled, warmup_cosine
+from paperrun.parts.training.schedules import warmup_cosine
 
 
 def decayed_huber(predicted: Tensor, targets: Tensor, steps: Tensor, half_life: float = 360.0) -> Tensor:
@@ -42,10 +41,3 @@ def rate_factor(step: int, total: int, warmup: float, second_phase: float = 0.0)
     first = total - round(second_phase * total)
     step, length = (step, first) if step < first else (step - first, total - first)
     return warmup_cosine(step, length, warmup)
-
-
-def scheduled_adam(
-    parameters: Iterable[Tensor], lr: float, total: int, warmup: float, second_phase: float = 0.0, *, fused: bool
-) -> dict[str, Any]:
-    optimizer = torch.optim.Adam(parameters, lr=lr, fused=fused)
-    return scheduled(optimizer, lambda n: rate_factor(n, total, warmup, second_phase))
