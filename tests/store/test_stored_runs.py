@@ -6,9 +6,13 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+import yaml
 
+from paperrun.configs.catalog import Catalog
 from paperrun.conformance.runs import result_of
+from paperrun.runner.config.compose import Composer
 from paperrun.store.curves import read_curves
+from paperrun.store.identity import identity, stated
 from paperrun.store.migrations import MOVED_CLASSES
 from tests.running import ROOT, results_in
 
@@ -56,6 +60,14 @@ def test_a_run_is_reported_tested_and_extended(paperrun, stored, data):
     paperrun("resume=old", *data_path(data), f"trainer.max_steps={steps + 2}")
     assert result_of("old")["provenance"]["extensions"] == [{"from_steps": steps, "to_steps": steps + 2}]
     assert result_of("old")["status"] == "finished"
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("format_1*/*/config.yaml")), ids=lambda path: path.parent.name)
+def test_a_later_option_of_a_method_is_null_so_that_stored_sweeps_find_their_jobs(path):
+    stored = yaml.safe_load(path.read_text())
+    words = [f"method={stored['method']['name']}", f"data={stored['data']['name']}", f"scale={stored['scale']}"]
+    today = Composer(Catalog()).config([*words, *data_path(stored["data"].get("path"))])
+    assert [key for key in stated(today) if key.startswith("method.") and key not in identity(stored)] == []
 
 
 def test_a_later_option_of_the_readers_can_be_typed(paperrun):

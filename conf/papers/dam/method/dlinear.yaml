@@ -12,7 +12,7 @@ method:
         - All ten epochs are trained, where its authors' code stops after three without a gain on validation.
   kernel: 25  # of the moving average
   lr: ${by_scale:5.0e-3,5.0e-3,${pick:${data.name},{etth2:0.05},0.005}}  # the learning rate
-  schedule: ${by_scale:cosine,cosine,halving}  # cosine, or halving after each tenth of the steps but the first
+  schedule: ${by_scale:null,null,halving}  # halving halves the rate after each tenth of the steps but the first; null is a cosine
 
 data:
   batch_size: ${by_scale:4,224,224}

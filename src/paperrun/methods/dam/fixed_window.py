@@ -130,7 +130,7 @@ class FixedWindowForecaster(Forecaster):
         lookback: Count | None,
         lr: Positive,
         warmup: Share,
-        schedule: Literal["cosine", "halving"] = "cosine",
+        schedule: Literal["halving"] | None = None,
         kernel: Count = 25,
         patchtst: Patches | None = None,
     ) -> None:
