@@ -1,5 +1,5 @@
 # @package _global_
-# One small DAM for six data sets, against baselines trained for each set and horizon (about 2.5 hours of one core).
+# One small DAM for six data sets, against baselines trained for each set and horizon (about 2 hours of one core).
 # Every method has the best of three learning rates on validation, from a pilot at seed 100. The baselines have one for each set.
 # The best of ten checks can be a step at which DLinear has not converged, so DAM must also beat a DLinear that keeps its last weights.
 # The seeds of a DAM with a tenth of the steps varied by 0.011 on ETTh1, so five can show a gap of 0.02.
